@@ -1,0 +1,161 @@
+# Errors, and checks of single arguments.
+
+# The innermost public call, so that an error names what the user typed.
+public_call <- function() {
+  for (call in rev(sys.calls())) {
+    name <- rlang::call_name(call) %||% ""
+    if (grepl("^(plgp|kernel|scenario)_", name) &&
+      name %in% getNamespaceExports("plgpdesign")) {
+      return(call[1])
+    }
+    if (grepl(".plgp_", name, fixed = TRUE)) {
+      return(call(sub("\\.plgp_.*", "", name)))
+    }
+  }
+  NULL
+}
+
+# `message` is a cli template. Users' text goes in by substitution only, never
+# by pasting, so that its braces stay text.
+refuse <- function(kind, message, parent = NULL, env = parent.frame()) {
+  cli::cli_abort(
+    message,
+    class = c(paste0("plgp_error_", kind), "plgp_error"),
+    call = public_call(), parent = parent, .envir = env
+  )
+}
+
+caution <- function(kind, message, env = parent.frame()) {
+  cli::cli_warn(
+    message,
+    class = c(paste0("plgp_warning_", kind), "plgp_warning"), .envir = env
+  )
+}
+
+# The first few distinct values, for a message.
+few <- function(x) {
+  x <- unique(x)
+  x <- x[seq_len(min(length(x), 5))]
+  substr(if (is.numeric(x)) id_text(x) else enc2utf8(as.character(x)), 1, 60)
+}
+
+describe <- function(x) {
+  if (is.null(x)) {
+    "NULL"
+  } else if (is.atomic(x) && length(x) == 1 && !is.object(x)) {
+    substr(deparse1(unname(x)), 1, 60)
+  } else {
+    paste0("<", class(x)[1], "> of length ", length(x))
+  }
+}
+
+require_that <- function(ok, x, arg, expected) {
+  if (!isTRUE(ok)) {
+    refuse("argument", "{.arg {arg}} must be {expected}, not {describe(x)}.")
+  }
+  invisible(x)
+}
+
+is_numbers <- function(x) {
+  is.numeric(x) && is.null(dim(x)) && length(x) > 0 && all(is.finite(x))
+}
+
+is_number <- function(x) is_numbers(x) && length(x) == 1
+
+is_names <- function(x) {
+  is.character(x) && !anyNA(x) && all(nzchar(x)) && !anyDuplicated(x)
+}
+
+# Squares of numbers within this range neither overflow nor vanish.
+largest_number <- 1e100
+
+check_number <- function(x, arg = deparse(substitute(x)),
+                         min = -largest_number, max = largest_number) {
+  require_that(
+    is_number(x) && x >= min && x <= max, x, arg,
+    paste("a number from", min, "to", max)
+  )
+  as.numeric(x)
+}
+
+check_positive <- function(x, arg = deparse(substitute(x))) {
+  require_that(is_number(x) && x > 0, x, arg, "a positive number")
+  check_number(x, arg, 1 / largest_number)
+}
+
+check_count <- function(x, arg = deparse(substitute(x)), min = 0,
+                        max = .Machine$integer.max) {
+  require_that(
+    is_number(x) && x == round(x) && x >= min && x <= max, x, arg,
+    paste("a whole number from", min, "to", id_text(max))
+  )
+  as.integer(x)
+}
+
+check_sizes <- function(sizes) {
+  require_that(
+    is_numbers(sizes) && all(sizes >= 1 & sizes == round(sizes)),
+    sizes, "sizes", "positive whole numbers"
+  )
+  check_limit(max(sizes), "enrolled")
+  sort(unique(as.integer(sizes)))
+}
+
+check_level <- function(x, arg = deparse(substitute(x))) {
+  require_that(
+    is_number(x) && x > 0 && x < 1, x, arg, "a number between 0 and 1"
+  )
+}
+
+check_flag <- function(x, arg = deparse(substitute(x))) {
+  require_that(rlang::is_bool(x), x, arg, "TRUE or FALSE")
+}
+
+check_string <- function(x, arg = deparse(substitute(x))) {
+  require_that(rlang::is_string(x) && nzchar(x), x, arg, "a single string")
+}
+
+check_function <- function(x, arg = deparse(substitute(x))) {
+  require_that(is.function(x), x, arg, "a function")
+}
+
+check_class <- function(x, class, arg = deparse(substitute(x))) {
+  require_that(
+    is.list(x) && inherits(x, class), x, arg,
+    paste0("made by a function such as `", makers[[class]], "()`")
+  )
+}
+
+makers <- c(
+  plgp_design = "plgp_design", plgp_fit = "plgp_fit",
+  plgp_model = "plgp_model", plgp_rule = "plgp_rule",
+  plgp_kernel = "kernel_rbf", plgp_scenario = "scenario_custom"
+)
+
+# As `match.arg()`, with our error class.
+check_choice <- function(x, choices, arg = deparse(substitute(x))) {
+  if (identical(x, choices)) {
+    return(choices[1])
+  }
+  require_that(
+    rlang::is_string(x, choices), x, arg,
+    paste("one of", toString(dQuote(choices, FALSE)))
+  )
+  x
+}
+
+# A misspelt argument would otherwise vanish into the dots.
+check_no_dots <- function(...) {
+  if (...length() > 0) {
+    given <- rlang::names2(as.list(substitute(list(...)))[-1])
+    given[!nzchar(given)] <- "(unnamed)"
+    refuse("argument", "Unknown argument{?s}: {.arg {given}}.")
+  }
+}
+
+# Runs users' code, so that its failure says where it came from.
+from_user <- function(code, what) {
+  withCallingHandlers(code, error = function(error) {
+    refuse("user_code", "{what} failed.", parent = error)
+  })
+}

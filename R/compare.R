@@ -1,0 +1,68 @@
+#' Rank models by marginal likelihood
+#'
+#' The fits must be of the same outcomes and arms, and have the same
+#' coefficients under flat priors. Otherwise the ratio of their marginal
+#' likelihoods would depend on the outcome's units, and the comparison is
+#' refused.
+#'
+#' Learned hyperparameters are set to their best values, not integrated out.
+#' That flatters a model with more of them, so read a small difference against
+#' the `learned` column.
+#'
+#' @param ... Two or more [plgp_fit()]s, optionally named.
+#' @return A data frame, best first: the `model`'s name, its `logLik`, the
+#'   `difference` from the best, its posterior `probability` if all were equally
+#'   likely before, and the number of hyperparameters `learned`.
+#' @examples
+#' fit <- function(kernel) {
+#'   plgp_fit(y_factual ~ bw + momage, ihdp[1:150, ], "treatment",
+#'     model = plgp_model(kernel)
+#'   )
+#' }
+#' plgp_compare(smooth = fit(kernel_rbf(4)), rough = fit(kernel_rbf(0.01)))
+#' @export
+plgp_compare <- function(...) {
+  fits <- list(...)
+  if (length(fits) < 2) refuse("argument", "Give two or more fits to compare.")
+  labels <- rlang::names2(fits)
+  typed <- as.list(substitute(list(...)))[-1]
+  for (i in seq_along(fits)) {
+    if (!nzchar(labels[i])) {
+      labels[i] <- if (is.name(typed[[i]])) as.character(typed[[i]]) else paste("fit", i)
+    }
+    check_class(fits[[i]], "plgp_fit", labels[i])
+    if (!identical(fitted_data(fits[[i]]), fitted_data(fits[[1]]))) {
+      refuse("argument", "{.val {labels[i]}} and {.val {labels[1]}} are not fits
+        of the same outcomes and arms.")
+    }
+    if (flat_terms(fits[[i]]$model) != flat_terms(fits[[1]]$model)) {
+      refuse("argument", c(
+        "{.val {labels[1]}} has a flat prior on {flat_terms(fits[[1]]$model)},
+         and {.val {labels[i]}} on {flat_terms(fits[[i]]$model)}.",
+        i = "Their ranking would depend on the outcome's units."
+      ))
+    }
+  }
+  value <- vapply(fits, `[[`, 0, "log_marginal", USE.NAMES = FALSE)
+  odds <- exp(value - max(value))
+  take_rows(order(-value), table = new_table(list(
+    model = labels, logLik = value, difference = value - max(value),
+    probability = odds / sum(odds),
+    learned = vapply(unname(fits), function(fit) sum(fit$table$free), 0L)
+  )))
+}
+
+# In an order that the rows' own does not affect.
+fitted_data <- function(fit) {
+  arm <- fit$arms[fit$arm]
+  rows <- order(fit$y, arm, method = "radix")
+  list(fit$y[rows], arm[rows])
+}
+
+flat_terms <- function(model) {
+  if (model$paper) {
+    if (model$s0 == 0) "the effect" else "nothing"
+  } else {
+    paste0("the intercept", if (is.null(model$prior)) " and the effect")
+  }
+}

@@ -1,0 +1,150 @@
+#' Summarise a trial's progress
+#'
+#' @param object A [plgp_design()].
+#' @param blind A flag. With `TRUE` the result holds nothing by arm, and no
+#'   precision.
+#' @param ... Not used.
+#' @return A `plgp_design_summary`: a list of data frames, which prints as text
+#'   or, in R Markdown, as tables.
+#'   * `flow`: units at each stage, by arm.
+#'   * `balance`: each covariate's mean (or each level's share) by arm and in
+#'     the population, and `std.diff`, the widest gap between two arms in
+#'     standard deviations.
+#'   * `missing`: covariates with missing values among the assigned units.
+#'   * `pending`: the units awaiting an outcome.
+#'   * `precision`: the standard error and 95% interval width so far, without
+#'     the estimate; `NULL` until there are enough outcomes.
+#' @examples
+#' trial <- plgp_design(y ~ bw + momage + sex, ihdp, n = 30, seed = 1)
+#' done <- plgp_pending(trial)$id[1:25]
+#' trial <- plgp_record(trial, setNames(ihdp$y_factual[done], done))
+#' summary(trial)
+#' summary(trial, blind = TRUE)
+#' @export
+summary.plgp_design <- function(object, blind = FALSE, ...) {
+  design <- check_design(object)
+  check_flag(blind)
+  check_no_dots(...)
+  history <- read_log(design)
+  units <- trial_table(design, history)
+  missing <- vapply(
+    take_rows(covariate_columns(design), history$unit),
+    function(x) sum(is.na(x)), 0L
+  )
+  missing <- missing[missing > 0]
+  waiting <- units$status %in% c("invited", "pending")
+  structure(
+    list(
+      header = document(design)[[1]], blind = blind,
+      flow = flow_table(units, units[[design$outcome]], blind),
+      balance = balance_table(design, history, blind),
+      missing = new_table(list(
+        covariate = as.character(names(missing)), units = unname(missing)
+      )),
+      pending = take_rows(units[c(design$id, "step", "status")], waiting),
+      precision = if (!blind) precision_table(design)
+    ),
+    class = c("plgp_design_summary", "plgp_object")
+  )
+}
+
+flow_table <- function(units, y, blind) {
+  assigned <- !is.na(units$arm)
+  stages <- list(
+    `invited, awaiting an arm` = units$status == "invited",
+    `declined before assignment` = !assigned & units$status == "declined",
+    `otherwise dropped before assignment` =
+      !assigned & units$status %in% c("lost", "ineligible"),
+    assigned = assigned,
+    `outcome recorded` = !is.na(y),
+    `outcome pending` = units$status == "pending",
+    `declined, no outcome` = assigned & is.na(y) & units$status == "declined",
+    `lost, no outcome` = assigned & is.na(y) & units$status == "lost",
+    `ineligible, no outcome` = assigned & is.na(y) & units$status == "ineligible"
+  )
+  total <- vapply(stages, sum, 0L, USE.NAMES = FALSE)
+  by_arm <- lapply(if (!blind) levels(units$arm), function(arm) {
+    count <- vapply(stages, function(at) sum(at & units$arm %in% arm), 0L)
+    unname(replace(count, 1:3, NA))
+  })
+  names(by_arm) <- avoid_names(
+    if (!blind) levels(units$arm), c("stage", "total")
+  )
+  table <- new_table(c(list(stage = names(stages)), by_arm, list(total = total)))
+  take_rows(table, total > 0 | seq_along(total) %in% 4:6)
+}
+
+# A number per unit for each covariate, or each level of one.
+numeric_covariates <- function(columns) {
+  unlist(unname(Map(function(x, label) {
+    if (!is.factor(x)) {
+      return(stats::setNames(list(as.numeric(x)), label))
+    }
+    shown <- if (nlevels(x) == 2) 2 else seq_len(nlevels(x))
+    code <- as.integer(x)
+    stats::setNames(
+      lapply(shown, function(level) code == level),
+      paste0(label, ": ", levels(x))[shown]
+    )
+  }, columns, names(columns))), recursive = FALSE)
+}
+
+balance_table <- function(design, history, blind) {
+  values <- numeric_covariates(covariate_columns(design))
+  over <- function(rows, statistic = mean) {
+    result <- vapply(values, function(x) statistic(x[rows], na.rm = TRUE), 0)
+    unname(replace(result, is.nan(result), NA))
+  }
+  population <- population_rows(design, history)
+  table <- list(covariate = as.character(names(values)))
+  if (blind) {
+    table$assigned <- over(history$unit)
+  } else {
+    means <- lapply(seq_along(design$arms), function(arm) {
+      over(history$unit[history$arm == arm])
+    })
+    gap <- do.call(pmax, means) - do.call(pmin, means)
+    names(means) <- avoid_names(
+      design$arms, c("covariate", "population", "std.diff")
+    )
+    table <- c(table, means)
+  }
+  if (!is.null(population)) table$population <- over(population)
+  if (!blind) table$std.diff <- gap / pmax(over(history$unit, stats::sd), 1e-300)
+  new_table(table)
+}
+
+# NULL while the outcomes cannot support a fit.
+fit_if_possible <- function(design) {
+  tryCatch(fit_design(design), plgp_error_fit = function(error) NULL)
+}
+
+precision_table <- function(design) {
+  fit <- fit_if_possible(design)
+  if (is.null(fit) || length(fit$y) == 0) {
+    return(NULL)
+  }
+  table <- effect_table(fit)
+  table$width <- table$conf.high - table$conf.low
+  table[c("term", "std.error", "width")]
+}
+
+#' @export
+document.plgp_design_summary <- function(x, ...) {
+  ids <- id_text(x$pending[[1]])
+  c(
+    list(x$header, "Flow of units:", x$flow),
+    if (length(ids) > 0) paste0("Awaiting an outcome: ", name_list(ids), "."),
+    if (nrow(x$balance) > 0) list("Covariate means:", x$balance),
+    if (nrow(x$missing) > 0) {
+      list(
+        "Missing covariates (these units stay in, with an indicator):",
+        x$missing
+      )
+    },
+    if (!is.null(x$precision)) {
+      list("Precision so far, with the 95% interval's width:", x$precision)
+    },
+    if (x$blind) "This summary is blind: it holds nothing by arm."
+  )
+}

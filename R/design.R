@@ -1,0 +1,169 @@
+#' Start a trial
+#'
+#' Sets up a trial and picks its first `n` units. The result is a plain R value:
+#' each verb returns an updated copy, and [saveRDS()] is all that saving takes.
+#' `vignette("plgpdesign")` follows one trial from plan to report.
+#'
+#' @section Covariates:
+#' Numbers, logicals, dates, text and factors all work, and so do calls such as
+#' `log(x)`. Every variable must be a column of the data. The kernel supplies
+#' interactions, so `a * b` means `a + b`.
+#'
+#' Text is trimmed, blanks are missing, and wholly empty rows are skipped. A
+#' missing number gets the mean and an indicator; a missing category is a level
+#' of its own. Text that looks like numbers, ids or free text is refused, as are
+#' levels that differ only in case. `factor(x)` in the formula says that `x` is
+#' a category.
+#'
+#' @param formula A formula. Its left side names the outcome; a pool column of
+#'   that name is never read or kept. `.` stands for every column but the id,
+#'   the arm, the outcome and a rule's cost.
+#' @param pool A data frame or matrix of candidates, whose unnamed columns are
+#'   `x1`, `x2`, ...; or `NULL` if units will arrive, for [plgp_assign()].
+#' @param n A whole number of units to pick now.
+#' @param id A string naming the id column. `NULL` uses a column `id`, numbering
+#'   the rows if there is none.
+#' @param arms A character vector of the arms' names, control first.
+#' @param model A [plgp_model()].
+#' @param rule A [plgp_rule()].
+#' @param population A data frame of the units whose average effect is wanted.
+#'   `NULL` is the pool as first given or, with no pool, the units assigned.
+#' @param data A data frame of units already allocated, with their arms and
+#'   outcomes. A row whose id is in the pool is that unit.
+#' @param arm_column A string naming the column of `data` that holds the arm:
+#'   its name, or 0 for control, 1 for the next, and so on.
+#' @param seed A whole number that fixes every random draw of the trial, without
+#'   touching R's random stream. `NULL` takes one draw from that stream. Whoever
+#'   has the design can work out its next allocation, so keep it from those who
+#'   recruit.
+#' @return A `plgp_design`.
+#' @seealso [plgp_next()], [plgp_record()], [plgp_fit()], [plgp_limits]
+#' @examples
+#' pool <- ihdp[c("bw", "b.head", "momage", "sex")]
+#' trial <- plgp_design(score ~ ., pool, n = 6, seed = 1)
+#' trial
+#' plgp_pending(trial)
+#' @export
+plgp_design <- function(formula, pool = NULL, n = 0, id = NULL,
+                        arms = c("control", "treatment"), model = plgp_model(),
+                        rule = plgp_rule(), population = NULL, data = NULL,
+                        arm_column = "arm", seed = NULL) {
+  check_formula(formula)
+  if (!is.name(formula[[2]])) {
+    refuse("argument", "The left side of {.arg formula} must be the outcome's
+      name. Transform outcomes before you record them.")
+  }
+  n <- check_count(n)
+  tables <- list(pool = pool, population = population, data = data)
+  tables <- tables[!vapply(tables, is.null, NA)]
+  tables <- Map(as_table, tables, names(tables))
+  for (name in setdiff(names(tables), "data")) check_rows(tables[[name]], name)
+  design <- new_design(
+    outcome = as.character(formula[[2]]),
+    id = if (is.null(id)) "id" else check_string(id),
+    numbered = is.null(id) && !"id" %in% names(tables$pool),
+    arm_column = check_string(arm_column),
+    arms = check_arms(arms),
+    model = check_class(model, "plgp_model"),
+    rule = check_class(rule, "plgp_rule"),
+    seed = check_seed(seed)
+  )
+  check_settings(design)
+  design$covariates <- read_formula(
+    formula, tables$pool %||% tables$population %||% tables$data,
+    c(design$outcome, design$id, arm = arm_column), model, rule$cost$unit
+  )
+  design <- enter_first_units(design, tables, environment(formula))
+  if (n > 0) pick_next(design, n, NULL, TRUE) else design
+}
+
+# The version of this layout. A change to it needs a migration in
+# `check_design()` and a new fixture in the tests.
+design_format <- 1L
+
+# `ids` and `units` have a row for every unit: the pool first, and then the
+# others as they came. Rows of a separate population have no id. `measures` is
+# the frozen scaling. `learned` has the values of each "learn" event.
+new_design <- function(...) {
+  design <- list(
+    format = design_format, ..., covariates = NULL, ids = logical(),
+    units = NULL, pool_size = 0L, measures = NULL, log = empty_log,
+    learned = list()
+  )
+  class(design) <- c("plgp_design", "plgp_object")
+  log_events(design, "create")
+}
+
+check_rows <- function(table, arg) {
+  if (nrow(table) == 0) refuse("data", "{.arg {arg}} has no rows.")
+}
+
+check_arms <- function(arms) {
+  labels <- if (is_plain_vector(arms)) clean_text(arms)
+  require_that(
+    is_names(labels) && length(labels) > 1, arms, "arms",
+    "two or more different names"
+  )
+  check_limit(length(labels), "arms")
+  labels
+}
+
+check_settings <- function(design) {
+  names <- c(design$id, design$outcome)
+  clash <- names[names %in% c(trial_columns, design$arm_column) | duplicated(names)]
+  if (length(clash) > 0) {
+    refuse("argument", "The id and the outcome need names of their own, and
+      {.field {clash[1]}} is taken. Rename it.")
+  }
+  if (design$outcome %in% rule_columns(design$rule)) {
+    refuse("argument", "The outcome cannot be a stratum or a cost.")
+  }
+  in_arm_order(design$rule$ratio, design$arms, "ratio")
+  in_arm_order(design$rule$cost$arm, design$arms, "cost")
+}
+
+enter_first_units <- function(design, tables, env) {
+  if (!is.null(tables$pool)) {
+    design <- enter_units(design, tables$pool, "pool", env)$design
+    design$pool_size <- nrow(tables$pool)
+  }
+  if (!is.null(tables$population)) {
+    design <- append_units(design, tables$population, NA, "population", env)
+  }
+  if (!is.null(design$units)) {
+    design$measures <- measure_columns(covariate_columns(design))
+    trial_encoder(design)
+  }
+  if (NROW(tables$data) > 0) design <- enter_observed(design, tables$data, env)
+  design
+}
+
+enter_observed <- function(design, data, env) {
+  check_limit(nrow(data), "enrolled")
+  arm <- match_arms(get_column(data, design$arm_column, "data"), design$arms)
+  if (anyNA(arm)) {
+    refuse("data", "{.arg data} has no arm in row {which(is.na(arm))[1]}.")
+  }
+  y <- clean_outcome(get_column(data, design$outcome, "data"), design$outcome)
+  entered <- enter_units(design, data, "data", env)
+  design <- log_events(entered$design, "observe", entered$rows, arm = arm)
+  log_events(design, "record", entered$rows[!is.na(y)], value = y[!is.na(y)])
+}
+
+# Arms by name, or by number from zero. A blank is NA.
+match_arms <- function(x, arms) {
+  text <- clean_text(x)
+  arm <- match(text, arms)
+  numbered <- !is_text(x) && !any(grepl("^[0-9]+$", arms))
+  if (numbered && all(is.na(arm))) arm <- match(x, seq_along(arms) - 1)
+  wrong <- is.na(arm) & !is.na(text)
+  if (any(wrong)) {
+    refuse("data", "The trial's arms are {.val {arms}}, not
+      {.val {few(text[wrong])}}.")
+  }
+  arm
+}
+
+covariate_columns <- function(design) {
+  new_table(.subset(design$units, design$covariates$labels), length(design$ids))
+}

@@ -1,0 +1,85 @@
+# Printing. Each object says once what it shows, as a list of paragraphs and
+# data frames; the console and R Markdown both render that.
+
+document <- function(x, ...) UseMethod("document")
+
+#' @export
+print.plgp_object <- function(x, digits = 3, ...) {
+  lines <- lapply(document(x), function(part) {
+    if (is.data.frame(part)) {
+      table <- format_table(part, digits)
+      c(utils::capture.output(print(table, row.names = FALSE)), "")
+    } else {
+      c(strwrap(part, exdent = 2), if (!any(endsWith(part, ":"))) "")
+    }
+  })
+  writeLines(utils::head(unlist(lines), -1))
+  invisible(x)
+}
+
+#' @exportS3Method knitr::knit_print
+knit_print.plgp_object <- function(x, ...) { # nolint: object_name_linter.
+  parts <- lapply(document(x), function(part) {
+    if (!is.data.frame(part)) {
+      return(paste(escape_markdown(part), collapse = "  \n"))
+    }
+    table <- format_table(part, 3)
+    table[] <- lapply(table, function(column) escape_markdown(trimws(column)))
+    paste(collapse = "\n", knitr::kable(
+      table, "pipe",
+      row.names = FALSE, col.names = escape_markdown(names(part)),
+      align = ifelse(vapply(part, is.numeric, NA), "r", "l")
+    ))
+  })
+  knitr::asis_output(paste0("\n\n", parts, "\n\n", collapse = ""))
+}
+
+# Character references are never read as markup, in any output format.
+escape_markdown <- function(text) {
+  text <- gsub("[\r\n]+", " ", text)
+  special <- gregexpr("[][\\\\`*_{}<>#|$~^@&!]", text)
+  regmatches(text, special) <- lapply(regmatches(text, special), function(x) {
+    sprintf("&#%d;", vapply(x, utf8ToInt, 0L))
+  })
+  text
+}
+
+format_table <- function(table, digits) {
+  new_table(lapply(table, function(column) {
+    text <- if (is.double(column)) {
+      format_number(column, digits)
+    } else {
+      as.character(column)
+    }
+    text[is.na(column)] <- ""
+    if (is.numeric(column)) text else format(text)
+  }))
+}
+
+# Each to its own significant digits, since rows differ in scale.
+format_number <- function(x, digits = 3) {
+  text <- formatC(x, digits = digits, format = "fg", flag = "#")
+  extreme <- which(x != 0 & (abs(x) < 1e-5 | abs(x) > 1e12))
+  text[extreme] <- formatC(x[extreme], digits = digits - 1, format = "e")
+  sub("[.]$", "", trimws(text))
+}
+
+print_text <- function(prefix, x) {
+  writeLines(strwrap(paste0(prefix, format(x)), exdent = 2))
+  invisible(x)
+}
+
+count_of <- function(n, noun) {
+  paste0(with_commas(n), " ", noun, if (n != 1) "s")
+}
+
+name_list <- function(names, most = 12) {
+  if (length(names) == 0) {
+    return("none")
+  }
+  more <- length(names) - most
+  paste0(
+    toString(utils::head(names, most)),
+    if (more > 0) paste(" and", with_commas(more), "more")
+  )
+}

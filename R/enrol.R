@@ -1,0 +1,179 @@
+#' Pick the next units
+#'
+#' Picks units from the pool one after another, and draws their arms. Units
+#' still awaiting an outcome count in the choice, so a batch needs no outcomes,
+#' and ten picks followed by ten are the same as twenty.
+#'
+#' @param design A [plgp_design()].
+#' @param n A whole number of units.
+#' @param among A vector of the ids within reach now, or `NULL` for the whole
+#'   pool. Those already picked or dropped are passed over.
+#' @param assign A flag. `FALSE` only invites, so that consent comes before the
+#'   arm is known. Then call [plgp_assign()] for those who accept, and
+#'   [plgp_drop()] for the others.
+#' @return The updated design. [plgp_pending()] lists the picks.
+#' @examples
+#' trial <- plgp_design(y ~ bw + momage, ihdp, seed = 1)
+#' trial <- plgp_next(trial, 4, among = 1:100, assign = FALSE)
+#' invited <- plgp_pending(trial)$id
+#' trial <- plgp_drop(trial, invited[1], "declined")
+#' trial <- plgp_assign(trial, invited[-1])
+#' as.data.frame(trial)
+#' @export
+plgp_next <- function(design, n = 1, among = NULL, assign = TRUE) {
+  design <- check_design(design)
+  n <- check_count(n)
+  check_flag(assign)
+  if (!is.null(among)) among <- match_ids(among, design$ids, "among")
+  if (n > 0) pick_next(design, n, among, assign) else design
+}
+
+pick_next <- function(design, n, among, assign) {
+  check_has_pool(design)
+  design <- relearn(design)
+  history <- read_log(design)
+  state <- trial_state(design, history)
+  free <- state$free
+  check_pool_left(length(free), n)
+  if (!is.null(among)) {
+    free <- free[free %in% among]
+    if (length(free) < n) {
+      refuse("state", "{.arg among} has {length(free)} free candidate{?s}, and
+        {.arg n} is {n}.")
+    }
+  }
+  steps <- length(if (assign) history$unit else history$invitations) + seq_len(n)
+  uniforms <- step_uniforms(design$seed, if (assign) "assign" else "invite", steps)
+  picked <- pick_units(with_invited(state, history), n, free, uniforms)
+  units <- utils::tail(picked$unit, n)
+  if (!assign) {
+    return(log_events(design, "invite", units))
+  }
+  # Real arms must not answer to provisional ones.
+  if (length(history$invited) > 0) {
+    picked <- assign_units(state, units, uniforms[, 2, drop = FALSE])
+  }
+  log_assignments(design, picked, steps, "picked")
+}
+
+check_has_pool <- function(design) {
+  if (length(candidate_rows(design)) == 0) {
+    refuse("state", c(
+      "This trial has no pool of candidates.",
+      i = "Give arrivals their arms with {.fn plgp_assign}."
+    ))
+  }
+}
+
+check_pool_left <- function(left, n) {
+  if (left < n) {
+    refuse("state", c(
+      if (left == 0) {
+        "The pool is used up."
+      } else {
+        "The pool would be used up: it has {left} unit{?s} left, not {n}."
+      },
+      i = "{.fn plgp_add} adds candidates to a trial."
+    ))
+  }
+}
+
+log_assignments <- function(design, state, steps, detail) {
+  log_events(
+    design, "assign", state$unit[steps],
+    arm = state$arm[steps], probability = state$probability[steps],
+    gain = state$gain[steps], detail = detail
+  )
+}
+
+#' Draw arms for given units
+#'
+#' For units that you choose: invited candidates who have consented, walk-ins,
+#' or a whole cohort. Arms are drawn in the order given, and come out the same
+#' whether the units are passed together or one at a time.
+#'
+#' With no pool or population, the rule balances the arms against each other,
+#' and rescales the covariates each time the trial has doubled.
+#'
+#' @param design A [plgp_design()].
+#' @param units A vector of ids that the trial knows, or a data frame or matrix
+#'   with a row per unit. Rows with a new id are arrivals, and need every
+#'   covariate.
+#' @return The updated design. [plgp_pending()] lists the arms.
+#' @examples
+#' trial <- plgp_design(y ~ bw + momage + sex,
+#'   rule = plgp_rule(ratio = c(1, 2), strata = "sex"), seed = 1
+#' )
+#' trial <- plgp_assign(trial, ihdp[1, ])
+#' trial <- plgp_assign(trial, ihdp[2:60, ])
+#' with(plgp_pending(trial), table(sex, arm))
+#' @export
+plgp_assign <- function(design, units) {
+  design <- check_design(design)
+  if (NROW(units) == 0 && !is.null(units)) {
+    return(design)
+  }
+  if (is.null(dim(units))) {
+    rows <- match_ids(units, design$ids, "units")
+    check_unique_ids(design$ids[rows], "units")
+  } else {
+    check_limit(nrow(units), "enrolled")
+    units <- as_table(units, "units")
+    check_rows(units, "units")
+    entered <- enter_units(design, units, "units")
+    design <- entered$design
+    rows <- entered$rows
+  }
+  design <- relearn(design)
+  history <- read_log(design)
+  check_assignable(design, history, rows)
+  steps <- length(history$unit) + seq_along(rows)
+  uniforms <- step_uniforms(design$seed, "assign", steps)
+  state <- assign_units(
+    trial_state(design, history), rows, uniforms[, 2, drop = FALSE]
+  )
+  log_assignments(design, state, steps, "given")
+}
+
+check_assignable <- function(design, history, rows) {
+  assigned <- few(design$ids[intersect(rows, history$unit)])
+  if (length(assigned) > 0) {
+    refuse("state", "{cli::qty(assigned)}Unit{?s} {.val {assigned}} already
+      {?has/have} an arm, and an arm is never drawn twice.")
+  }
+  dropped <- few(design$ids[intersect(rows, history$dropped)])
+  if (length(dropped) > 0) {
+    refuse("state", "{cli::qty(dropped)}Unit{?s} {.val {dropped}} {?was/were}
+      dropped, and cannot be assigned.")
+  }
+}
+
+#' Information gain of every candidate
+#'
+#' How much enrolling each free candidate in each arm would teach about the
+#' average effect: the fall in its posterior's entropy, in nats. Under the
+#' paper's model this is \eqn{\frac12 \log(s_{n+1} / s_n)}.
+#'
+#' @param design A [plgp_design()].
+#' @return A data frame with a row per free unit and arm: the id, `arm` and
+#'   `gain`. Under a flat prior the gain is `NA` until every arm has a unit.
+#' @examples
+#' trial <- plgp_design(y ~ bw + momage, ihdp, n = 10, seed = 1)
+#' gains <- plgp_gain(trial)
+#' head(gains[order(-gains$gain), ])
+#' @export
+plgp_gain <- function(design) {
+  design <- check_design(design)
+  check_has_pool(design)
+  design <- relearn(design)
+  history <- read_log(design)
+  state <- with_invited(trial_state(design, history), history)
+  free <- sort(state$free)
+  gain <- c(t(unit_gains(state, free)))
+  arms <- design$arms
+  new_table(stats::setNames(list(
+    rep(design$ids[free], each = length(arms)),
+    arm_factor(rep(seq_along(arms), length(free)), arms),
+    replace(gain, is.nan(gain), NA)
+  ), c(design$id, "arm", "gain")))
+}

@@ -1,0 +1,128 @@
+# From encoded units and their outcomes to effects and their covariance. Fits
+# and simulations both come through here.
+
+# A larger population's own double sum is taken over a sample of this size,
+# which errs towards a larger variance.
+variance_sample_size <- 16384
+
+check_estimable <- function(model, arms, arm) {
+  needed <- if (model$paper) has_flat_prior(model) else 2
+  count <- tabulate(arm, length(arms))
+  short <- which(count < needed)[1]
+  if (!is.na(short)) {
+    refuse("fit", "Estimating the effect takes at least {as.integer(needed)}
+      outcome{?s} in each arm, and {.val {arms[short]}} has {count[short]}.")
+  }
+}
+
+# `encoder` is from `new_encoder()`; `unit` and `population` index its rows.
+# Under the paper's model, `path` has the posterior at every sample size.
+estimate_effects <- function(model, arms, encoder, unit, arm, y, population) {
+  n <- length(y)
+  check_limit(n, "enrolled")
+  check_memory(3 * n^2)
+  check_estimable(model, arms, arm)
+  scaling <- outcome_scaling(model, y, arm)
+  if (scaling$scale == 0) {
+    refuse("fit", "The outcome does not vary within arms, so nothing says how
+      precise an estimate is.")
+  }
+  y <- (y - scaling$centre) / scaling$scale
+  x <- encoder$encode(unit)
+  table <- parameter_table(model, length(arms), encoder$columns, scaling$scale)
+  learned <- learn(table, x, arm, y)
+  posterior <- population_posterior(
+    table, learned$values, encoder, x, arm, y, population
+  )
+
+  q <- length(arms) - 1
+  plug_in <- matrix(posterior$variance[, n + 1], q, q)
+  residual <- drop(posterior$alpha / posterior$precision)
+  robust <- crossprod(posterior$weights * residual)
+  variance <- if (model$paper) plug_in else larger_variance(plug_in, robust)
+  scale <- scaling$scale
+  flat <- length(arms) * (!model$paper) + q * (model$paper && model$s0 == 0)
+  result <- list(
+    estimate = posterior$mean[, n + 1] * scale,
+    vcov = variance * scale^2,
+    plug_in = plug_in * scale^2,
+    inflation = mean(diag(variance) / diag(plug_in)),
+    df = if (model$paper) Inf else n - length(arms),
+    log_marginal = posterior$log_marginal - (n - flat) * log(scale),
+    residual = residual * scale,
+    residual_sd = scale / sqrt(drop(posterior$precision)),
+    shift = numeric(q),
+    scaling = scaling, table = table, learned = learned
+  )
+  if (is.null(model$prior)) result else apply_prior(result, model$prior)
+}
+
+population_posterior <- function(table, values, encoder, x, arm, y,
+                                 population) {
+  enrolled <- seq_along(y)
+  problem <- new_problem(table, values, x, enrolled, arm)
+  if (!effect_varies(problem)) {
+    return(in_core(cpp_posterior(problem, y, TRUE)))
+  }
+  large <- length(population) > variance_sample_size
+  sample <- population
+  if (large) sample <- with_seed(1, sample(population, variance_sample_size))
+  both <- new_problem(
+    table, values, rbind(x, encoder$encode(sample)), enrolled, arm
+  )
+  both <- target_rows(both, length(y) + seq_along(sample))
+  posterior <- in_core(cpp_posterior(both, y, !large))
+  if (!large) {
+    return(posterior)
+  }
+  report <- progress_reporter("Averaging over the population", length(population))
+  for (rows in chunks(length(population), 2e6 %/% ncol(x))) {
+    chunk <- weigh(encoder$encode(population[rows]), table, values)
+    problem$overlap <- problem$overlap +
+      cpp_population_sums(problem, chunk) / length(population)
+    report(max(rows))
+  }
+  whole <- in_core(cpp_posterior(problem, y, TRUE))
+  whole$variance <- posterior$variance
+  whole
+}
+
+chunks <- function(n, size) {
+  lapply(seq_len(ceiling(n / size)) - 1, function(i) {
+    (i * size + 1):min(n, (i + 1) * size)
+  })
+}
+
+# The larger of two variances in every direction, so that each contrast is
+# covered whichever arm is control.
+larger_variance <- function(a, b) {
+  total <- a + b
+  root <- chol(total + diag(1e-12 * diag(total), nrow(a)))
+  inverse <- backsolve(root, diag(nrow(a)))
+  split <- eigen(crossprod(inverse, b %*% inverse), symmetric = TRUE)
+  share <- pmax(split$values, 1 - split$values)
+  crossprod(sqrt(share) * crossprod(split$vectors, root))
+}
+
+# The user's prior is about the effects, so it multiplies their flat-prior
+# posterior.
+apply_prior <- function(result, prior) {
+  q <- length(result$estimate)
+  spread <- diag(prior[2]^2, q)
+  gap <- prior[1] - result$estimate
+  root <- chol(result$plug_in + spread)
+  result$log_marginal <- result$log_marginal - q * log(2 * pi) / 2 -
+    sum(log(diag(root))) - sum(backsolve(root, gap, transpose = TRUE)^2) / 2
+  pull <- result$vcov %*% chol2inv(chol(result$vcov + spread))
+  result$shift <- drop(pull %*% gap)
+  result$estimate <- result$estimate + result$shift
+  result$vcov <- (pull + t(pull)) / 2 * prior[2]^2
+  result
+}
+
+half_width <- function(std_error, df, level = 0.95) {
+  stats::qt((1 + level) / 2, df) * std_error
+}
+
+# The rows of a posterior's `variance` that hold its diagonal.
+diagonal_rows <- function(q) seq(1, q^2, by = q + 1)

@@ -1,0 +1,215 @@
+#' Read a fit
+#'
+#' `coef()`, `vcov()` and `confint()` are about the average effects alone: one
+#' for each arm against control. `logLik()` is the log marginal likelihood in
+#' the outcome's units, with the surface and coefficients integrated out; its
+#' `df` counts the learned hyperparameters. `summary()` adds the estimand, the
+#' hyperparameters and the diagnostics.
+#'
+#' @section Diagnostics:
+#' * **Not converged.** The search for the hyperparameters hit its limit. The
+#'   leave-one-out variance still guards the interval. Look for a mistyped
+#'   outcome, or try a simpler kernel.
+#' * **Leave-one-out intervals that cover too seldom or too often.** The model
+#'   misjudges the noise, which usually means that a fixed `noise_sd`, `s_eps`
+#'   or kernel does not suit the data. Let them be learned.
+#' * **A large residual.** Check that unit's outcome. If it is right, the tails
+#'   are heavy; `plot(fit, "residuals")` shows how heavy.
+#'
+#' @param object A [plgp_fit()].
+#' @param parm A vector of the effects' names or numbers; all, if left out.
+#' @param level A number between 0 and 1: the intervals' level.
+#' @param ... Not used.
+#' @return `summary()` gives a list with the `estimand` in words, data frames of
+#'   the `effects` and `hyperparameters`, and the `verdict`. Variances are in
+#'   the outcome's units, squared.
+#' @examples
+#' fit <- plgp_fit(y_factual ~ bw + momage, ihdp[1:150, ], "treatment")
+#' summary(fit)
+#' coef(fit)
+#' vcov(fit)
+#' confint(fit)
+#' nobs(fit)
+#' logLik(fit)
+#' @export
+summary.plgp_fit <- function(object, level = 0.95, ...) {
+  check_no_dots(...)
+  structure(
+    list(
+      estimand = estimand(object), basis = fit_basis(object), level = level,
+      effects = effect_table(object, level),
+      hyperparameters = hyperparameter_table(object),
+      verdict = fit_verdict(object)
+    ),
+    class = c("plgp_fit_summary", "plgp_object")
+  )
+}
+
+#' @rdname summary.plgp_fit
+#' @export
+coef.plgp_fit <- function(object, ...) object$estimate
+
+#' @rdname summary.plgp_fit
+#' @export
+vcov.plgp_fit <- function(object, ...) object$vcov
+
+#' @rdname summary.plgp_fit
+#' @export
+confint.plgp_fit <- function(object, parm, level = 0.95, ...) {
+  check_no_dots(...)
+  table <- effect_table(object, level)
+  limits <- cbind(table$conf.low, table$conf.high)
+  tails <- 100 * c(1 - level, 1 + level) / 2
+  dimnames(limits) <- list(table$term, paste(signif(tails, 6), "%"))
+  if (missing(parm)) {
+    return(limits)
+  }
+  require_that(
+    is_plain_vector(parm) && !is.object(parm) &&
+      all(parm %in% if (is.numeric(parm)) seq_along(table$term) else table$term),
+    parm, "parm", paste("among", toString(dQuote(table$term, FALSE)))
+  )
+  limits[parm, , drop = FALSE]
+}
+
+#' @rdname summary.plgp_fit
+#' @export
+nobs.plgp_fit <- function(object, ...) length(object$y)
+
+#' @rdname summary.plgp_fit
+#' @export
+logLik.plgp_fit <- function(object, ...) {
+  structure(
+    object$log_marginal,
+    df = sum(object$table$free), nobs = length(object$y), class = "logLik"
+  )
+}
+
+# `weights` has a row for each contrast of the effects, named by it.
+effect_table <- function(fit, level = 0.95, weights = NULL) {
+  check_level(level)
+  if (is.null(weights)) {
+    weights <- diag(length(fit$estimate))
+    rownames(weights) <- names(fit$estimate)
+  }
+  estimate <- as.vector(weights %*% fit$estimate)
+  std_error <- sqrt(as.vector(rowSums((weights %*% fit$vcov) * weights)))
+  half <- half_width(std_error, fit$df, level)
+  new_table(list(
+    term = rownames(weights), estimate = estimate, std.error = std_error,
+    conf.low = estimate - half, conf.high = estimate + half
+  ))
+}
+
+estimand <- function(fit) {
+  if (fit$model$effect == "constant") {
+    return(paste0("Effect on ", fit$outcome, ", taken to be the same for every unit"))
+  }
+  paste("Average effect on", fit$outcome, "over", fit$population)
+}
+
+fit_basis <- function(fit) {
+  count <- tabulate(fit$arm, length(fit$arms))
+  gaps <- names(Filter(anyNA, fit$columns[fit$covariates$labels]))
+  c(
+    paste0(
+      "From ", count_of(sum(count), "outcome"), " (",
+      toString(paste0(fit$arms, ": ", count)), ")",
+      if (fit$missing > 0) paste0(", with ", fit$missing, " missing"), "."
+    ),
+    paste0("Model: ", format(fit$model), "."),
+    if (length(gaps) > 0) {
+      paste0("Filled in, with an indicator, where missing: ", name_list(gaps), ".")
+    }
+  )
+}
+
+hyperparameter_table <- function(fit) {
+  table <- fit$table
+  variance <- table$kind %in% c("noise", "shared", "own")
+  values <- fit$learned$values * ifelse(variance, fit$scaling$scale^2, 1)
+  rows <- new_table(list(
+    parameter = parameter_names(table, fit$arms), value = values,
+    source = ifelse(table$free, "learned", "fixed")
+  ))
+  unused <- values == 0
+  unused[table$kind == "lengthscale"] <-
+    unused[table$kind == "lengthscale"] | table$shape == "custom"
+  take_rows(rows, !unused)
+}
+
+loo_scores <- function(fit) fit$residual / fit$residual_sd
+
+loo_coverage <- function(fit) {
+  if (length(fit$y) > 0) mean(abs(loo_scores(fit)) < stats::qnorm(0.975)) else NA
+}
+
+# The share of the within-arm variance that the covariates predict.
+loo_r_squared <- function(fit) {
+  total <- sum((fit$y - stats::ave(fit$y, fit$arm))^2)
+  if (total > 0) 1 - sum(fit$residual^2) / total else NA_real_
+}
+
+fit_concerns <- function(fit) {
+  n <- length(fit$y)
+  score <- abs(loo_scores(fit))
+  worst <- which.max(score)
+  missed <- round(n * (1 - loo_coverage(fit)))
+  c(
+    if (!fit$learned$converged) "The hyperparameters did not converge.",
+    if (n > 0 && stats::pbinom(missed - 1, n, 0.05) > 0.999) {
+      "The leave-one-out intervals cover too seldom: the noise is understated."
+    },
+    if (n >= 20 && mean(score^2, na.rm = TRUE) < 0.3) {
+      "The leave-one-out intervals are too wide: the noise is overstated."
+    },
+    if (length(worst) > 0 && 2 * n * stats::pnorm(-score[worst]) < 0.001) {
+      sprintf(
+        "The outcome of %s %s is %.1f SDs from its prediction.",
+        if (names(fit$ids) == ".row") "row" else "unit",
+        id_text(fit$ids[[1]][worst]), score[worst]
+      )
+    }
+  )
+}
+
+fit_verdict <- function(fit) {
+  r_squared <- loo_r_squared(fit)
+  c(
+    if (!any(fit$table$free)) {
+      "Every hyperparameter was fixed."
+    } else if (fit$learned$converged) {
+      paste0(
+        "The hyperparameters converged in ",
+        count_of(fit$learned$iterations, "step"), "."
+      )
+    },
+    if (!is.na(r_squared)) {
+      sprintf(
+        paste(
+          "Leaving each unit out in turn, the model predicts %.0f%% of the",
+          "variance within arms, and its 95%% intervals hold %.0f%% of outcomes."
+        ),
+        100 * max(r_squared, 0), 100 * loo_coverage(fit)
+      )
+    },
+    fit_concerns(fit) %||% "The diagnostics raise no concern."
+  )
+}
+
+#' @export
+document.plgp_fit <- function(x, ...) {
+  concerns <- fit_concerns(x)
+  list(
+    paste0(estimand(x), ", with its 95% interval:"), effect_table(x),
+    c(fit_basis(x)[1], concerns, if (!is.null(concerns)) "See ?summary.plgp_fit.")
+  )
+}
+
+#' @export
+document.plgp_fit_summary <- function(x, ...) {
+  list(
+    paste0(x$estimand, ", with its ", 100 * x$level, "% interval:"), x$effects,
+    x$basis, "Hyperparameters:", x$hyperparameters, x$verdict
+  )
+}

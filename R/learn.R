@@ -1,0 +1,106 @@
+# Hyperparameters at the mode of the marginal likelihood times their priors.
+
+# The penalised deviance in the free parameters' logs, with its gradient and
+# Hessian. One factorisation serves all three.
+learning_objective <- function(table, x, arm, y) {
+  free <- table$free
+  centre <- log(table$centre[free])
+  precision <- prior_precision(table)
+  n_weights <- sum(table$kind == "relevance")
+  weight_of <- table$columns$covariate * (n_weights > 0)
+  # The covariance is linear in a variance and quadratic in a relevance.
+  order <- c(noise = 1, shared = 1, own = 1, lengthscale = 0, relevance = 2)
+  order <- order[table$kind[free]]
+  last <- list()
+  best <- Inf
+  evaluate <- function(theta, derivatives) {
+    if (identical(theta, last$theta) && (!derivatives || last$complete)) {
+      return(last)
+    }
+    values <- replace(table$centre, free, exp(theta))
+    pull <- drop(precision %*% (theta - centre))
+    penalty <- sum(pull * (theta - centre)) / 2
+    # A step that does not improve on the best is rejected, derivatives unread.
+    result <- cpp_log_marginal(
+      new_problem(table, values, x, seq_along(y), arm), y, weight_of, n_weights,
+      worthwhile = if (derivatives) -Inf else penalty - best
+    )
+    last <<- list(
+      theta = theta, value = penalty - result$value,
+      complete = length(result$gradient) > 0
+    )
+    best <<- min(best, last$value)
+    if (last$complete) {
+      slope <- result$gradient[free]
+      last$gradient <<- pull - slope
+      # The information omits the curvature that taking logs adds.
+      last$hessian <<- result$information[free, free] + precision +
+        diag(order * pmax(-slope, 0), length(slope))
+    }
+    last
+  }
+  list(
+    value = function(theta) {
+      tryCatch(evaluate(theta, FALSE)$value,
+        "plgp::NotPositiveDefinite" = function(error) Inf
+      )
+    },
+    gradient = function(theta) evaluate(theta, TRUE)$gradient,
+    hessian = function(theta) evaluate(theta, TRUE)$hessian
+  )
+}
+
+# Returns `values` for the whole table, and how the search went.
+learn <- function(table, x, arm, y) {
+  free <- table$free
+  if (!any(free) || length(y) == 0) {
+    return(list(values = table$centre, converged = TRUE, iterations = 0L))
+  }
+  by_arm <- order(arm)
+  objective <- learning_objective(
+    table, x[by_arm, , drop = FALSE], arm[by_arm], y[by_arm]
+  )
+  report <- progress_reporter("Learning hyperparameters", NA)
+  steps <- 0
+  centre <- log(table$centre[free])
+  start <- in_core({
+    objective$gradient(centre)
+    objective$value(centre)
+  })
+  # The tolerance is relative, so shift the objective to make it absolute.
+  offset <- 1e6
+  search <- in_core(stats::nlminb(
+    centre,
+    function(theta) {
+      report(steps <<- steps + 1)
+      objective$value(theta) - start + offset
+    },
+    objective$gradient, objective$hessian,
+    scale = 0.5 / table$sd[free],
+    lower = centre - 16, upper = centre + 16,
+    control = list(
+      rel.tol = learning_tolerance / offset, sing.tol = 1e-30, iter.max = 200,
+      eval.max = 300
+    )
+  ))
+  list(
+    values = replace(table$centre, free, exp(search$par)),
+    converged = search$convergence == 0,
+    iterations = search$iterations
+  )
+}
+
+# The search ends when a Newton step promises fewer nats than this.
+learning_tolerance <- 1e-3
+
+# What the default model subtracts from the outcome and divides it by.
+outcome_scaling <- function(model, y, arm) {
+  if (model$paper) {
+    return(list(centre = 0, scale = 1))
+  }
+  deviation <- y - stats::ave(y, arm)
+  scale <- sqrt(sum(deviation^2) / (length(y) - length(unique(arm))))
+  # Anything smaller is rounding in the outcome itself.
+  if (!isTRUE(scale > 1e-14 * max(abs(y)))) scale <- model$noise_sd %||% 0
+  list(centre = mean(y), scale = scale)
+}

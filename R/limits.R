@@ -1,0 +1,75 @@
+#' Limits and options
+#'
+#' Input past a limit is refused at once, with an error of class
+#' `plgp_error_limit`.
+#'
+#' | What | Limit |
+#' |---|---|
+#' | Candidates, or units in a population | 5,000,000 |
+#' | Units enrolled or analysed | 10,000 |
+#' | Covariate columns, counting each level of a category | 1,000 |
+#' | Levels of one category | 200 |
+#' | Arms | 12 |
+#' | Replicates | 1,000,000 |
+#' | Working memory of one call, beyond your data | 8 GB |
+#'
+#' The default rule ranks a random shortlist of a large pool (see
+#' [plgp_rule()]), so its memory does not grow with the pool. The paper's rule,
+#' and a rule with costs by unit, rank every candidate and need 8 bytes for each
+#' candidate and enrolled unit: 4 GB for 500 picks from a million, and that
+#' again for each further arm if the effect varies.
+#'
+#' @section Options:
+#' * `plgp.threads`: the number of threads, 2 by default. A forked process uses
+#'   one. Results do not depend on it.
+#' * `plgp.memory`: the working memory limit, in GB.
+#' * `plgp.avx2`: `FALSE` runs the portable routines on a processor that has
+#'   AVX2. The picks are the same.
+#'
+#' Calls that run for more than a second show a cli progress bar, and can be
+#' interrupted without harm to the design.
+#'
+#' @section Errors:
+#' Every error has class `plgp_error`, and one of `plgp_error_argument`,
+#' `_data`, `_id`, `_state`, `_fit`, `_limit`, `_format`, `_numerical` or
+#' `_user_code`. A design is a value, so a refused call leaves it as it was.
+#'
+#' @name plgp_limits
+#' @examples
+#' old <- options(plgp.threads = 1)
+#' plgp_design(y ~ bw + momage, ihdp, n = 10, seed = 1)
+#' options(old)
+NULL
+
+limits <- list(
+  units = list(5e6, "candidates or population units"),
+  enrolled = list(1e4, "enrolled units"),
+  columns = list(1000, "covariate columns, counting each level of a category"),
+  arms = list(12, "arms"),
+  replicates = list(1e6, "replicates")
+)
+
+check_limit <- function(count, what) {
+  limit <- limits[[what]]
+  if (count > limit[[1]]) {
+    refuse("limit", c(
+      "The limit is {with_commas(limit[[1]])} {limit[[2]]}, and this needs
+       {with_commas(count)}.",
+      i = "See {.code ?plgp_limits}."
+    ))
+  }
+}
+
+check_memory <- function(doubles) {
+  budget <- check_positive(getOption("plgp.memory", 8), "options(plgp.memory)")
+  needed <- 8 * doubles / 1e9
+  if (needed > budget) {
+    refuse("limit", c(
+      "This needs about {signif(needed, 2)} GB of memory, and the limit is
+       {budget} GB.",
+      i = "Use fewer units, or raise {.code options(plgp.memory = )}."
+    ))
+  }
+}
+
+with_commas <- function(x) format(x, big.mark = ",", scientific = FALSE)

@@ -1,0 +1,97 @@
+#' Models for the outcome
+#'
+#' `plgp_model()` is the default. It has an intercept and a flat prior on the
+#' effect, lets the effect vary with the covariates, standardises them, and
+#' learns its hyperparameters. Its interval is checked against leave-one-out
+#' residuals. `vignette("model")` has every formula.
+#'
+#' `plgp_paper_model()` is Horii's model in its own symbols:
+#' \eqn{y = \theta t + f(x) + \varepsilon}, on raw covariates, with no
+#' intercept. It reports its exact posterior. Use it to reproduce the paper: on
+#' real data its answer depends on where the outcome's zero is, as
+#' `vignette("synthetic")` shows.
+#'
+#' @param kernel A [kernel][kernels]. Under `plgp_model()`, `NULL` is the
+#'   default kernel; each term of a kernel gets a learned variance; and each
+#'   covariate gets a learned relevance, unless the kernel has a custom part or
+#'   no parameter left to learn.
+#' @param effect A string: whether the effect may be `"varying"` between units,
+#'   or is `"constant"`.
+#' @param prior `NULL` for a flat prior, or two numbers, `c(mean, sd)`: a normal
+#'   prior on each average effect, in the outcome's units. It enters the
+#'   analysis, not the allocation.
+#' @param noise_sd `NULL` to learn the noise's standard deviation, or a positive
+#'   number in the outcome's units.
+#' @param mu0,s0 Numbers: the prior mean and precision of \eqn{\theta}.
+#'   `s0 = 0` is a flat prior.
+#' @param s_eps A positive number, the precision of the noise.
+#' @return A `plgp_model`.
+#' @references Horii, S. Bayesian sequential experimental design for a
+#'   partially linear model with a Gaussian process prior.
+#' @examples
+#' plgp_model(effect = "constant", prior = c(0, 10))
+#' plgp_paper_model(kernel_dot(omega = 1), s_eps = 0.2104)
+#' @export
+plgp_model <- function(kernel = NULL, effect = c("varying", "constant"),
+                       prior = NULL, noise_sd = NULL) {
+  if (!is.null(prior)) {
+    require_that(
+      is_numbers(prior) && length(prior) == 2, prior, "prior", "`c(mean, sd)`"
+    )
+    if (setequal(names(prior), c("mean", "sd"))) prior <- prior[c("mean", "sd")]
+    prior <- c(
+      check_number(prior[[1]], "prior's mean"),
+      check_positive(prior[[2]], "prior's sd")
+    )
+  }
+  new_model(
+    paper = FALSE,
+    kernel = if (!is.null(kernel)) check_class(kernel, "plgp_kernel"),
+    effect = check_choice(effect, c("varying", "constant")),
+    prior = prior,
+    noise_sd = if (!is.null(noise_sd)) check_positive(noise_sd)
+  )
+}
+
+#' @rdname plgp_model
+#' @export
+plgp_paper_model <- function(kernel = kernel_rbf(omega = 1), mu0 = 0, s0 = 1,
+                             s_eps = 1) {
+  new_model(
+    paper = TRUE,
+    kernel = check_class(kernel, "plgp_kernel"),
+    effect = "constant",
+    mu0 = check_number(mu0),
+    s0 = check_number(s0, min = 0),
+    s_eps = check_positive(s_eps)
+  )
+}
+
+new_model <- function(...) structure(list(...), class = "plgp_model")
+
+# Whether any coefficient has a flat prior, so that every arm needs data.
+has_flat_prior <- function(model) !model$paper || model$s0 == 0
+
+#' @export
+format.plgp_model <- function(x, ...) {
+  if (x$paper) {
+    return(sprintf(
+      "Horii's partially linear model (kernel %s; mu0 = %g, s0 = %g, %s = %g)",
+      format(x$kernel), x$mu0, x$s0, "s_eps", x$s_eps
+    ))
+  }
+  details <- c(
+    paste("kernel", format(x$kernel %||% default_kernel())),
+    if (!is.null(x$prior)) {
+      sprintf("effect prior with mean %g and SD %g", x$prior[1], x$prior[2])
+    },
+    if (!is.null(x$noise_sd)) sprintf("noise SD %g", x$noise_sd)
+  )
+  sprintf(
+    "a Gaussian process model with a %s effect (%s)",
+    x$effect, paste(details, collapse = "; ")
+  )
+}
+
+#' @export
+print.plgp_model <- function(x, ...) print_text("Model: ", x)

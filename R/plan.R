@@ -1,0 +1,223 @@
+#' Plan a trial's size
+#'
+#' The standard error, interval width and power to expect at each size, beside
+#' random allocation with the same analysis. It continues the trial several
+#' times on throwaway random draws, so it reveals no future allocation, and it
+#' needs no outcomes.
+#'
+#' During a trial, leave `sd` out to take the scale from the outcomes so far,
+#' and give `width` to learn how many more units it takes. Stopping when the
+#' interval is narrow enough is safe. Stopping once it excludes zero is not, and
+#' the package offers no such rule.
+#'
+#' With no pool, future arrivals are drawn from the population, or else from the
+#' units so far. With fewer than ten of those, the covariates are taken to be
+#' independent and normal.
+#'
+#' @param design A [plgp_design()].
+#' @param sizes A vector of whole numbers: totals of assigned units, counting
+#'   those so far. `NULL` spans a range.
+#' @param sd A positive number: the outcome's standard deviation within an arm.
+#'   The paper's model, which fixes its own scale, takes neither this nor `r2`.
+#' @param r2 A number from 0 to 0.999: the share of that variance which the
+#'   covariates explain. Zero if left out.
+#' @param effect A number: the true effect at which to compute the power of a
+#'   two-sided test. `NULL` for no power.
+#' @param ... Not used; later arguments must be named.
+#' @param dropout A number from 0 to 0.99: the chance that an outcome still to
+#'   come never does.
+#' @param width A positive number: the full width wanted for the interval. Or
+#'   `NULL`.
+#' @param level A number between 0 and 1: the interval's level.
+#' @param reps A whole number of continuations to average.
+#' @return A `plgp_plan`, which prints its assumptions and has a `plot()`.
+#'   `as.data.frame()` gives `n`, `allocation`, `term`, `std.error`, `width` and
+#'   `power`. Given `width`, the element `needed` has the total `n` and the
+#'   `more` units that each allocation takes; `NA` if beyond `max(sizes)`.
+#' @examples
+#' trial <- plgp_design(y ~ bw + b.head + momage + sex, ihdp, seed = 1)
+#' plan <- plgp_plan(trial, c(40, 80, 120),
+#'   sd = 2, r2 = 0.5, effect = 1, dropout = 0.1, width = 1.5
+#' )
+#' plan
+#' plot(plan)
+#' @export
+plgp_plan <- function(design, sizes = NULL, sd = NULL, r2 = NULL, effect = NULL,
+                      ..., dropout = 0, width = NULL, level = 0.95, reps = 10) {
+  design <- check_design(design)
+  check_no_dots(...)
+  if (!is.null(effect)) check_number(effect)
+  if (!is.null(width)) check_positive(width)
+  check_number(dropout, min = 0, max = 0.99)
+  check_level(level)
+  check_count(reps, min = 1, max = 1000)
+  history <- read_log(design)
+  so_far <- length(history$unit)
+  sizes <- plan_sizes(design, history, sizes)
+  truth <- plan_truth(design, sd, r2)
+
+  rules <- list(design = design$rule, random = plgp_random_rule(design$rule$ratio))
+  report <- progress_reporter("Planning", 2 * reps)
+  paths <- stack_lists(Map(function(rule, name) {
+    design$rule <- rule
+    runs <- lapply(seq_len(reps), function(i) {
+      report(i + reps * (name == "random"))
+      design$seed <- stream_seed(design$seed, "plan", i)
+      continue_trial(design, max(sizes), truth, dropout)
+    })
+    plan_path(runs, name, design, level, effect)
+  }, rules, names(rules)))
+  paths <- take_rows(new_table(paths), paths$n >= so_far)
+  structure(class = c("plgp_plan", "plgp_object"), list(
+    table = take_rows(paths, paths$n %in% sizes), paths = paths,
+    needed = if (!is.null(width)) units_needed(paths, width, so_far),
+    width = width, level = level,
+    assumptions = plan_assumptions(design, truth, dropout, effect, level)
+  ))
+}
+
+plan_sizes <- function(design, history, sizes) {
+  so_far <- length(history$unit)
+  most <- limits$enrolled[[1]]
+  if (length(candidate_rows(design)) > 0) {
+    left <- length(trial_state(design, history)$free) + length(history$invited)
+    most <- min(most, so_far + left)
+  }
+  if (is.null(sizes)) {
+    top <- min(most, max(200, 3 * so_far))
+    grid <- pretty(c(so_far, top), 8)
+    sizes <- c(grid[grid > so_far & grid < top], top)
+  }
+  sizes <- check_sizes(sizes)
+  if (min(sizes) < so_far || max(sizes) > most) {
+    refuse("argument", "{.arg sizes} are totals: at least the {so_far} assigned
+      so far, and at most the {most} at which the pool is used up.")
+  }
+  sizes
+}
+
+# What the plan takes to be true: `values(table)`, the hyperparameters; `scale`,
+# which multiplies standard errors; and a `text` that says so.
+plan_truth <- function(design, sd, r2) {
+  model <- design$model
+  if (model$paper && !is.null(c(sd, r2))) {
+    refuse("argument", "The paper's model fixes its own scale, so it takes
+      neither {.arg sd} nor {.arg r2}.")
+  }
+  if (!is.null(sd)) {
+    r2 <- check_number(r2 %||% 0, "r2", 0, 0.999)
+    return(list(
+      values = function(table) values_for_r2(table, r2),
+      scale = check_positive(sd),
+      text = sprintf(
+        "The outcome's SD within arms is %g, and the covariates explain %g%% of
+         its variance, smoothly.", sd, 100 * r2
+      )
+    ))
+  }
+  fit <- if (is.null(r2)) fit_if_possible(design)
+  if (is.null(fit)) {
+    refuse("argument", "Give {.arg sd}. Without it the plan takes both
+      {.arg sd} and {.arg r2} from recorded outcomes, and needs two in each arm.")
+  }
+  list(
+    values = function(table) fit$learned$values,
+    # Keeps whatever the leave-one-out check added to the present interval.
+    scale = fit$scaling$scale * sqrt(fit$inflation),
+    text = if (any(fit$table$free)) {
+      paste0("The fit to the ", length(fit$y), " outcomes so far holds.")
+    } else {
+      "The model's fixed hyperparameters are right."
+    }
+  )
+}
+
+# The priors' centres, rescaled to a total variance of one.
+values_for_r2 <- function(table, r2) {
+  values <- table$centre
+  own <- table$kind == "own"
+  shared <- table$kind == "shared"
+  signal <- sum(values[shared]) + sum(values[own]) / table$n_arms
+  values[own | shared] <- values[own | shared] * r2 / signal
+  replace(values, table$kind == "noise", 1 - r2)
+}
+
+plan_path <- function(runs, name, design, level, effect) {
+  mean_of <- function(part) {
+    values <- do.call(cbind, lapply(runs, function(run) c(run[[part]])))
+    mean <- rowMeans(values, na.rm = TRUE)
+    replace(mean, is.nan(mean), NA)
+  }
+  terms <- effect_names(design$arms)
+  std_error <- sqrt(mean_of("variance"))
+  df <- rep(mean_of("outcomes"), each = length(terms)) - length(design$arms)
+  df <- if (design$model$paper) Inf else replace(df, df < length(design$arms), NA)
+  path <- list(
+    n = rep(seq_along(runs[[1]]$outcomes), each = length(terms)),
+    allocation = rep(name, length(std_error)),
+    term = rep_len(terms, length(std_error)),
+    std.error = std_error, width = 2 * half_width(std_error, df, level)
+  )
+  if (!is.null(effect)) {
+    critical <- half_width(1, df, level)
+    shift <- pmin(abs(effect) / std_error, 37)
+    path$power <- suppressWarnings(
+      1 - stats::pt(critical, df, shift) + stats::pt(-critical, df, shift)
+    )
+  }
+  path
+}
+
+units_needed <- function(paths, width, so_far) {
+  allocation <- unique(paths$allocation)
+  n <- vapply(allocation, function(name) {
+    own <- paths$allocation == name
+    setdiff(paths$n[own], paths$n[own & !(paths$width <= width) %in% TRUE])[1]
+  }, 0L, USE.NAMES = FALSE)
+  new_table(list(allocation = allocation, n = n, more = n - so_far))
+}
+
+plan_assumptions <- function(design, truth, dropout, effect, level) {
+  gsub("\\s+", " ", c(
+    truth$text,
+    if (dropout > 0) {
+      sprintf("%g%% of outcomes still to come go missing, at random.", 100 * dropout)
+    } else {
+      "Every outcome still to come arrives."
+    },
+    if (!is.null(effect)) {
+      sprintf(
+        "Power is for an effect of %g, in a two-sided test at %g%%.",
+        effect, 100 * (1 - level)
+      )
+    },
+    switch(arrival_source(design),
+      pool = "Every unit picked takes part.",
+      population = "Arrivals are like the population.",
+      units = "Arrivals are like the units so far.",
+      normal = "Arrivals have independent, normal covariates."
+    ),
+    "Both allocations get the same adjusted analysis."
+  ))
+}
+
+#' @export
+# nolint start: object_name_linter.
+as.data.frame.plgp_plan <- function(x, row.names = NULL, optional = FALSE, ...) {
+  x$table
+}
+# nolint end
+
+#' @export
+document.plgp_plan <- function(x, ...) {
+  table <- take_rows(x$table, order(x$table$n))
+  if (length(unique(table$term)) == 1) table$term <- NULL
+  c(
+    list(sprintf("Expected precision, with the %g%% interval's width:", 100 * x$level), table),
+    if (!is.null(x$needed)) {
+      list(sprintf("Units needed for a width of %g:", x$width), x$needed)
+    },
+    if (anyNA(x$needed$n)) "A blank means more than the largest size planned.",
+    list("Assumptions:", x$assumptions)
+  )
+}

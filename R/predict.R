@@ -1,0 +1,119 @@
+#' Conditional effects and outcomes
+#'
+#' The effect, or the mean outcome, of units with given covariates. These
+#' intervals take the learned hyperparameters as known, and lean on the model
+#' more than the average effect's interval does; `vignette("model")` gives their
+#' measured coverage. A `prior` on the effect shifts them as it shifts the
+#' average, and does not narrow them.
+#'
+#' @param object A [plgp_fit()].
+#' @param newdata A data frame or matrix of covariates, matched by name; the
+#'   fitted units if left out. For outcomes it may have the arm column too.
+#' @param type A string: each arm's `"effect"` against control, or the
+#'   `"outcome"`.
+#' @param interval A string. For outcomes, `"confidence"` is for their mean and
+#'   `"prediction"` for one more unit.
+#' @param level A number between 0 and 1: the intervals' level.
+#' @param ... Not used.
+#' @return A data frame with the `row` of `newdata`, the effect's `term` or the
+#'   outcome's `arm`, `estimate`, `std.error`, `conf.low` and `conf.high`.
+#'   Outcomes are for the row's own arm, or for every arm if it has none.
+#' @examples
+#' fit <- plgp_fit(y_factual ~ bw + momage, ihdp[1:200, ], "treatment")
+#' mothers <- data.frame(bw = 0, momage = c(-1, 0, 1))
+#' predict(fit, mothers)
+#' predict(fit, mothers, type = "outcome", interval = "prediction")
+#' @export
+predict.plgp_fit <- function(object, newdata = NULL,
+                             type = c("effect", "outcome"),
+                             interval = c("confidence", "prediction"),
+                             level = 0.95, ...) {
+  check_no_dots(...)
+  type <- check_choice(type, c("effect", "outcome"))
+  interval <- check_choice(interval, c("confidence", "prediction"))
+  check_level(level)
+  if (type == "effect" && interval == "prediction") {
+    refuse("argument", "A unit is never seen in two arms, so only outcomes have
+      prediction intervals.")
+  }
+  new <- object$columns
+  rows <- seq_len(nrow(new))
+  arm <- object$arm
+  if (!is.null(newdata)) {
+    newdata <- as_table(newdata, "newdata")
+    rows <- attr(newdata, "rows")
+    new <- read_covariates(
+      object$covariates, newdata, "newdata",
+      like = object$columns
+    )$columns
+    arm <- rep(NA, nrow(new))
+    if (type == "outcome" && object$arm_column %in% names(newdata)) {
+      arm <- get_column(newdata, object$arm_column, "newdata")
+      arm <- match_arms(arm, object$arms)
+    }
+  }
+  moments <- predict_moments(object, new)
+  if (type == "effect") {
+    variance <- moments$variance + moments$variance[, 1] -
+      2 * moments$control_covariance
+    return(prediction_table(
+      rows, list(term = effect_names(object$arms)),
+      (moments$mean - moments$mean[, 1])[, -1, drop = FALSE],
+      variance[, -1, drop = FALSE], object$df, level
+    ))
+  }
+  noise <- moments$noise * (interval == "prediction")
+  table <- prediction_table(
+    rows, list(arm = factor(object$arms, object$arms)), moments$mean,
+    moments$variance + rep(noise, each = length(rows)), object$df, level
+  )
+  own <- rep(arm, each = length(object$arms))
+  take_rows(table, is.na(own) | own == as.integer(table$arm))
+}
+
+# `mean` and `variance` have a row per unit and a column per label.
+prediction_table <- function(rows, label, mean, variance, df, level) {
+  estimate <- c(t(mean))
+  std_error <- sqrt(pmax(c(t(variance)), 0))
+  half <- half_width(std_error, df, level)
+  new_table(c(
+    list(row = rep(rows, each = ncol(mean))), lapply(label, rep, length(rows)),
+    list(
+      estimate = estimate, std.error = std_error, conf.low = estimate - half,
+      conf.high = estimate + half
+    )
+  ))
+}
+
+# Unit by arm, in the outcome's units.
+predict_moments <- function(fit, new) {
+  n <- length(fit$y)
+  check_memory(20 * nrow(new) * length(fit$arms))
+  labels <- fit$covariates$labels
+  columns <- bind_tables(fit$columns[labels], new[labels])
+  # New levels and gaps add columns, which leave the fitted units as they were.
+  encoder <- new_encoder(columns, fit$model, fit$measures)
+  table <- fit$table
+  table$columns <- encoder$columns
+  scale <- fit$scaling$scale
+  y <- (fit$y - fit$scaling$centre) / scale
+  blank <- matrix(0, nrow(new), length(fit$arms))
+  result <- list(mean = blank, variance = blank, control_covariance = blank)
+  report <- progress_reporter("Predicting", nrow(new))
+  for (rows in chunks(nrow(new), max(5e4, 20 * n))) {
+    x <- encoder$encode(c(seq_len(n), n + rows))
+    problem <- new_problem(table, fit$learned$values, x, seq_len(n), fit$arm)
+    part <- in_core(cpp_predict(problem, y, n + seq_along(rows)))
+    for (name in names(result)) result[[name]][rows, ] <- part[[name]]
+    report(max(rows))
+  }
+  # A prior on the effects moves the arms apart about their common mean.
+  shift <- c(0, fit$shift)
+  shift <- shift - sum(shift[fit$arm]) / max(n, 1)
+  list(
+    mean = result$mean * scale + rep(fit$scaling$centre + shift, each = nrow(new)),
+    variance = result$variance * scale^2,
+    control_covariance = result$control_covariance * scale^2,
+    noise = fit$learned$values[table$kind == "noise"] * scale^2
+  )
+}

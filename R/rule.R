@@ -1,0 +1,176 @@
+#' Allocation rules
+#'
+#' A rule says which unit to enrol next, and with what probability it gets each
+#' arm.
+#'
+#' * `plgp_rule()`, the default, starts with a few random units in balanced
+#'   arms. It then picks the unit with the best information gain expected under
+#'   a biased coin, and tosses the coin: the best arms share probability `coin`
+#'   and the others the rest. Gains within 1e-8 of each other are tied, and ties
+#'   are broken at random.
+#' * `plgp_paper_rule()` starts with simple random picks, then always takes the
+#'   unit and arm with the largest gain (the paper's eq. 7).
+#' * `plgp_random_rule()` picks units at random. Arms are independent and
+#'   equally likely, or, given `ratio` or `strata`, come in permuted blocks of
+#'   twice the ratio's sum.
+#' * `plgp_custom_rule()` calls a function of yours.
+#'
+#' @section Large pools:
+#' Past 4,096 candidates (or twice the number enrolled, rounded up to a power of
+#' two, if that is more) `plgp_rule()` ranks a seeded random shortlist of that
+#' size. With costs by unit it ranks every candidate, as `plgp_paper_rule()`
+#' always does.
+#'
+#' @param coin A number from 0.5 to 1: the probability of the best arm.
+#' @param start A whole number: how many units are allocated at random first.
+#'   `NULL` is two per arm, or one block of the ratio. Under a flat prior the
+#'   start goes on until every arm has a unit.
+#' @param ratio `NULL`, or a positive number per arm, in the order of `arms` or
+#'   named by arm: `c(1, 2)` treats two units for each control. `plgp_rule()`
+#'   keeps each arm within 2 units of its share, in each stratum.
+#' @param strata `NULL`, or a character vector (or one-sided formula) of the
+#'   columns within whose combinations the ratio is held; equal, by default.
+#'   Name them in the trial's formula too, for the analysis to adjust for them.
+#' @param cost `NULL`; a string naming a column with each unit's cost; a
+#'   positive number per arm; or both, as `list(unit = , arm = )`, which
+#'   multiply. The rule then ranks by gain per unit of cost. Costs by arm set
+#'   the arms' sizes, so they cannot be combined with `ratio` or `strata`.
+#' @param learn A flag. With `FALSE`, allocation never reads an outcome. With
+#'   `TRUE`, it learns the hyperparameters once there are ten outcomes per arm,
+#'   and again when they have grown by half or one is amended. [plgp_test()] is
+#'   then approximate.
+#' @param fun A function `fun(enrolled, candidates)` of two data frames. Both
+#'   have `id` and the covariates. `enrolled` also has `arm`, a factor whose
+#'   levels are the arms, and the outcome (`y` in a simulation). Where a
+#'   scenario bars some arms, `candidates` has a logical matrix column
+#'   `available`. It returns a list or data frame with `id`, `arm` and
+#'   `probability` for the next unit, or for the next several. Its random draws
+#'   are seeded for it.
+#' @return A `plgp_rule`.
+#' @examples
+#' plgp_rule(ratio = c(1, 2), strata = "sex")
+#'
+#' alternate <- plgp_custom_rule(function(enrolled, candidates) {
+#'   list(
+#'     id = candidates$id[which.min(candidates$bw)],
+#'     arm = levels(enrolled$arm)[nrow(enrolled) %% 2 + 1],
+#'     probability = 1
+#'   )
+#' })
+#' plgp_pending(plgp_design(y ~ bw, ihdp, n = 4, rule = alternate, seed = 1))
+#' @export
+plgp_rule <- function(coin = 0.85, start = NULL, ratio = NULL, strata = NULL,
+                      cost = NULL, learn = FALSE) {
+  rule <- new_rule(
+    "gain",
+    coin = check_number(coin, min = 0.5, max = 1),
+    start = if (!is.null(start)) check_count(start),
+    ratio = check_per_arm(ratio, "ratio"),
+    strata = check_column_names(strata, "strata"),
+    cost = check_cost(cost),
+    learn = check_flag(learn)
+  )
+  if (!is.null(rule$cost$arm) && holds_ratio(rule)) {
+    refuse("argument", "A {.arg cost} by arm sets the arms' sizes, and so does
+      {.arg ratio} or {.arg strata}. Give one or the other.")
+  }
+  rule
+}
+
+#' @rdname plgp_rule
+#' @export
+plgp_paper_rule <- function(start = 10) {
+  new_rule("paper", coin = 1, start = check_count(start))
+}
+
+#' @rdname plgp_rule
+#' @export
+plgp_random_rule <- function(ratio = NULL, strata = NULL) {
+  new_rule(
+    "random",
+    ratio = check_per_arm(ratio, "ratio"),
+    strata = check_column_names(strata, "strata")
+  )
+}
+
+#' @rdname plgp_rule
+#' @export
+plgp_custom_rule <- function(fun) new_rule("custom", fun = check_function(fun))
+
+new_rule <- function(type, coin = 1, start = NULL, ratio = NULL, strata = NULL,
+                     cost = NULL, learn = FALSE, fun = NULL) {
+  structure(
+    list(
+      type = type, coin = coin, start = start, ratio = ratio, strata = strata,
+      cost = cost, learn = learn, fun = fun
+    ),
+    class = "plgp_rule"
+  )
+}
+
+holds_ratio <- function(rule) !is.null(rule$ratio) || !is.null(rule$strata)
+
+# The columns that a rule reads, besides the covariates.
+rule_columns <- function(rule) c(rule$strata, rule$cost$unit)
+
+check_per_arm <- function(x, arg) {
+  if (!is.null(x)) {
+    require_that(
+      is_numbers(x) && length(x) > 1 && all(x > 0) && max(x) <= 1e6 * min(x),
+      x, arg, "a positive number for each arm, within a factor of a million"
+    )
+  }
+  x
+}
+
+check_column_names <- function(x, arg) {
+  if (rlang::is_formula(x, lhs = FALSE)) x <- all.vars(x)
+  if (!is.null(x)) {
+    require_that(is_names(x) && length(x) > 0, x, arg, "column names")
+  }
+  x
+}
+
+check_cost <- function(cost) {
+  if (is.null(cost)) {
+    return(NULL)
+  }
+  if (!is.list(cost)) {
+    cost <- if (is.numeric(cost)) list(arm = cost) else list(unit = cost)
+  }
+  require_that(
+    is_names(names(cost)) && all(names(cost) %in% c("unit", "arm")),
+    cost, "cost", "a column name, a number per arm or `list(unit = , arm = )`"
+  )
+  unit <- check_column_names(cost$unit, "cost")
+  list(
+    unit = if (!is.null(unit)) check_string(unit, "cost"),
+    arm = check_per_arm(cost$arm, "cost")
+  )
+}
+
+#' @export
+format.plgp_rule <- function(x, ...) {
+  percent <- paste0(format(100 * x$coin), "%")
+  paste(collapse = "", c(
+    switch(x$type,
+      gain = paste("information gain with a biased coin of", percent),
+      paper = sprintf(
+        "largest information gain, after %d simple random picks", x$start
+      ),
+      random = if (holds_ratio(x)) "permuted blocks" else "simple randomisation",
+      custom = "a custom function"
+    ),
+    if (!is.null(x$cost)) ", per unit of cost",
+    if (!is.null(x$ratio)) {
+      paste0(", in the ratio ", paste(trimws(
+        paste(rlang::names2(x$ratio), x$ratio)
+      ), collapse = " : "))
+    },
+    if (!is.null(x$strata)) paste0(", within strata of ", toString(x$strata)),
+    if (x$learn) ", learning from outcomes"
+  ))
+}
+
+#' @export
+print.plgp_rule <- function(x, ...) print_text("Rule: ", x)

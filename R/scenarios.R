@@ -1,0 +1,166 @@
+#' Scenarios for simulation
+#'
+#' A scenario draws a pool of candidates, the outcome each would have in each
+#' arm, and the true average effect.
+#'
+#' * `scenario_synthetic()` is the paper's section 4.1: standard normal
+#'   covariates, with the effect and the surface drawn from `model`.
+#' * `scenario_ihdp()` is its section 4.2: a random pool of the [ihdp] infants.
+#'   Replicate 1 is that data set; the others are Hill's response surface B
+#'   under the customary seeds. A replicate's outcomes are fixed, so only the
+#'   pool is drawn afresh.
+#' * `scenario_custom()` calls a function of yours.
+#'
+#' @param model A [plgp_paper_model()] with `s0` above zero and every kernel
+#'   parameter given.
+#' @param size A whole number of candidates: at most 10,000, or 747 for IHDP.
+#' @param d A whole number of covariates.
+#' @param replicate A whole number from 1 to 1,000.
+#' @param arms A string. With `"chosen"`, a rule may put an infant in either
+#'   arm. With `"recorded"`, only in the arm it really had.
+#' @param effect A number to take as the truth, or `NULL` for the mean of
+#'   `mu1 - mu0` over the drawn pool.
+#' @param fun A function of no arguments, whose random draws are seeded for it.
+#'   It returns a list with:
+#'   * `pool`: a data frame or matrix. Every column is a covariate, apart from
+#'     one named `id` and a rule's cost.
+#'   * `outcomes`: a matrix or data frame with a row per unit and a column per
+#'     arm, control first, and `NA` where an arm is not available. Its column
+#'     names, if any, name the arms.
+#'   * `effect`: the true effect of each arm but control.
+#'   * `trend`, optionally: a function of the enrolment steps `1:n`, whose
+#'     values are added to the outcomes.
+#' @return A `plgp_scenario`, for [plgp_simulate()].
+#' @examples
+#' curved <- scenario_custom(function() {
+#'   x <- runif(200, -2, 2)
+#'   y <- sin(2 * x) + rnorm(200, sd = 0.3)
+#'   list(pool = data.frame(x), outcomes = cbind(y, y + 1), effect = 1)
+#' })
+#' strategies <- list(default = list())
+#' summary(plgp_simulate(curved, strategies, 40, reps = 5, seed = 1))
+#' summary(plgp_simulate(scenario_ihdp(2), strategies, 40, reps = 5, seed = 1))
+#' scenario_synthetic(d = 2)
+#' @name scenarios
+NULL
+
+new_scenario <- function(label, draw) {
+  structure(list(label = label, draw = draw), class = "plgp_scenario")
+}
+
+#' @rdname scenarios
+#' @export
+scenario_custom <- function(fun) new_scenario("custom", check_function(fun))
+
+#' @rdname scenarios
+#' @export
+scenario_synthetic <- function(model = plgp_paper_model(), size = 400, d = 10) {
+  check_class(model, "plgp_model")
+  size <- check_count(size, min = 1, max = limits$enrolled[[1]])
+  d <- check_count(d, min = 1, max = limits$columns[[1]])
+  columns <- list(names = paste0("x", seq_len(d)), spread = 1)
+  table <- if (!has_flat_prior(model)) parameter_table(model, 2, columns)
+  if (is.null(table) || any(table$free)) {
+    refuse("argument", "To draw the truth from it, {.arg model} must be a
+      {.fn plgp_paper_model} with {.arg s0} above zero and every kernel
+      parameter given.")
+  }
+  label <- sprintf("synthetic, %d units with %d covariates", size, d)
+  new_scenario(label, function() {
+    x <- matrix(stats::rnorm(size * d), size, d)
+    effect <- stats::rnorm(1, model$mu0, 1 / sqrt(model$s0))
+    # A unit is seen in one arm only, so both can share its noise.
+    problem <- new_problem(table, table$centre, x, seq_len(size), rep(1L, size))
+    y <- drop(in_core(cpp_draw(problem, stats::rnorm(size))))
+    list(pool = x, outcomes = cbind(y, y + effect), effect = effect)
+  })
+}
+
+#' @rdname scenarios
+#' @export
+scenario_ihdp <- function(replicate = 1, arms = c("chosen", "recorded"),
+                          size = 400, effect = NULL) {
+  replicate <- check_count(replicate, min = 1, max = 1000)
+  arms <- check_choice(arms, c("chosen", "recorded"))
+  infants <- plgpdesign::ihdp
+  size <- check_count(size, min = 1, max = nrow(infants))
+  if (!is.null(effect)) check_number(effect)
+  surface <- ihdp_surface(infants, replicate)
+  outcomes <- surface$outcomes
+  if (arms == "recorded") {
+    outcomes[cbind(seq_len(nrow(infants)), 2 - infants$treatment)] <- NA
+  }
+  label <- sprintf("IHDP replicate %d, %d units, arms %s", replicate, size, arms)
+  new_scenario(label, function() {
+    rows <- sample.int(nrow(outcomes), size)
+    list(
+      pool = surface$x[rows, , drop = FALSE],
+      outcomes = outcomes[rows, , drop = FALSE],
+      effect = effect %||% mean(surface$mean[rows, 2] - surface$mean[rows, 1])
+    )
+  })
+}
+
+# Hill's surface B. The published replicates were drawn with the sampler of R
+# before 3.6, which R warns about.
+ihdp_surface <- function(infants, replicate) {
+  x <- as.matrix(infants[-(1:5)])
+  rownames(x) <- NULL
+  suppressWarnings(with_seed(565 + 5 * replicate, sample_kind = "Rounding", {
+    intercept <- sample(seq(-1, 1, 0.25), 1)
+    slopes <- sample(0:4 / 10, ncol(x), TRUE, c(0.6, 0.1, 0.1, 0.1, 0.1))
+    noise <- matrix(stats::rnorm(2 * nrow(x)), ncol = 2)
+  }))
+  control <- drop(exp(intercept + (x + 0.5) %*% slopes))
+  treated <- drop(intercept + x %*% slopes)
+  treated <- treated + 4 - mean((treated - control)[infants$treatment == 1])
+  mean <- unname(cbind(control, treated))
+  list(x = x, mean = mean, outcomes = mean + noise)
+}
+
+#' @export
+format.plgp_scenario <- function(x, ...) x$label
+
+#' @export
+print.plgp_scenario <- function(x, ...) print_text("Scenario: ", x)
+
+# One draw of a scenario, checked.
+draw_world <- function(scenario) {
+  world <- from_user(scenario$draw(), "The scenario")
+  if (!is.list(world) || !all(c("pool", "outcomes", "effect") %in% names(world))) {
+    refuse("user_code", "The scenario must return a list with {.field pool},
+      {.field outcomes} and {.field effect}, not {describe(world)}.")
+  }
+  pool <- as_table(world$pool, "pool")
+  outcomes <- read_outcomes(world$outcomes, NROW(world$pool))
+  outcomes <- outcomes[attr(pool, "rows"), , drop = FALSE]
+  require_that(
+    is_numbers(world$effect) && length(world$effect) == ncol(outcomes) - 1,
+    world$effect, "effect", "a number for each arm but control"
+  )
+  if (!is.null(world[["trend"]])) check_function(world$trend, "trend")
+  labels <- setdiff(names(pool), "id")
+  columns <- lapply(labels, function(name) {
+    clean_column(get_column(pool, name, "pool"), name)
+  })
+  list(
+    columns = new_table(stats::setNames(columns, labels), nrow(pool)),
+    outcomes = outcomes, arms = colnames(outcomes),
+    effect = unname(world$effect), trend = world[["trend"]]
+  )
+}
+
+read_outcomes <- function(outcomes, n) {
+  if (is.data.frame(outcomes)) outcomes <- as.matrix(outcomes)
+  require_that(
+    is.matrix(outcomes) && (is.numeric(outcomes) || is.logical(outcomes)) &&
+      nrow(outcomes) == n && ncol(outcomes) > 1,
+    outcomes, "outcomes", "numbers, with a row per unit and a column per arm"
+  )
+  check_limit(ncol(outcomes), "arms")
+  if (!is_names(colnames(outcomes))) {
+    numbers <- if (ncol(outcomes) > 2) seq_len(ncol(outcomes) - 1)
+    colnames(outcomes) <- c("control", paste0("treatment", numbers))
+  }
+  check_finite(outcomes + 0, "outcomes")
+}

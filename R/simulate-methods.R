@@ -1,0 +1,88 @@
+#' Results of a simulation
+#'
+#' @param x,object A `plgp_simulation`, from [plgp_simulate()].
+#' @param metric A string: which column of the summary to plot.
+#' @param row.names,optional,... Not used.
+#' @return
+#' `as.data.frame()` has a row for each `replicate`, `strategy`, `estimator`,
+#' size `n` and effect `term`, with the `estimate`, its 95% interval, the true
+#' `effect`, and the `error` message where it failed.
+#'
+#' `summary()` is a data frame with the mean absolute error `mae`, `rmse`,
+#' `bias`, the interval's `coverage` and mean `width`, each with its Monte Carlo
+#' standard error (`mae_se` and so on). These are over the `reps` replicates
+#' that worked; `failures` counts the others.
+#'
+#' `plot()` returns a ggplot of a metric against sample size, with 95% Monte
+#' Carlo bands.
+#' @examples
+#' sim <- plgp_simulate(
+#'   scenario_ihdp(size = 100), list(default = list()),
+#'   sizes = c(30, 60), reps = 5, seed = 1
+#' )
+#' head(as.data.frame(sim))
+#' summary(sim)
+#' plot(sim, metric = "rmse")
+#' @export
+summary.plgp_simulation <- function(object, ...) {
+  results <- object$results
+  terms <- unique(results$term[!is.na(results$term)])
+  # A scenario that failed gave no arms, so it counts against every effect.
+  lost <- which(is.na(results$term))
+  results$term[lost] <- terms[1]
+  if (length(terms) > 1) {
+    copies <- take_rows(results, rep(lost, each = length(terms) - 1))
+    copies$term <- rep(terms[-1], length(lost))
+    results <- rbind(results, copies)
+  }
+  keys <- c("strategy", "estimator", "n", "term")
+  group <- stratum_numbers(results[keys])
+  worked <- is.na(results$error)
+  error <- results$estimate - results$effect
+  values <- cbind(
+    mae = abs(error), rmse = error^2, bias = error,
+    coverage = results$conf.low <= results$effect &
+      results$effect <= results$conf.high,
+    width = results$conf.high - results$conf.low
+  )
+  values[!worked, ] <- 0
+  reps <- tabulate(group[worked], max(group))
+  mean <- rowsum(values, group) / replace(reps, reps == 0, NA)
+  squares <- rowsum(((values - mean[group, , drop = FALSE]) * worked)^2, group)
+  se <- sqrt(squares / replace(reps * (reps - 1), reps < 2, NA))
+  mean[, "rmse"] <- sqrt(mean[, "rmse"])
+  se[, "rmse"] <- se[, "rmse"] / pmax(2 * mean[, "rmse"], 1e-300)
+  colnames(se) <- paste0(colnames(se), "_se")
+  data.frame(
+    take_rows(results[keys], !duplicated(group)), mean, se,
+    reps = reps, failures = tabulate(group[!worked], max(group)),
+    row.names = NULL
+  )
+}
+
+#' @rdname summary.plgp_simulation
+#' @export
+# nolint start: object_name_linter.
+as.data.frame.plgp_simulation <- function(x, row.names = NULL, optional = FALSE,
+                                          ...) {
+  x$results
+}
+# nolint end
+
+#' @export
+document.plgp_simulation <- function(x, ...) {
+  table <- summary(x)
+  sizes <- unique(table$n)
+  shown <- sizes[unique(round(seq(1, length(sizes), length.out = 4)))]
+  columns <- c(
+    "strategy", "estimator", "n", if (length(unique(table$term)) > 1) "term",
+    "mae", "rmse", "bias", "coverage", "failures"
+  )
+  list(
+    sprintf(
+      "Simulation of %s (scenario: %s; seed %d).",
+      count_of(x$reps, "replicate"), x$scenario, x$seed
+    ),
+    table[table$n %in% shown, columns]
+  )
+}

@@ -1,0 +1,151 @@
+#' Compare designs by simulation
+#'
+#' Runs each strategy on the same pools and outcomes, with the allocation and
+#' estimation code of a live trial. A strategy allocates `max(sizes)` units one
+#' by one, and is analysed at each size.
+#'
+#' Replicates run on \pkg{future}, so `future::plan("multisession")` spreads
+#' them over cores. Wrap the call in [progressr::with_progress()], or set
+#' `progressr::handlers(global = TRUE)`, for a progress bar. A replicate's
+#' numbers depend only on `seed` and its own number. One that fails is kept,
+#' with its error, and counted in the summary.
+#'
+#' @param scenario A [scenario][scenarios].
+#' @param strategies A named list. Each element is a list with any of:
+#'   * `model`: a [plgp_model()]; the default if left out.
+#'   * `rule`: a [plgp_rule()]; the default if left out.
+#'   * `estimators`: a named list of further models, or of functions
+#'     `fun(data, pool)`. `data` has `id`, `arm`, the outcome `y` and the
+#'     covariates of the enrolled units; `pool` has `id` and the covariates. A
+#'     function returns `estimate`, `conf.low` and `conf.high` (95%).
+#'
+#'   The strategy's own model is always an estimator, named `"model"`.
+#' @param sizes A vector of whole numbers: the sample sizes.
+#' @param reps A whole number of replicates.
+#' @param seed A whole number, or `NULL` to draw one from R's random stream.
+#' @return A `plgp_simulation`; see [summary.plgp_simulation()].
+#' @examples
+#' paper <- plgp_paper_model()
+#' difference <- function(data, pool) {
+#'   test <- t.test(data$y[data$arm != "control"], data$y[data$arm == "control"])
+#'   list(
+#'     estimate = mean(test$conf.int),
+#'     conf.low = test$conf.int[1], conf.high = test$conf.int[2]
+#'   )
+#' }
+#' sim <- plgp_simulate(
+#'   scenario_synthetic(size = 200),
+#'   list(
+#'     optimal = list(model = paper, rule = plgp_paper_rule()),
+#'     random = list(
+#'       model = paper, rule = plgp_random_rule(),
+#'       estimators = list(difference = difference)
+#'     )
+#'   ),
+#'   sizes = c(25, 50, 100), reps = 50, seed = 1
+#' )
+#' summary(sim)
+#' plot(sim)
+#' @export
+plgp_simulate <- function(scenario, strategies, sizes, reps = 100, seed = NULL) {
+  check_class(scenario, "plgp_scenario")
+  require_that(
+    is.list(strategies) && !is.object(strategies) && length(strategies) > 0 &&
+      is_names(names(strategies)),
+    strategies, "strategies", "a list with a different name for each strategy"
+  )
+  strategies <- Map(read_strategy, strategies, names(strategies))
+  sizes <- check_sizes(sizes)
+  reps <- check_count(reps, min = 1)
+  check_limit(reps, "replicates")
+  estimators <- sum(lengths(lapply(strategies, `[[`, "estimators")))
+  check_memory(25 * reps * length(sizes) * estimators)
+  seed <- check_seed(seed)
+
+  replicates <- map_replicates(
+    replicate_seeds(seed, reps), scenario, strategies, sizes
+  )
+  rows <- vapply(replicates, function(replicate) length(replicate$n), 0L)
+  results <- new_table(c(
+    list(replicate = rep(seq_len(reps), rows)), stack_lists(replicates)
+  ))
+  report_failures(results, reps)
+  structure(
+    list(results = results, scenario = scenario$label, reps = reps, seed = seed),
+    class = c("plgp_simulation", "plgp_object")
+  )
+}
+
+read_strategy <- function(strategy, name) {
+  arg <- paste0("strategies$", name)
+  require_that(
+    is.list(strategy) && !is.object(strategy) &&
+      all(rlang::names2(strategy) %in% c("model", "rule", "estimators")),
+    strategy, arg, "a list with any of `model`, `rule` and `estimators`"
+  )
+  model <- strategy$model %||% plgp_model()
+  rule <- strategy$rule %||% plgp_rule()
+  estimators <- strategy$estimators %||% list()
+  require_that(
+    is.list(estimators) && !is.object(estimators) &&
+      is_names(c("model", rlang::names2(estimators))) &&
+      all(vapply(estimators, inherits, NA, c("function", "plgp_model"))),
+    estimators, paste0(arg, "$estimators"),
+    "a list of models or functions, with different names other than \"model\""
+  )
+  list(
+    model = check_class(model, "plgp_model", paste0(arg, "$model")),
+    rule = check_class(rule, "plgp_rule", paste0(arg, "$rule")),
+    estimators = c(list(model = model), estimators)
+  )
+}
+
+map_replicates <- function(seeds, scenario, strategies, sizes) {
+  batches <- lapply(
+    chunks(length(seeds), ceiling(length(seeds) / 100)),
+    function(rows) seeds[rows]
+  )
+  settings <- options()[intersect(c("plgp.avx2", "plgp.memory"), names(options()))]
+  # Workers fill the cores already.
+  if (future::nbrOfWorkers() > 1) settings$plgp.threads <- 1
+  # future does not look for globals in functions held inside lists.
+  functions <- rapply(list(scenario, strategies), list, "function", how = "unlist")
+  needs <- lapply(functions, function(fun) {
+    future::getGlobalsAndPackages(fun, environment(fun) %||% baseenv())
+  })
+  globals <- unlist(lapply(unname(needs), function(need) {
+    Filter(Negate(is.null), unclass(need$globals))
+  }), recursive = FALSE)
+  results <- future.apply::future_lapply(
+    batches, run_batch,
+    scenario = scenario, strategies = strategies, sizes = sizes,
+    settings = settings, tick = progressr::progressor(length(batches)),
+    future.globals = globals[!duplicated(names(globals))] %||% list(),
+    future.packages = c("plgpdesign", unlist(lapply(needs, `[[`, "packages"))),
+    future.seed = NULL
+  )
+  unlist(results, recursive = FALSE)
+}
+
+run_batch <- function(seeds, scenario, strategies, sizes, settings, tick) {
+  withr::local_options(settings)
+  results <- lapply(seeds, run_replicate, scenario, strategies, sizes)
+  tick()
+  results
+}
+
+report_failures <- function(results, reps) {
+  failures <- !is.na(results$error)
+  if (!any(failures)) {
+    return()
+  }
+  first <- results$error[failures][1]
+  if (all(failures)) {
+    refuse("user_code", c("Every replicate failed.", x = "{first}"))
+  }
+  caution("failures", c(
+    "{length(unique(results$replicate[failures]))} of {reps} replicates had a
+     failure. They are kept, and counted in the summary.",
+    x = "{first}"
+  ))
+}

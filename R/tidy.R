@@ -1,0 +1,75 @@
+#' @importFrom generics tidy
+#' @export
+generics::tidy
+
+#' @importFrom generics glance
+#' @export
+generics::glance
+
+#' @importFrom generics augment
+#' @export
+generics::augment
+
+#' A fit as tidy tables
+#'
+#' @param x A [plgp_fit()].
+#' @param conf.int A flag: whether to include the interval.
+#' @param conf.level A number between 0 and 1: its level.
+#' @param newdata A data frame of covariates, or `NULL` for the fitted units.
+#' @param ... Not used.
+#' @return Data frames.
+#'   * `tidy()`: a row per effect, with `term`, `estimate`, `std.error`,
+#'     `statistic`, a two-sided `p.value`, `conf.low` and `conf.high`.
+#'   * `glance()`: one row, with `nobs`, `logLik`, the noise's SD `sigma`, the
+#'     leave-one-out `loo.r.squared` and `loo.coverage`, and `converged`.
+#'   * `augment()`: a row per unit, with its conditional `.effect` (suffixed by
+#'     arm if there are several). Fitted units also get `.fitted`, `.resid`, the
+#'     leave-one-out `.loo.resid`, and that in SDs, `.std.resid`.
+#' @examples
+#' fit <- plgp_fit(y_factual ~ bw + momage, ihdp[1:150, ], "treatment")
+#' tidy(fit)
+#' glance(fit)
+#' head(augment(fit))
+#' @export
+# nolint start: object_name_linter.
+tidy.plgp_fit <- function(x, conf.int = TRUE, conf.level = 0.95, ...) {
+  # nolint end
+  table <- effect_table(x, check_level(conf.level))
+  table$statistic <- table$estimate / table$std.error
+  table$p.value <- 2 * stats::pt(-abs(table$statistic), x$df)
+  table[c(1:3, 6:7, if (check_flag(conf.int)) 4:5)]
+}
+
+#' @rdname tidy.plgp_fit
+#' @export
+glance.plgp_fit <- function(x, ...) {
+  noise <- x$learned$values[x$table$kind == "noise"]
+  new_table(list(
+    nobs = length(x$y), logLik = x$log_marginal,
+    sigma = sqrt(mean(noise)) * x$scaling$scale,
+    loo.r.squared = loo_r_squared(x), loo.coverage = loo_coverage(x),
+    converged = x$learned$converged
+  ))
+}
+
+#' @rdname tidy.plgp_fit
+#' @export
+augment.plgp_fit <- function(x, newdata = NULL, ...) {
+  effects <- stats::predict(x, newdata)
+  rows <- unique(effects$row)
+  arms <- x$arms
+  effects <- split(effects$estimate, factor(effects$term, effect_names(arms)))
+  names(effects) <- paste0(".effect", if (length(arms) > 2) paste0(".", arms[-1]))
+  if (!is.null(newdata)) {
+    return(new_table(c(as_table(newdata, "newdata"), effects), length(rows)))
+  }
+  own <- c(x$ids, list(arm_factor(x$arm, arms), x$y))
+  names(own)[2:3] <- c(x$arm_column, x$outcome)
+  covariates <- x$columns[x$covariates$variables]
+  names(covariates) <- avoid_names(names(covariates), names(own))
+  fitted <- stats::predict(x, type = "outcome")$estimate
+  new_table(c(own, covariates, list(
+    .fitted = fitted, .resid = x$y - fitted, .loo.resid = x$residual,
+    .std.resid = loo_scores(x)
+  ), effects))
+}

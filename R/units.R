@@ -1,0 +1,121 @@
+# The trial's table of units, which only ever grows.
+
+# Finds the rows of `table` that the trial knows, and appends the others.
+# Returns the `design`, each row's place in it, and which were `new`.
+enter_units <- function(design, table, arg, env = globalenv()) {
+  if (design$numbered && !design$id %in% names(table)) {
+    ids <- next_numbers(design$ids, attr(table, "rows"), arg)
+  } else {
+    ids <- clean_ids(get_column(table, design$id, arg), arg)
+    check_unique_ids(ids, arg)
+  }
+  known <- length(design$ids)
+  if (known == 0) {
+    design <- append_units(design, table, ids, arg, env)
+    return(list(design = design, rows = seq_along(ids), new = !is.na(ids)))
+  }
+  rows <- find_ids(ids, design$ids)
+  new <- is.na(rows)
+  check_same_units(design, take_rows(table, !new), rows[!new], arg)
+  if (any(new)) {
+    design <- append_units(design, take_rows(table, new), ids[new], arg, env)
+    rows[new] <- known + seq_len(sum(new))
+  }
+  list(design = design, rows = rows, new = new)
+}
+
+next_numbers <- function(ids, rows, arg) {
+  if (is.character(ids)) {
+    refuse("id", "{.arg {arg}} needs an {.field id} column: the trial's ids are
+      text, so it cannot number new units.")
+  }
+  max(ids, 0L, na.rm = TRUE) + rows
+}
+
+# A known id with other covariates is someone else, or a slip.
+check_same_units <- function(design, table, rows, arg) {
+  for (name in intersect(names(design$units), names(table))) {
+    known <- design$units[[name]][rows]
+    given <- clean_column(get_column(table, name, arg), name, design$units[[name]], TRUE)
+    same <- if (is.factor(given) || is.factor(known)) {
+      as.character(given) == as.character(known)
+    } else {
+      same_number(as.numeric(given), as.numeric(known))
+    }
+    row <- which(!same)[1]
+    if (!is.na(row)) {
+      refuse("id", c(
+        "Unit {.val {id_text(design$ids[rows[row]])}} has {.field {name}} =
+         {format(known[row])} in the trial, but {format(given[row])} in
+         {.arg {arg}}.",
+        i = "A new unit needs a new id."
+      ))
+    }
+  }
+}
+
+# Up to the rounding of a trip through a text file.
+same_number <- function(a, b) abs(a - b) <= 1e-12 * pmax(abs(a), abs(b))
+
+# `ids` is NA for a population, which needs no strata or costs.
+append_units <- function(design, table, ids, arg, env) {
+  check_limit(length(design$ids) + nrow(table), "units")
+  extra <- rule_columns(design$rule)
+  if (anyNA(ids)) {
+    optional <- setdiff(extra, c(names(table), design$covariates$variables))
+    table[optional] <- list(NA)
+  }
+  read <- read_covariates(design$covariates, table, arg, extra, design$units, env)
+  if (!anyNA(ids)) check_unit_costs(design$rule, read$columns, ids)
+  design$covariates <- read$covariates
+  design$units <- bind_tables(design$units, read$columns)
+  known <- design$ids
+  if (is.character(ids) && !is.character(known)) known <- id_text(known)
+  if (is.character(known)) ids <- id_text(ids)
+  design$ids <- c(known, rep_len(ids, nrow(table)))
+  design
+}
+
+check_unit_costs <- function(rule, columns, ids = seq_len(nrow(columns))) {
+  name <- rule$cost$unit
+  if (is.null(name)) {
+    return()
+  }
+  cost <- columns[[name]]
+  row <- if (is.numeric(cost)) which(is.na(cost) | cost < 1e-100)[1] else 1
+  if (!is.na(row)) {
+    refuse("data", "The cost {.field {name}} must be a positive number, but unit
+      {.val {id_text(ids[row])}} has {.val {format(cost[row])}}.")
+  }
+}
+
+#' Add candidates to a trial
+#'
+#' @param design A [plgp_design()].
+#' @param units A data frame or matrix of new candidates, with the pool's
+#'   columns.
+#' @param population A flag: whether they also join the population whose average
+#'   effect is estimated.
+#' @return The updated design.
+#' @examples
+#' trial <- plgp_design(y ~ bw + momage, ihdp[1:20, ], n = 20, seed = 1)
+#' trial <- plgp_add(trial, ihdp[21:100, ], population = TRUE)
+#' plgp_next(trial, 5)
+#' @export
+plgp_add <- function(design, units, population = FALSE) {
+  design <- check_design(design)
+  check_flag(population)
+  units <- as_table(units, "units")
+  if (nrow(units) == 0) {
+    return(design)
+  }
+  entered <- enter_units(design, units, "units")
+  if (!all(entered$new)) {
+    known <- few(design$ids[entered$rows[!entered$new]])
+    refuse("id", "The trial already has the unit{?s} {.val {known}}.")
+  }
+  log_events(
+    entered$design, "add", entered$rows,
+    detail = if (population) "population" else "candidate"
+  )
+}

@@ -1,0 +1,153 @@
+// The calls from R: convert, call the core, convert back. R/core.R builds the
+// arguments.
+#include "convert.h"
+#include "core/likelihood.h"
+#include "core/predict.h"
+
+using Rcpp::List;
+using Rcpp::Named;
+using namespace plgp;
+
+namespace {
+
+// What every call on a posterior starts from.
+struct Problem {
+  explicit Problem(const List& problem)
+      : context(as_context(field(problem, "context"))),
+        model(as_model(field(problem, "model"))),
+        units(as_units(problem)),
+        enrolled(as_enrolled(problem)) {}
+
+  Posterior posterior(const double* outcome) const {
+    return {context, model, units, enrolled, outcome, 0};
+  }
+
+  Context context;
+  Model model;
+  Units units;
+  Enrolled enrolled;
+};
+
+}  // namespace
+
+// [[Rcpp::export(rng = false)]]
+bool cpp_has_avx2() { return avx2_routines() != nullptr; }
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_pick(List problem, List rule, SEXP count, SEXP free, SEXP uniforms,
+              SEXP progress) {
+  const Problem p(problem);
+  const Rule settings = as_rule(rule);
+  const Index steps = Rf_nrows(uniforms);
+  return to_r({pick_units(
+      p.context, {p.model, p.units, settings, p.enrolled, as_matrix(count)},
+      as_indices(free), steps, {REAL(uniforms), REAL(uniforms) + steps},
+      Progress(progress))});
+}
+
+// The problem's `arm`, `count` and `uniforms` have one slice per replicate.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_assign(List problem, List rule, SEXP count, SEXP order,
+                SEXP uniforms) {
+  const Problem p(problem);
+  const Rule settings = as_rule(rule);
+  const std::vector<int> units = as_indices(order);
+  const Eigen::Map<const Matrix> counts = as_matrix(count);
+  const Eigen::Map<const Matrix> draws = as_matrix(uniforms);
+  const Index live = p.enrolled.unit.size();
+  const Index strata = counts.cols() / draws.cols();
+  const Context inner = draws.cols() > 1 ? p.context.serial() : p.context;
+  const double n = live + draws.rows();
+  std::vector<std::vector<Pick>> picks(draws.cols());
+  parallel_for(p.context, draws.cols(), n * n * (n + 300), [&](Index r) {
+    const auto arm = p.enrolled.arm.begin() + r * live;
+    const Trial trial{p.model, p.units, settings,
+                      Enrolled{p.enrolled.unit, {arm, arm + live}},
+                      counts.middleCols(r * strata, strata)};
+    picks[r] = assign_arms(inner, trial, units, draws.col(r).data());
+  });
+  return to_r(picks);
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_gains(List problem, SEXP members) {
+  const Problem p(problem);
+  return to_r(
+      all_gains(p.context, p.posterior(nullptr), p.units, as_indices(members)));
+}
+
+// Column n + 1 of `mean` and `variance` is for the first n units.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_posterior(List problem, SEXP outcome, bool with_influence) {
+  const Problem p(problem);
+  Posterior posterior = p.posterior(REAL(outcome));
+  const Index first = p.model.coefficients();
+  const Index q = p.model.effects();
+  Matrix mean = Matrix::Constant(q, posterior.size() + 1, NA_REAL);
+  Matrix variance = Matrix::Constant(q * q, mean.cols(), NA_REAL);
+  posterior.for_each_prefix([&](Index n) {
+    if (!posterior.proper()) return;
+    const Matrix reduced = posterior.reduced(first);
+    for (Index e = 0; e < q; ++e) {
+      mean(e, n) = reduced(first + q, first + e);
+      for (Index f = e; f < q; ++f) {
+        variance(e * q + f, n) = variance(f * q + e, n) =
+            -reduced(first + f, first + e);
+      }
+    }
+  });
+  Matrix weights, alpha, precision;
+  if (with_influence) {
+    const Influence influence(p.context, posterior);
+    weights = influence.weights();
+    alpha = influence.alpha();
+    precision = influence.precision_diagonal();
+  }
+  return List::create(
+      Named("mean") = to_r(mean), Named("variance") = to_r(variance),
+      Named("log_marginal") = posterior.log_marginal(),
+      Named("weights") = to_r(weights), Named("alpha") = to_r(alpha),
+      Named("precision") = to_r(precision));
+}
+
+// Derivatives are computed only where the value is above `worthwhile`.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_log_marginal(List problem, SEXP outcome, SEXP weight_of, int weights,
+                      double worthwhile) {
+  const Problem p(problem);
+  const Posterior posterior = p.posterior(REAL(outcome));
+  const double value = posterior.log_marginal();
+  Derivatives derivatives;
+  if (value > worthwhile) {
+    derivatives =
+        differentiate(p.context, posterior, as_indices(weight_of), weights);
+  }
+  return List::create(Named("value") = value,
+                      Named("gradient") = to_r(derivatives.gradient),
+                      Named("information") = to_r(derivatives.information));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_predict(List problem, SEXP outcome, SEXP members) {
+  const Problem p(problem);
+  const Prediction result = predict(p.context, p.posterior(REAL(outcome)),
+                                    p.units, as_indices(members));
+  return List::create(
+      Named("mean") = to_r(result.mean),
+      Named("variance") = to_r(result.variance),
+      Named("control_covariance") = to_r(result.control_covariance));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_population_sums(List problem, SEXP population) {
+  const Problem p(problem);
+  return to_r(population_sums(p.context, p.model.covariance, p.units.x,
+                              as_matrix(population)));
+}
+
+// Turns standard normals into a draw of g plus noise at the enrolled units.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_draw(List problem, SEXP normals) {
+  const Problem p(problem);
+  return to_r(p.posterior(nullptr).colour(as_matrix(normals)));
+}

@@ -1,0 +1,149 @@
+// R values to the core's types. R's indices count from one, the core's from
+// zero. The R side has validated everything.
+#ifndef PLGP_CONVERT_H
+#define PLGP_CONVERT_H
+
+#include <Rcpp/Lightest>
+#include <chrono>
+#include <vector>
+
+#include "core/allocate.h"
+
+namespace plgp {
+
+inline SEXP field(const Rcpp::List& list, const char* name) {
+  return list[name];
+}
+
+inline double number(const Rcpp::List& list, const char* name) {
+  return Rf_asReal(field(list, name));
+}
+
+// No copy: `x` must be a double matrix or vector that outlives the result.
+inline Eigen::Map<const Matrix> as_matrix(SEXP x) {
+  return {REAL(x), Rf_nrows(x), Rf_ncols(x)};
+}
+
+inline std::vector<int> as_indices(const int* first, Index size) {
+  std::vector<int> indices(first, first + size);
+  for (int& index : indices) --index;
+  return indices;
+}
+
+inline std::vector<int> as_indices(SEXP x) {
+  return as_indices(INTEGER(x), Rf_length(x));
+}
+
+inline Rcpp::NumericMatrix to_r(MatrixView m) {
+  Rcpp::NumericMatrix result(m.rows(), m.cols());
+  Eigen::Map<Matrix>(result.begin(), m.rows(), m.cols()) = m;
+  return result;
+}
+
+inline Kernel as_kernel(const Rcpp::List& model) {
+  const std::vector<int> shape = as_indices(field(model, "shape"));
+  const std::vector<int> first = as_indices(field(model, "first"));
+  const int* width = INTEGER(field(model, "width"));
+  const double* parameter = REAL(field(model, "parameter"));
+  Kernel kernel;
+  for (size_t l = 0; l < shape.size(); ++l) {
+    Leaf leaf{static_cast<Shape>(shape[l]), parameter[l], first[l], width[l],
+              nullptr};
+    if (leaf.shape == Shape::kCustom) {
+      const SEXP custom = VECTOR_ELT(field(model, "custom"), l);
+      leaf.custom = [custom](MatrixView a, MatrixView b) {
+        const Rcpp::NumericMatrix values =
+            Rcpp::Function(custom)(to_r(a), to_r(b));
+        return Matrix(as_matrix(values));
+      };
+    }
+    kernel.leaves.push_back(leaf);
+  }
+  const SEXP terms = field(model, "terms");
+  for (int t = 0; t < Rf_length(terms); ++t) {
+    kernel.terms.push_back(as_indices(VECTOR_ELT(terms, t)));
+  }
+  return kernel;
+}
+
+inline Model as_model(const Rcpp::List& model) {
+  const auto get = [&model](const char* name) {
+    return as_matrix(field(model, name));
+  };
+  return {{as_kernel(model), get("shared"), get("own"), get("noise")},
+          get("basis"),
+          get("contrast"),
+          get("prior_mean"),
+          get("prior_precision"),
+          get("population_variance")};
+}
+
+inline Units as_units(const Rcpp::List& units) {
+  return {as_matrix(field(units, "x")), as_matrix(field(units, "overlap"))};
+}
+
+inline Enrolled as_enrolled(const Rcpp::List& enrolled) {
+  return {as_indices(field(enrolled, "unit")),
+          as_indices(field(enrolled, "arm"))};
+}
+
+inline Rule as_rule(const Rcpp::List& rule) {
+  return {number(rule, "uses_gain") != 0,
+          number(rule, "coin"),
+          static_cast<int>(number(rule, "start")),
+          static_cast<int>(number(rule, "block")),
+          number(rule, "tolerance"),
+          as_matrix(field(rule, "share")),
+          as_indices(field(rule, "stratum")),
+          as_matrix(field(rule, "weight"))};
+}
+
+inline Context as_context(const Rcpp::List& context) {
+  const Dense* fast = number(context, "avx2") != 0 ? avx2_routines() : nullptr;
+  return {fast ? fast : baseline_routines(),
+          static_cast<int>(number(context, "threads")),
+          [] { Rcpp::checkUserInterrupt(); }};
+}
+
+// Passes progress on to R, and looks for an interrupt, ten times a second.
+class Progress {
+ public:
+  explicit Progress(SEXP report) : report_(report), last_(Clock::now()) {}
+
+  void operator()(Index done) {
+    if (Clock::now() - last_ < std::chrono::milliseconds(100)) return;
+    Rcpp::checkUserInterrupt();
+    Rcpp::Function report(report_);
+    report(static_cast<double>(done));
+    last_ = Clock::now();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  SEXP report_;
+  Clock::time_point last_;
+};
+
+// Each element is step by replicate.
+inline Rcpp::List to_r(const std::vector<std::vector<Pick>>& replicates) {
+  const int steps = static_cast<int>(replicates.front().size());
+  const int count = static_cast<int>(replicates.size());
+  Rcpp::IntegerMatrix unit(steps, count), arm(steps, count);
+  Rcpp::NumericMatrix probability(steps, count), gain(steps, count);
+  for (int r = 0; r < count; ++r) {
+    for (int i = 0; i < steps; ++i) {
+      const Pick& pick = replicates[r][i];
+      unit(i, r) = pick.unit + 1;
+      arm(i, r) = pick.arm + 1;
+      probability(i, r) = pick.probability;
+      gain(i, r) = std::isnan(pick.gain) ? NA_REAL : pick.gain;
+    }
+  }
+  return Rcpp::List::create(Rcpp::Named("unit") = unit, Rcpp::Named("arm") = arm,
+                            Rcpp::Named("probability") = probability,
+                            Rcpp::Named("gain") = gain);
+}
+
+}  // namespace plgp
+
+#endif

@@ -1,0 +1,141 @@
+// A pool of candidates in tiles, and the search for its best unit.
+#ifndef PLGP_CANDIDATES_H
+#define PLGP_CANDIDATES_H
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "policy.h"
+#include "tile.h"
+
+namespace plgp {
+
+class Candidates {
+ public:
+  // `members` must be ascending: ties are broken in that order.
+  Candidates(const Context& context, const Posterior& posterior,
+             const Units& units, const std::vector<int>& members)
+      : context_(context) {
+    const Index size = members.size();
+    groups_.resize((size + KernelBlock::kRows - 1) / KernelBlock::kRows);
+    parallel_ranges(
+        context, size, KernelBlock::kRows, 200, [&](Index first, Index count) {
+          Group& group = groups_[first / KernelBlock::kRows];
+          group.tile.reset(new Tile(
+              context, posterior, units,
+              {members.begin() + first, members.begin() + first + count}));
+          group.last = members[first + count - 1];
+          group.score.resize(count, posterior.model().arms());
+          group.value.resize(count);
+        });
+  }
+
+  // The unit with the best score expected under the coin.
+  int best(const Posterior& posterior, const Policy& policy, double uniform) {
+    const Matrix reduced = posterior.reduced(posterior.whitened().rows());
+    each_group(posterior, [&](Group* group) {
+      group->tile->update(posterior);
+      evaluate(reduced, policy, group);
+    });
+    double best = 0;
+    for (const Group& group : groups_) best = std::max(best, group.best);
+    const double threshold = tie_threshold(best);
+    std::vector<int> tied;
+    for (const Group& group : groups_) {
+      if (group.best < threshold) continue;
+      for (Index i = 0; i < group.tile->size(); ++i) {
+        if (group.value[i] >= threshold) tied.push_back(group.tile->member(i));
+      }
+    }
+    if (tied.empty()) throw NotPositiveDefinite();
+    const auto chosen = tied.begin() + static_cast<Index>(uniform * tied.size());
+    std::nth_element(tied.begin(), chosen, tied.end());
+    return *chosen;
+  }
+
+  // Up to `count` units that stood highest in the last search, ascending.
+  std::vector<int> leaders(Index count) const {
+    std::vector<std::pair<double, int>> ranked;
+    for (const Group& group : groups_) {
+      for (Index i = 0; i < group.tile->size(); ++i) {
+        ranked.emplace_back(-group.value[i], group.tile->member(i));
+      }
+    }
+    count = std::min<Index>(count, ranked.size());
+    std::nth_element(ranked.begin(), ranked.begin() + count, ranked.end());
+    std::vector<int> units(count);
+    for (Index i = 0; i < count; ++i) units[i] = ranked[i].second;
+    std::sort(units.begin(), units.end());
+    return units;
+  }
+
+  Tile* tile_of(int unit) {
+    return std::partition_point(
+               groups_.begin(), groups_.end(),
+               [unit](const Group& group) { return group.last < unit; })
+        ->tile.get();
+  }
+
+  void prefetch(const Posterior& posterior) {
+    each_group(posterior,
+               [&](Group* group) { group->tile->prefetch(posterior); });
+  }
+
+  void forget_from(Index unit) {
+    for (Group& group : groups_) group.tile->forget_from(unit);
+  }
+
+ private:
+  struct Group {
+    std::unique_ptr<Tile> tile;
+    int last = 0;  // its largest unit
+    Matrix score;  // member by arm
+    Vector value;  // expected score; only a bound on it for also-rans
+    double best = 0;
+  };
+
+  void each_group(const Posterior& posterior,
+                  const std::function<void(Group*)>& task) {
+    parallel_for(context_, groups_.size(),
+                 groups_.front().tile->update_cost(posterior), [&](Index i) {
+                   groups_[i].best = -1;
+                   if (groups_[i].tile->size() > 0) task(&groups_[i]);
+                 });
+  }
+
+  static void evaluate(const Matrix& reduced, const Policy& policy,
+                       Group* group) {
+    const Tile& tile = *group->tile;
+    const Index size = tile.size();
+    Matrix& score = group->score;
+    tile.gains(reduced, 0, size, score.topRows(size));
+    Eigen::Map<Vector> value(group->value.data(), size);
+    value.setZero();
+    for (int t = 0; t < score.cols(); ++t) {
+      if (policy.weighted()) {
+        for (Index i = 0; i < size; ++i) {
+          score(i, t) *= policy.weight(tile.member(i), t);
+        }
+      }
+      value = value.cwiseMax(score.col(t).head(size));
+    }
+    // The best arm's score bounds the expected one, so most units stop there.
+    for (Index i = 0; i < size; ++i) {
+      if (!(value[i] >= tie_threshold(group->best))) continue;
+      const PerArm p =
+          policy.coin_arms(tile.member(i), &score(i, 0), score.rows());
+      value[i] = 0;
+      for (int t = 0; t < score.cols(); ++t) value[i] += p[t] * score(i, t);
+      group->best = std::max(group->best, value[i]);
+    }
+  }
+
+  const Context& context_;
+  std::vector<Group> groups_;
+};
+
+}  // namespace plgp
+
+#endif

@@ -1,0 +1,62 @@
+// The heavy routines, behind raw pointers so that one source
+// (dense_routines.h) can be compiled once per instruction set.
+#ifndef PLGP_DENSE_H
+#define PLGP_DENSE_H
+
+#include <cstddef>
+
+namespace plgp {
+
+using Index = std::ptrdiff_t;
+
+constexpr int kMaxArms = 12;
+
+// A column-major window on a matrix. It has no member functions: the linker
+// could keep their AVX2 copies.
+template <typename Scalar>
+struct Window {
+  Scalar* data;
+  Index rows;
+  Index cols;
+  Index stride;
+};
+using Output = Window<double>;
+using Input = Window<const double>;
+
+enum class Shape { kRbf, kMatern12, kMatern32, kMatern52, kDot, kCustom };
+
+// What scoring one arm of many candidates needs; see Posterior for the algebra.
+struct GainProblem {
+  Input residual;          // a row per candidate
+  const double* offset;    // added to each row of `residual`
+  const double* variance;  // one per candidate
+  double noise;            // added to each variance
+  Input reduced;           // the joint matrix's LDL' factors
+  Index coefficients;      // its leading, positive pivots
+};
+
+struct Dense {
+  // c += scale * a b'
+  void (*add_product)(Output c, double scale, Input a, Input b);
+  // b = b L^-T, for lower-triangular L
+  void (*solve)(Output b, Input lower);
+  // In place, lower triangle. False if `a` is not positive definite.
+  bool (*cholesky)(Output a);
+  // Squared distances between the rows of a and the rows of b.
+  void (*distances)(Output out, Input a, Input b);
+  // A radial kernel of `scale * squared`; `slope`, unless null, gets its
+  // derivative in `squared`.
+  void (*radial)(Shape shape, double scale, const double* squared, Index size,
+                 double* value, double* slope);
+  // The information gain of each candidate, in nats.
+  void (*gains)(const GainProblem& problem, double* out);
+};
+
+const Dense* baseline_routines();
+
+// Null where the build or the processor lacks AVX2 and FMA.
+const Dense* avx2_routines();
+
+}  // namespace plgp
+
+#endif

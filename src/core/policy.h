@@ -1,0 +1,162 @@
+// The probability of each arm for a unit: the start, the ratio and the coin.
+#ifndef PLGP_POLICY_H
+#define PLGP_POLICY_H
+
+#include <array>
+#include <cmath>
+#include <vector>
+
+#include "matrix.h"
+
+namespace plgp {
+
+// Scores this close (relative) are tied, so rounding decides nothing.
+constexpr double kTieTolerance = 1e-8;
+
+inline double tie_threshold(double best) { return best * (1 - kTieTolerance); }
+
+struct Rule {
+  bool uses_gain;    // otherwise every pick is random
+  double coin;       // the probability that the best arms share
+  int start;         // random picks before the gain is used
+  int block;         // random arms come in permuted blocks; 0 for independent
+  double tolerance;  // how far a stratum's arm may stray from its share
+  Vector share;      // per arm
+  // Per unit; empty where all units are alike.
+  std::vector<int> stratum;
+  // Unit (or one row for all) by arm: multiplies the gain; 0 bars the arm.
+  Matrix weight;
+};
+
+using PerArm = std::array<double, kMaxArms>;
+
+class Policy {
+ public:
+  // `count` is arm by stratum: every unit assigned so far, lost or not.
+  Policy(const Rule& rule, const Matrix& count)
+      : rule_(rule),
+        arms_(static_cast<int>(count.rows())),
+        count_(count),
+        total_(count.rowwise().sum()),
+ weighted_((rule.weight.array() != 1).any()) {}
+
+  bool starting() const { return total_.sum() < rule_.start; }
+
+  bool weighted() const { return weighted_; }
+
+  double weight(int unit, int arm) const {
+    return rule_.weight(rule_.weight.rows() > 1 ? unit : 0, arm);
+  }
+
+  // `live` counts the units that inform each arm; while one is empty after the
+  // start, it is filled first.
+  PerArm random_arms(int unit, const std::vector<int>* live) const {
+    // The gain rule's start is one block over all strata.
+    const double* count =
+        rule_.uses_gain ? total_.data() : &count_(0, stratum(unit));
+    const double n = Eigen::Map<const Vector>(count, arms_).sum();
+    const PerArm open = open_arms(unit);
+    PerArm p = open;
+    for (int t = 0; t < arms_; ++t) {
+      if (live && !starting()) {
+        if ((*live)[t] > 0) p[t] = 0;
+      } else if (rule_.block > 0 && p[t] > 0) {
+        const double end = (std::floor(n / rule_.block) + 1) * rule_.block;
+        const double left = end * rule_.share[t] - count[t];
+        p[t] = left > kSlack ? left : 0;
+      }
+    }
+    return normalised(sum(p) > 0 ? p : open);
+  }
+
+  // `score` is each arm's weighted gain, at the given stride.
+  PerArm coin_arms(int unit, const double* score, Index stride) const {
+    PerArm p = open_arms(unit);
+    double best = 0;
+    for (int t = 0; t < arms_; ++t) {
+      if (p[t] > 0) best = std::max(best, score[t * stride]);
+    }
+    const double threshold = tie_threshold(best);
+    double leaders = 0;
+    double others = 0;
+    for (int t = 0; t < arms_; ++t) {
+      (score[t * stride] >= threshold ? leaders : others) += p[t];
+    }
+    const double coin = others > 0 ? rule_.coin : 1;
+    for (int t = 0; t < arms_; ++t) {
+      if (p[t] == 0) continue;
+      p[t] *=
+          score[t * stride] >= threshold ? coin / leaders : (1 - coin) / others;
+    }
+    return p;
+  }
+
+  int draw(const PerArm& p, double uniform) const {
+    int arm = 0;
+    for (int t = 0; t < arms_; ++t) {
+      if (p[t] == 0) continue;
+      arm = t;
+      uniform -= p[t];
+      if (uniform < 0) break;
+    }
+    return arm;
+  }
+
+  void record(int unit, int arm) {
+    ++count_(arm, stratum(unit));
+    ++total_[arm];
+  }
+
+ private:
+  // Shares times counts are whole numbers only up to rounding.
+  static constexpr double kSlack = 1e-9;
+
+  int stratum(int unit) const {
+    return rule_.stratum.empty() ? 0 : rule_.stratum[unit];
+  }
+
+  // Each arm's share, or zero if it is barred or would take the unit's stratum
+  // past the tolerance. If all would, those that stray least stay open.
+  PerArm open_arms(int unit) const {
+    PerArm open{};
+    for (int t = 0; t < arms_; ++t) {
+      if (weight(unit, t) > 0) open[t] = rule_.share[t];
+    }
+    if (std::isinf(rule_.tolerance)) return open;
+    const double* count = &count_(0, stratum(unit));
+    const double n = Eigen::Map<const Vector>(count, arms_).sum() + 1;
+    PerArm excess{};
+    double least = HUGE_VAL;
+    for (int t = 0; t < arms_; ++t) {
+      for (int s = 0; s < arms_; ++s) {
+        const double gap = std::abs(count[s] + (s == t) - n * rule_.share[s]);
+        excess[t] += std::max(0.0, gap - rule_.tolerance);
+      }
+      if (open[t] > 0) least = std::min(least, excess[t]);
+    }
+    for (int t = 0; t < arms_; ++t) {
+      if (excess[t] > least + kSlack) open[t] = 0;
+    }
+    return open;
+  }
+
+  double sum(const PerArm& p) const {
+    return Eigen::Map<const Vector>(p.data(), arms_).sum();
+  }
+
+  PerArm normalised(PerArm p) const {
+    const double total = sum(p);
+    for (int t = 0; t < arms_; ++t) p[t] /= total;
+    return p;
+  }
+
+  const Rule& rule_;
+  int arms_;
+  Matrix count_;
+  Vector total_;
+  bool weighted_;
+};
+
+}  // namespace plgp
+
+#endif
