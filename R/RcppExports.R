@@ -37,3 +37,11 @@ cpp_draw <- function(problem, normals) {
     .Call(`_plgpdesign_cpp_draw`, problem, normals)
 }
 
+cpp_measure <- function(x) {
+    .Call(`_plgpdesign_cpp_measure`, x)
+}
+
+cpp_encode <- function(columns, plan, rows) {
+    .Call(`_plgpdesign_cpp_encode`, columns, plan, rows)
+}
+

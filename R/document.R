@@ -64,6 +64,14 @@ format_number <- function(x, digits = 3) {
   sub("[.]$", "", trimws(text))
 }
 
+# Sentences that print and knit as prose.
+new_text <- function(x) {
+  structure(x, class = c("plgp_text", "plgp_object", "character"))
+}
+
+#' @export
+document.plgp_text <- function(x, ...) list(as.vector(x))
+
 print_text <- function(prefix, x) {
   writeLines(strwrap(paste0(prefix, format(x)), exdent = 2))
   invisible(x)

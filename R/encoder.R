@@ -1,112 +1,100 @@
 # From clean columns to the matrix that kernels see.
 
-# Each covariate's centre and spread over the reference units. A category's
+# Each covariate's `centre` and `spread` over the reference units, its share
+# `missing`, and whether it takes enough values to be `curved`. A category's
 # centre is its levels' shares, the missing value's last.
-measure_columns <- function(columns) {
-  lapply(columns, function(x) {
-    if (is.factor(x)) {
-      share <- c(tabulate(x, nlevels(x)), sum(is.na(x))) / max(length(x), 1)
-      spread <- sqrt(sum(share * (1 - share)))
- return(list(centre = share, spread = spread, missing = 0))
-    }
-    x <- as.numeric(x)
-    missing <- 0
-    if (anyNA(x)) {
-      missing <- mean(is.na(x))
-      x <- x[!is.na(x)]
-    }
-    centre <- if (length(x) > 0) mean(x) else 0
-    spread <- if (length(x) > 0) sqrt(sum((x - centre)^2) / length(x)) else 0
-    # Anything smaller is rounding in a constant.
-    if (spread <= 1e-14 * abs(centre)) spread <- 0
-    list(centre = centre, spread = spread, missing = missing)
-  })
-}
+measure_columns <- function(columns) lapply(columns, measure_column)
 
-# How one covariate becomes columns: their `names`, and `encode(rows)`.
-# Standardised, a covariate has variance `weight^2` in all, whatever its type.
-# Raw, a number stays as it is and a category loses its first level.
-covariate_encoder <- function(x, label, measure, weight, raw) {
+measure_column <- function(x) {
   if (is.factor(x)) {
-    return(category_encoder(x, label, measure, weight, raw))
+    share <- c(tabulate(x, nlevels(x)), sum(is.na(x))) / max(length(x), 1)
+    spread <- sqrt(sum(share * (1 - share)))
+    return(list(centre = share, spread = spread, missing = 0, curved = FALSE))
   }
-  gaps <- anyNA(x)
-  scale <- if (measure$spread > 0) weight / measure$spread else 0
+  cpp_measure(as.numeric(x))
+}
+
+# The matrix's columns, each a `covariate` and the `level` of it that it
+# indicates: 0 for a number itself, and NA for a missing value. Raw, a category
+# loses its first level.
+column_layout <- function(columns, raw) {
+  levels <- lapply(columns, function(x) {
+    level <- c(if (is.factor(x)) seq_len(nlevels(x)) else 0L, if (anyNA(x)) NA)
+    if (raw && is.factor(x)) level[-1] else level
+  })
   list(
-    names = c(label, if (gaps) paste0(label, "_missing")),
-    encode = function(rows) {
-      value <- as.numeric(x[rows])
-      missing <- if (gaps) is.na(value)
-      value[missing] <- measure$centre[1]
-      if (raw) {
-        return(c(value, missing))
-      }
-      c((value - measure$centre[1]) * scale, (missing - measure$missing) * weight)
-    }
+    covariate = rep.int(seq_along(columns), lengths(levels)),
+    level = unlist(levels, use.names = FALSE)
   )
 }
 
-category_encoder <- function(x, label, measure, weight, raw) {
-  levels <- c(levels(x), "_missing")
-  # Levels first seen after the measuring have no share.
-  share <- numeric(length(levels))
-  share[c(seq_len(length(measure$centre) - 1), length(levels))] <- measure$centre
-  kept <- seq_len(nlevels(x) + anyNA(x))
-  if (raw) kept <- kept[-1]
-  scale <- weight / if (measure$spread > 0) measure$spread else 1
-  list(
-    names = paste0(label, levels)[kept],
-    encode = function(rows) {
-      code <- as.integer(x[rows])
-      code[is.na(code)] <- length(levels)
-      indicator <- code == rep(kept, each = length(rows))
-      if (raw) {
-        return(as.numeric(indicator))
-      }
-      (indicator - rep(share[kept], each = length(rows))) * scale
-    }
+# Standardised, every covariate has the same variance, whatever its type, and
+# they add up to one: so distances are alike in any dimension.
+column_scaling <- function(columns, layout, measures, raw) {
+  spread <- vapply(measures, `[[`, 0, "spread", USE.NAMES = FALSE)
+  weight <- 1 / sqrt(max(sum(spread > 0), 1))
+  fill <- vapply(measures, function(measure) measure$centre[1], 0)
+  scaling <- list(
+    names = names(columns)[layout$covariate], weight = weight,
+    fill = fill[layout$covariate], centre = fill[layout$covariate],
+    scale = (weight / replace(spread, spread == 0, Inf))[layout$covariate],
+    spread = if (raw && any(spread > 0)) sqrt(sum(spread^2)) else 1
   )
+  for (i in unique(layout$covariate[!layout$level %in% 0])) {
+    at <- which(layout$covariate == i & !layout$level %in% 0)
+    level <- layout$level[at]
+    share <- measures[[i]]$centre
+    if (!is.factor(columns[[i]])) share <- measures[[i]]$missing
+    # Levels first seen after the measuring have no share.
+    known <- replace(level, level >= length(share), length(share) + 1)
+    scaling$centre[at] <- c(share, 0)[replace(known, is.na(level), length(share))]
+    if (spread[i] == 0 || !is.factor(columns[[i]])) scaling$scale[at] <- weight
+    suffix <- c(levels(columns[[i]]), "_missing")
+    scaling$names[at] <- paste0(
+      scaling$names[at], suffix[replace(level, is.na(level), length(suffix))]
+    )
+  }
+  if (raw) {
+    scaling$centre[] <- 0
+    scaling$scale[] <- 1
+  }
+  scaling
 }
 
-# Returns `encode(rows)`, and `columns`: the matrix's column `names`, the
-# `covariates`, each column's `covariate`, and the rows' typical `spread`.
+# For the default kernel's additive term, a number gets this many curves; see
+# src/core/encode.h.
+curve_count <- 6L
+
+# Returns `encode(rows)`, the `measures`, and `columns`: the `names` of the
+# matrix's plain columns, which come before the curves; the `covariates`; each
+# column's `covariate`; and the rows' typical `spread`.
 new_encoder <- function(columns, model, measures = measure_columns(columns)) {
-  if (length(columns) == 0) {
-    columns <- list(`(none)` = numeric(nrow(columns)))
-    measures <- measure_columns(columns)
+  layout <- column_layout(columns, model$paper)
+  if (length(layout$level) == 0) {
+    return(new_encoder(new_table(list(`(none)` = numeric(nrow(columns)))), model))
   }
-  spreads <- vapply(measures, `[[`, 0, "spread")
-  # Dividing by the root of their number keeps distances alike in any dimension.
-  weight <- 1 / sqrt(max(sum(spreads > 0), 1))
-  parts <- Map(
-    covariate_encoder, columns, names(columns), measures, weight, model$paper
-  )
-  labels <- lapply(parts, `[[`, "names")
-  width <- sum(lengths(labels))
-  if (width == 0) {
-    return(new_encoder(new_table(list(), length(columns[[1]])), model))
+  check_limit(length(layout$level), "columns")
+  scaling <- column_scaling(columns, layout, measures, model$paper)
+  curved <- integer()
+  if (is.null(model$kernel)) {
+    curved <- vapply(measures, `[[`, NA, "curved", USE.NAMES = FALSE)
+    curved <- which(curved[layout$covariate] & layout$level %in% 0)
   }
-  check_limit(width, "columns")
+  plan <- c(layout, scaling, list(curved = curved, curves = curve_count))
   list(
     columns = list(
-      names = unlist(labels, use.names = FALSE),
-      covariates = names(columns),
-      covariate = rep(seq_along(parts), lengths(labels)),
-      spread = if (model$paper && any(spreads > 0)) sqrt(sum(spreads^2)) else 1
+      names = scaling$names, covariates = names(columns),
+      covariate = c(layout$covariate, rep(layout$covariate[curved], each = curve_count)),
+      spread = scaling$spread
     ),
     measures = measures,
-    encode = function(rows) {
-      x <- unlist(lapply(parts, function(part) part$encode(rows)), FALSE, FALSE)
-      dim(x) <- c(length(rows), width)
-      x
-    }
+    encode = function(rows) cpp_encode(columns, plan, as.integer(rows))
   )
 }
 
 # The encoder for an analysis: scaled over its units and its population both,
 # so that no covariate that varies in either is lost.
 analysis_encoder <- function(columns, model, unit, population) {
-  new_encoder(
-    columns, model, measure_columns(take_rows(columns, c(unit, population)))
-  )
+  rows <- c(unit, population)
+  new_encoder(columns, model, lapply(columns, function(x) measure_column(x[rows])))
 }

@@ -78,7 +78,7 @@ check_pick_memory <- function(state, candidates, n) {
   if (state$policy$uses_gain) {
     varying <- state$model$effect == "varying"
     channels <- if (varying) length(state$arms) else 1
-    width <- length(state$encoder_for(state$ranked)$columns$names)
+    width <- length(state$encoder_for(state$ranked)$columns$covariate)
     check_memory(candidates * (channels * (n + 30) + 3 * width + 150) + n^2)
   }
 }

@@ -39,7 +39,7 @@ summary.plgp_fit <- function(object, level = 0.95, ...) {
       estimand = estimand(object), basis = fit_basis(object), level = level,
       effects = effect_table(object, level),
       hyperparameters = hyperparameter_table(object),
-      verdict = fit_verdict(object)
+      verdict = new_text(fit_verdict(object))
     ),
     class = c("plgp_fit_summary", "plgp_object")
   )

@@ -11,7 +11,7 @@ learning_objective <- function(table, x, arm, y) {
   # The covariance is linear in a variance and quadratic in a relevance.
   order <- c(noise = 1, shared = 1, own = 1, lengthscale = 0, relevance = 2)
   order <- order[table$kind[free]]
-  last <- list()
+  last <- accepted <- list()
   best <- Inf
   evaluate <- function(theta, derivatives) {
     if (identical(theta, last$theta) && (!derivatives || last$complete)) {
@@ -46,40 +46,70 @@ learning_objective <- function(table, x, arm, y) {
       )
     },
     gradient = function(theta) evaluate(theta, TRUE)$gradient,
-    hessian = function(theta) evaluate(theta, TRUE)$hessian
+    hessian = function(theta) {
+      before <- accepted
+      accepted <<- evaluate(theta, TRUE)
+      match_secant(
+        accepted$hessian, theta - before$theta, accepted$gradient - before$gradient
+      )
+    }
   )
 }
 
-# Returns `values` for the whole table, and how the search went.
-learn <- function(table, x, arm, y) {
+# A BFGS update, so that the curvature along the last `step` is what the
+# gradient's `change` showed. It saves about a third of the steps.
+match_secant <- function(hessian, step, change) {
+  if (all(step == 0)) {
+    return(hessian)
+  }
+  expected <- drop(hessian %*% step)
+  curvature <- sum(step * expected)
+  # Powell's damping keeps the result positive definite.
+  share <- min(1, 0.8 * curvature / max(curvature - sum(step * change), 0))
+  change <- share * change + (1 - share) * expected
+  hessian - tcrossprod(expected) / curvature +
+    tcrossprod(change) / sum(step * change)
+}
+
+# Returns `values` for the whole table, and how the search went. It ends when
+# a Newton step promises fewer nats than `tolerance`.
+learn <- function(table, x, arm, y, tolerance = 0.01) {
   free <- table$free
   if (!any(free) || length(y) == 0) {
     return(list(values = table$centre, converged = TRUE, iterations = 0L))
   }
-  by_arm <- order(arm)
-  objective <- learning_objective(
-    table, x[by_arm, , drop = FALSE], arm[by_arm], y[by_arm]
-  )
+  # Sorted so that the rows' own order decides nothing.
+  sorted <- order(arm, y, rowSums(x^2))
+  x <- x[sorted, , drop = FALSE]
+  arm <- arm[sorted]
+  y <- y[sorted]
+  centre <- first <- log(table$centre[free])
+  # A third of the units gets most of the way, at a small part of the cost.
+  if (length(y) >= 300) {
+    part <- seq_along(y) %% 3 == 2 | !duplicated(arm)
+    rough <- learn(table, x[part, , drop = FALSE], arm[part], y[part], 0.1)
+    first <- log(rough$values[free])
+  }
+  objective <- learning_objective(table, x, arm, y)
   report <- progress_reporter("Learning hyperparameters", NA)
   steps <- 0
-  centre <- log(table$centre[free])
   start <- in_core({
-    objective$gradient(centre)
-    objective$value(centre)
+    objective$gradient(first)
+    objective$value(first)
   })
   # The tolerance is relative, so shift the objective to make it absolute.
   offset <- 1e6
   search <- in_core(stats::nlminb(
-    centre,
+    first,
     function(theta) {
       report(steps <<- steps + 1)
       objective$value(theta) - start + offset
     },
     objective$gradient, objective$hessian,
     scale = 0.5 / table$sd[free],
-    lower = centre - 16, upper = centre + 16,
+    lower = centre - 12, upper = centre + 12,
     control = list(
-      rel.tol = learning_tolerance / offset, sing.tol = 1e-30, iter.max = 200,
+      rel.tol = tolerance / offset, sing.tol = 1e-30, iter.max = 200,
       eval.max = 300
     )
   ))
@@ -89,9 +119,6 @@ learn <- function(table, x, arm, y) {
     iterations = search$iterations
   )
 }
-
-# The search ends when a Newton step promises fewer nats than this.
-learning_tolerance <- 1e-3
 
 # What the default model subtracts from the outcome and divides it by.
 outcome_scaling <- function(model, y, arm) {

@@ -1,24 +1,33 @@
 # From a model to the numbers that C++ sees. One table holds every
 # hyperparameter, in the order of `Slots` in src/core/likelihood.h.
 
+# The additive term is a dot kernel on the encoder's curves. `size` scales each
+# term's prior variance.
 default_kernel <- function() {
-  kernel <- kernel_dot(0) + kernel_matern(2.5)
-  names(kernel$terms) <- c("linear", "Matern 5/2")
+  dot <- list(shape = "dot", parameter = 0)
+  matern <- list(shape = "matern2.5", parameter = NA_real_)
+  kernel <- new_kernel(
+    list(dot, c(dot, on_curves = TRUE), matern),
+    list(linear = 1L, quadratic = c(1L, 1L), additive = 2L, Matern = 3L)
+  )
+  kernel$size <- c(1, 0.2, 1, 1)
   kernel
 }
 
 # Log-normal priors, for an outcome of unit within-arm variance: the centre, the
-# SD of the log, and the logs' correlation between arms.
-priors <- list(
-  noise = list(centre = 0.3, sd = 1.5, correlation = 0.9),
-  shared = list(centre = 0.3, sd = 2, correlation = 0),
-  own = list(centre = 0.05, sd = 2, correlation = 0.5),
-  lengthscale = list(centre = 1.5, sd = 0.7, correlation = 0),
-  relevance = list(centre = 1, sd = 0.7, correlation = 0)
+# SD of the log, and the logs' correlation between arms. Allocation without
+# outcomes assumes less noise and a more varied effect than the centres, which
+# costs little if wrong and saves much if right.
+priors <- rbind(
+  noise = c(centre = 0.3, sd = 1.5, correlation = 0.9, allocation = 0.06),
+  shared = c(0.3, 2, 0, 0.3),
+  own = c(0.05, 2, 0.5, 0.1),
+  lengthscale = c(1.5, 0.7, 0, 1.5),
+  relevance = c(1, 1, 0, 1)
 )
 
-# `columns` describes the covariate matrix; see `describe_columns()`. `scale` is
-# what the outcome was divided by, or NULL where no outcome is read.
+# `columns` is the encoder's. `scale` is what the outcome was divided by, or
+# NULL for allocation without outcomes.
 parameter_table <- function(model, n_arms, columns, scale = NULL) {
   kernel <- model$kernel %||% default_kernel()
   shape <- vapply(kernel$leaves, `[[`, "", "shape")
@@ -31,12 +40,14 @@ parameter_table <- function(model, n_arms, columns, scale = NULL) {
     relevance = if (weighted) length(columns$covariates) else 0
   )
   kind <- rep(names(counts), counts)
-  prior <- function(name) rep(vapply(priors, `[[`, 0, name), counts)
+  prior <- function(name) rep.int(priors[, name], counts)
 
   # An omega is a squared length, so its prior is the lengthscale's squared.
   power <- rep(1, length(kind))
   power[kind == "lengthscale"] <- 1 + !startsWith(shape, "matern")
-  centre <- unname(prior("centre"))
+  centre <- prior(if (is.null(scale)) "allocation" else "centre")
+  variance <- kind == "shared" | kind == "own"
+  centre[variance] <- centre[variance] * (kernel$size %||% 1)
   leaf <- kind == "lengthscale"
   centre[leaf] <- (centre[leaf] * columns$spread)^power[leaf]
 
@@ -64,10 +75,11 @@ prior_precision <- function(table) {
   family <- seq_along(table$kind)
   family[table$kind == "noise"] <- 0
   family[table$kind == "own"] <- -seq_along(table$kernel$terms)
-  correlation <- outer(family, family, `==`) * table$correlation
-  diag(correlation) <- 1
-  covariance <- correlation * tcrossprod(table$sd)
-  solve(covariance[table$free, table$free, drop = FALSE])
+  rho <- table$correlation
+  # The inverse of an equicorrelation matrix, in closed form.
+  pull <- outer(family, family, `==`) * rho / (1 + (table$n_arms - 1) * rho)
+  precision <- (diag(length(rho)) - pull) / (1 - rho) / tcrossprod(table$sd)
+  precision[table$free, table$free, drop = FALSE]
 }
 
 parameter_names <- function(table, arms) {
@@ -108,7 +120,7 @@ weigh <- function(x, table, values) {
   if (all(relevance == 1)) {
     return(x)
   }
-  x * rep(relevance[table$columns$covariate], each = nrow(x))
+  x * rep.int(relevance[table$columns$covariate], rep.int(nrow(x), ncol(x)))
 }
 
 core_model <- function(table, values) {
@@ -122,11 +134,14 @@ core_model <- function(table, values) {
     contrast <- diag(k)[, -1, drop = FALSE]
   }
   leaves <- table$kernel$leaves
+  plain <- length(table$columns$names)
+  curves <- length(table$columns$covariate) - plain
+  on_curves <- vapply(leaves, function(leaf) isTRUE(leaf$on_curves), NA)
   list(
     shape = match(table$shape, shapes),
     parameter = values[table$kind == "lengthscale"],
-    first = rep(1L, length(leaves)),
-    width = rep(length(table$columns$names), length(leaves)),
+    first = 1L + plain * on_curves,
+    width = c(plain, curves)[1 + on_curves],
     custom = lapply(leaves, function(leaf) {
       if (!is.null(leaf$fun)) guard_kernel(leaf$fun, table$columns$names)
     }),

@@ -20,7 +20,8 @@
 #' @param sd A positive number: the outcome's standard deviation within an arm.
 #'   The paper's model, which fixes its own scale, takes neither this nor `r2`.
 #' @param r2 A number from 0 to 0.999: the share of that variance which the
-#'   covariates explain. Zero if left out.
+#'   covariates explain in a linear regression. Zero if left out. The plan counts
+#'   the rest as noise, so it errs on the safe side if the surface is curved.
 #' @param effect A number: the true effect at which to compute the power of a
 #'   two-sided test. `NULL` for no power.
 #' @param ... Not used; later arguments must be named.
@@ -110,8 +111,9 @@ plan_truth <- function(design, sd, r2) {
       values = function(table) values_for_r2(table, r2),
       scale = check_positive(sd),
       text = sprintf(
-        "The outcome's SD within arms is %g, and the covariates explain %g%% of
-         its variance, smoothly.", sd, 100 * r2
+        "The outcome's SD within arms is %g, the %s term in the covariates
+         explains %g%% of its variance, and the effect is constant.",
+        sd, term_labels(model$kernel %||% default_kernel())[1], 100 * r2
       )
     ))
   }
@@ -120,6 +122,10 @@ plan_truth <- function(design, sd, r2) {
     refuse("argument", "Give {.arg sd}. Without it the plan takes both
       {.arg sd} and {.arg r2} from recorded outcomes, and needs two in each arm.")
   }
+  fitted_truth(fit)
+}
+
+fitted_truth <- function(fit) {
   list(
     values = function(table) fit$learned$values,
     # Keeps whatever the leave-one-out check added to the present interval.
@@ -132,13 +138,12 @@ plan_truth <- function(design, sd, r2) {
   )
 }
 
-# The priors' centres, rescaled to a total variance of one.
+# A total variance of one, with `r2` in the kernel's first term. In the default
+# kernel that is the linear one, which is where users' values of r2 come from.
 values_for_r2 <- function(table, r2) {
   values <- table$centre
-  own <- table$kind == "own"
-  shared <- table$kind == "shared"
-  signal <- sum(values[shared]) + sum(values[own]) / table$n_arms
-  values[own | shared] <- values[own | shared] * r2 / signal
+  values[table$kind %in% c("shared", "own")] <- 0
+  values[match("shared", table$kind)] <- r2
   replace(values, table$kind == "noise", 1 - r2)
 }
 

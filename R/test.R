@@ -93,7 +93,7 @@ blind_residuals <- function(design, unit, y) {
   y <- (y - scaling$centre) / scaling$scale
   encoder <- analysis_encoder(covariate_columns(design), model, unit, NULL)
   x <- encoder$encode(unit)
-  table <- parameter_table(model, 1, encoder$columns)
+  table <- parameter_table(model, 1, encoder$columns, scaling$scale)
   problem <- new_problem(table, learn(table, x, arm, y)$values, x, seq_along(y), arm)
   posterior <- in_core(cpp_posterior(problem, y, TRUE))
   residual <- drop(posterior$alpha / posterior$precision)

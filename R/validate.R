@@ -101,7 +101,7 @@ sound_scaling <- function(design) {
   }
   sound <- function(measure) {
     is_numbers(measure$centre) && is_number(measure$spread) &&
-      is_number(measure$missing)
+      is_number(measure$missing) && rlang::is_bool(measure$curved)
   }
   length(measures) == length(design$covariates$labels) &&
     all(vapply(measures, sound, NA))

@@ -27,11 +27,11 @@ groups <- list(
     plgp_random_rule(),
     means = difference_in_means, ancova = ancova
   )),
-  atkinson = group(300, peer(arrivals_rule(300, atkinson), ancova = ancova)),
+  atkinson = group(200, peer(arrivals_rule(300, atkinson), ancova = ancova)),
   minimisation = group(100, peer(arrivals_rule(300, pocock_simon), ancova = ancova)),
-  mgcv = group(100, peer(plgp_random_rule(), gam = additive_model)),
-  kriging = group(60, peer(kriging_rule(), kriging = kriging_estimate), c(30, 100)),
-  kriging_300 = group(10, peer(kriging_rule(), kriging = kriging_estimate), 300)
+  mgcv = group(60, peer(plgp_random_rule(), gam = additive_model)),
+  kriging = group(40, peer(kriging_rule(), kriging = kriging_estimate), c(30, 100)),
+  kriging_300 = group(6, peer(kriging_rule(), kriging = kriging_estimate), 300)
 )
 
 wanted <- commandArgs(trailingOnly = TRUE)

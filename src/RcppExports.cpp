@@ -120,6 +120,28 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_measure
+SEXP cpp_measure(SEXP x);
+RcppExport SEXP _plgpdesign_cpp_measure(SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_measure(x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_encode
+SEXP cpp_encode(SEXP columns, List plan, Rcpp::IntegerVector rows);
+RcppExport SEXP _plgpdesign_cpp_encode(SEXP columnsSEXP, SEXP planSEXP, SEXP rowsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< List >::type plan(planSEXP);
+    Rcpp::traits::input_parameter< Rcpp::IntegerVector >::type rows(rowsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_encode(columns, plan, rows));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_plgpdesign_cpp_has_avx2", (DL_FUNC) &_plgpdesign_cpp_has_avx2, 0},
@@ -131,6 +153,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_plgpdesign_cpp_predict", (DL_FUNC) &_plgpdesign_cpp_predict, 3},
     {"_plgpdesign_cpp_population_sums", (DL_FUNC) &_plgpdesign_cpp_population_sums, 2},
     {"_plgpdesign_cpp_draw", (DL_FUNC) &_plgpdesign_cpp_draw, 2},
+    {"_plgpdesign_cpp_measure", (DL_FUNC) &_plgpdesign_cpp_measure, 1},
+    {"_plgpdesign_cpp_encode", (DL_FUNC) &_plgpdesign_cpp_encode, 3},
     {NULL, NULL, 0}
 };
 

@@ -1,6 +1,7 @@
 // The calls from R: convert, call the core, convert back. R/core.R builds the
 // arguments.
 #include "convert.h"
+#include "core/encode.h"
 #include "core/likelihood.h"
 #include "core/predict.h"
 
@@ -150,4 +151,43 @@ SEXP cpp_population_sums(List problem, SEXP population) {
 SEXP cpp_draw(List problem, SEXP normals) {
   const Problem p(problem);
   return to_r(p.posterior(nullptr).colour(as_matrix(normals)));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_measure(SEXP x) {
+  const Measure m = measure(REAL(x), Rf_xlength(x));
+  return List::create(Named("centre") = m.centre, Named("spread") = m.spread,
+                      Named("missing") = m.missing, Named("curved") = m.curved);
+}
+
+// `plan` is from `new_encoder()`.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_encode(SEXP columns, List plan, Rcpp::IntegerVector rows) {
+  const std::vector<int> covariate = as_indices(field(plan, "covariate"));
+  const std::vector<int> curved = as_indices(field(plan, "curved"));
+  const int* level = INTEGER(field(plan, "level"));
+  const double* fill = REAL(field(plan, "fill"));
+  const double* centre = REAL(field(plan, "centre"));
+  const double* scale = REAL(field(plan, "scale"));
+  const Index curves = static_cast<Index>(number(plan, "curves"));
+  const Index plain = covariate.size();
+  Rcpp::NumericMatrix result =
+      Rcpp::no_init(rows.size(), plain + curves * curved.size());
+  Eigen::Map<Matrix> x(result.begin(), result.nrow(), result.ncol());
+  for (Index j = 0; j < plain; ++j) {
+    const Column column(VECTOR_ELT(columns, covariate[j]));
+    for (Index i = 0; i < x.rows(); ++i) {
+      const double value = column[rows.begin()[i] - 1];
+      const bool missing = std::isnan(value);
+      const double entry = level[j] == 0            ? (missing ? fill[j] : value)
+                           : level[j] == NA_INTEGER ? missing
+                                                    : value == level[j];
+      x(i, j) = (entry - centre[j]) * scale[j];
+    }
+  }
+  for (size_t k = 0; k < curved.size(); ++k) {
+    write_curves(x.col(curved[k]), number(plan, "weight"),
+                 x.middleCols(plain + k * curves, curves));
+  }
+  return result;
 }

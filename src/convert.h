@@ -40,6 +40,23 @@ inline Rcpp::NumericMatrix to_r(MatrixView m) {
   return result;
 }
 
+// A double, integer or logical vector read as doubles, with NaN for NA.
+class Column {
+ public:
+  explicit Column(SEXP x)
+      : doubles_(Rf_isReal(x) ? REAL(x) : nullptr),
+        integers_(Rf_isReal(x) ? nullptr : INTEGER(x)) {}
+
+  double operator[](Index i) const {
+    if (doubles_) return doubles_[i];
+    return integers_[i] == NA_INTEGER ? NAN : static_cast<double>(integers_[i]);
+  }
+
+ private:
+  const double* doubles_;
+  const int* integers_;
+};
+
 inline Kernel as_kernel(const Rcpp::List& model) {
   const std::vector<int> shape = as_indices(field(model, "shape"));
   const std::vector<int> first = as_indices(field(model, "first"));

@@ -76,26 +76,44 @@ inline void fill_covariance(const Context& context,
 inline Matrix population_sums(const Context& context,
                               const Covariance& covariance, MatrixView x,
                               MatrixView population) {
-  Matrix sums = Matrix::Zero(x.rows(), covariance.arms());
+  // A linear term's sum is its value at the mean, times the count. Only the
+  // other terms' leaves need their columns for every pair.
+  const Kernel& kernel = covariance.kernel;
+  const Matrix mean = population.colwise().mean();
+  Kernel pairwise = kernel;
+  for (Leaf& leaf : pairwise.leaves) leaf.width = 0;
+  for (size_t t = 0; t < kernel.terms.size(); ++t) {
+    if (kernel.is_linear(t)) continue;
+    for (const int l : kernel.terms[t]) pairwise.leaves[l] = kernel.leaves[l];
+  }
   const Vector ones = Vector::Ones(KernelBlock::kColumns);
+  Matrix sums(x.rows(), covariance.arms());
   const auto sum_rows = [&](Index top, Index height) {
-    KernelBlock block(context.dense, covariance.kernel);
     const Matrix points = x.middleRows(top, height);
-    Matrix terms = Matrix::Zero(height, covariance.shared.size());
+    Matrix terms = Matrix::Zero(height, kernel.terms.size());
+    KernelBlock block(context.dense, pairwise);
     for (Index j = 0; j < population.rows(); j += KernelBlock::kColumns) {
       const Index width =
           std::min<Index>(KernelBlock::kColumns, population.rows() - j);
       block.evaluate(points, population.middleRows(j, width));
       for (Index t = 0; t < terms.cols(); ++t) {
+        if (kernel.is_linear(t)) continue;
         context.dense->add_product(output(terms.col(t)), 1,
                                    input(block.term(t)),
                                    as_row(ones.data(), width));
       }
     }
+    KernelBlock at_mean(context.dense, kernel);
+    at_mean.evaluate(points, mean);
+    for (Index t = 0; t < terms.cols(); ++t) {
+      if (kernel.is_linear(t)) {
+        terms.col(t) = static_cast<double>(population.rows()) * at_mean.term(t);
+      }
+    }
     sums.middleRows(top, height) = terms.lazyProduct(covariance.own);
   };
   parallel_ranges(context, x.rows(), KernelBlock::kRows / 2,
-                  covariance.kernel.cost() * population.rows(), sum_rows);
+                  pairwise.cost() * population.rows(), sum_rows);
   return sums;
 }
 

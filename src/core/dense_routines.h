@@ -4,6 +4,10 @@
 
 #include "dense.h"
 
+// At -O2 the compiler leaves Eigen's small helpers as calls, which keeps the
+// elementwise loops out of registers.
+#define PLGP_FLATTEN __attribute__((flatten))
+
 namespace plgp {
 namespace {
 
@@ -80,14 +84,14 @@ struct DistanceTask {
   }
 };
 
-void distances(Output out, Input a, Input b) {
+PLGP_FLATTEN void distances(Output out, Input a, Input b) {
   for (Index j = 0; j < b.rows; ++j) {
     in_chunks(a.rows,
               DistanceTask{out.data + j * out.stride, a, b.data + j, b.stride});
   }
 }
 
-void radial(Shape shape, double scale, const double* squared, Index size,
+PLGP_FLATTEN void radial(Shape shape, double scale, const double* squared, Index size,
             double* value, double* slope) {
   // Capping the exponent keeps later products clear of slow subnormal numbers.
   constexpr double kLargestExponent = 150;
@@ -162,7 +166,7 @@ struct GainTask {
   }
 };
 
-void gains(const GainProblem& problem, double* out) {
+PLGP_FLATTEN void gains(const GainProblem& problem, double* out) {
   double inverse_pivot[2 * kMaxArms];
   for (Index j = 0; j < problem.residual.cols; ++j) {
     inverse_pivot[j] = 1 / problem.reduced.data[j * (problem.reduced.stride + 1)];

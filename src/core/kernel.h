@@ -24,6 +24,11 @@ struct Kernel {
   std::vector<Leaf> leaves;
   std::vector<std::vector<int>> terms;
 
+  bool is_linear(size_t term) const {
+    return terms[term].size() == 1 &&
+           leaves[terms[term][0]].shape == Shape::kDot;
+  }
+
   // Rough flops per pair of points.
   double cost() const {
     double total = 0;

@@ -1,0 +1,100 @@
+#' Plot a trial's progress
+#'
+#' @param x A [plgp_design()].
+#' @param type A string:
+#'   * `"precision"`: the standard error as the units came in, counting those
+#'     still pending. It is in the outcome's units once the outcomes allow a
+#'     fit, and before that in noise SDs under the prior.
+#'   * `"balance"`: each arm's covariate means less the population's, in SDs.
+#'   * `"picks"`: who was picked from the pool, on its first two principal
+#'     components or on `covariates`.
+#' @param covariates `NULL`, or a character vector naming two covariates.
+#' @param ... Not used.
+#' @return A ggplot.
+#' @examples
+#' trial <- plgp_design(y ~ bw + b.head + momage + sex, ihdp, n = 60, seed = 1)
+#' plot(trial)
+#' plot(trial, "balance")
+#' plot(trial, "picks", covariates = c("bw", "momage"))
+#' @export
+plot.plgp_design <- function(x, type = c("precision", "balance", "picks"),
+                             covariates = NULL, ...) {
+  design <- check_design(x)
+  check_no_dots(...)
+  type <- check_choice(type, c("precision", "balance", "picks"))
+  history <- read_log(design)
+  if (length(history$unit) == 0) {
+    refuse("state", "No unit has an arm yet, so there is nothing to plot.")
+  }
+  if (type != "precision" && length(design$covariates$labels) == 0) {
+    refuse("argument", "The trial has no covariates to plot.")
+  }
+  switch(type,
+    precision = plot_precision(design, history),
+    balance = plot_balance(design, history),
+    picks = plot_picks(design, history, covariates)
+  )
+}
+
+plot_precision <- function(design, history) {
+  fit <- fit_if_possible(design)
+  truth <- if (is.null(fit)) {
+    list(values = function(table) table$centre, scale = priors["noise", "allocation"]^-0.5)
+  } else {
+    fitted_truth(fit)
+  }
+  n <- length(history$unit)
+  terms <- effect_names(design$arms)
+  data <- data.frame(
+    x = rep(seq_len(n), each = length(terms)), group = terms,
+    y = sqrt(c(continue_trial(design, n, truth, 0)$variance))
+  )
+  axis <- if (is.null(fit)) "in noise SDs" else paste("in", design$outcome)
+  curve_plot(data[data$x >= n / 10, ], "Units assigned", paste0("Standard error, ", axis)) +
+    ggplot2::expand_limits(y = 0)
+}
+
+plot_balance <- function(design, history) {
+  values <- numeric_covariates(covariate_columns(design))
+  population <- population_rows(design, history) %||% history$unit
+  arm <- arm_factor(history$arm, design$arms)
+  data <- do.call(rbind, Map(function(x, label) {
+    means <- tapply(x[history$unit], arm, mean, na.rm = TRUE)
+    gap <- (means - mean(x[population], na.rm = TRUE)) /
+      stats::sd(x[c(population, history$unit)], na.rm = TRUE)
+    data.frame(label = label, group = design$arms, x = as.vector(gap))
+  }, values, names(values)))
+  row_plot(data, "Mean less the population's, in SDs")
+}
+
+plot_picks <- function(design, history, covariates) {
+  # A thinned pool looks the same, and draws in a moment.
+  pool <- candidate_rows(design)
+  pool <- pool[seq(1, by = length(pool) %/% 5000 + 1, length.out = 5000)]
+  rows <- c(pool[!is.na(pool)], history$unit)
+  columns <- take_rows(covariate_columns(design), rows)
+  if (is.null(covariates)) {
+    x <- new_encoder(columns, plgp_model(kernel_dot()))$encode(seq_along(rows))
+    axes <- as.data.frame(stats::prcomp(cbind(x, 0), rank. = 2)$x)
+    covariates <- c("First principal component", "Second principal component")
+  } else {
+    require_that(
+      is.character(covariates) && length(covariates) == 2 &&
+        all(covariates %in% names(columns)),
+      covariates, "covariates", "the names of two covariates"
+    )
+    axes <- columns[covariates]
+  }
+  data <- data.frame(x = axes[[1]], y = axes[[min(2, length(axes))]])
+  picked <- utils::tail(data, length(history$unit))
+  picked$arm <- arm_factor(history$arm, design$arms)
+  new_plot(
+    data, ggplot2::aes(.data$x, .data$y), covariates[1], covariates[2],
+    length(design$arms)
+  ) +
+    ggplot2::geom_point(colour = "grey80", size = 0.7, na.rm = TRUE) +
+    ggplot2::geom_point(
+      ggplot2::aes(colour = .data$arm, shape = .data$arm), picked,
+      na.rm = TRUE
+    )
+}

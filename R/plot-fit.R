@@ -1,0 +1,113 @@
+#' Plot a fit
+#'
+#' @param x A [plgp_fit()].
+#' @param type A string:
+#'   * `"effect"`: each average effect, with its interval.
+#'   * `"variation"`: the conditional effect along `covariate`, with the others
+#'     at their median or commonest value.
+#'   * `"relevance"`: each covariate's learned relevance. The prior is centred
+#'     on 1.
+#'   * `"residuals"`: standardised leave-one-out residuals against their
+#'     predictions. About 95% should lie between the dashed lines.
+#' @param covariate A string naming a variable in the formula. Giving it implies
+#'   `type = "variation"`; `NULL` there is the most relevant one.
+#' @param level A number between 0 and 1: the intervals' level.
+#' @param ... Not used.
+#' @return A ggplot.
+#' @examples
+#' fit <- plgp_fit(y_factual ~ bw + momage + sex, ihdp[1:200, ], "treatment")
+#' plot(fit)
+#' plot(fit, covariate = "momage")
+#' plot(fit, "relevance")
+#' plot(fit, "residuals")
+#' @export
+plot.plgp_fit <- function(x, type = c("effect", "variation", "relevance", "residuals"),
+                          covariate = NULL, level = 0.95, ...) {
+  check_no_dots(...)
+  if (missing(type) && !is.null(covariate)) type <- "variation"
+  switch(check_choice(type, c("effect", "variation", "relevance", "residuals")),
+    effect = plot_effect(x, level),
+    variation = plot_variation(x, covariate, level),
+    relevance = plot_relevance(x),
+    residuals = plot_residuals(x)
+  )
+}
+
+effect_axis <- function(fit, level) {
+  sprintf("Effect on %s (%g%% interval)", fit$outcome, 100 * level)
+}
+
+plot_effect <- function(fit, level) {
+  table <- effect_table(fit, level)
+  row_plot(
+    data.frame(
+      label = table$term, x = table$estimate, low = table$conf.low,
+      high = table$conf.high
+    ),
+    effect_axis(fit, level)
+  )
+}
+
+relevance <- function(fit) {
+  values <- fit$learned$values[fit$table$kind == "relevance"]
+  names(values) <- fit$table$columns$covariates[seq_along(values)]
+  sort(values, decreasing = TRUE)
+}
+
+plot_relevance <- function(fit) {
+  values <- utils::head(relevance(fit), 30)
+  if (length(values) == 0) {
+    refuse("argument", "This model does not learn its covariates' relevance.")
+  }
+  row_plot(data.frame(label = names(values), x = values), "Relevance", reference = 1) +
+    ggplot2::scale_x_log10()
+}
+
+typical_value <- function(x) {
+  if (is.factor(x)) {
+    return(x[match(which.max(tabulate(x)), as.integer(x))])
+  }
+  sort(x)[max(1, (sum(!is.na(x)) + 1) %/% 2)]
+}
+
+plot_variation <- function(fit, covariate, level) {
+  variables <- fit$covariates$variables
+  if (length(variables) == 0 || length(fit$y) == 0) {
+    refuse("argument", "This fit has no covariate values to plot along.")
+  }
+  covariate <- check_choice(
+    covariate %||% c(intersect(names(relevance(fit)), variables), variables)[1],
+    variables, "covariate"
+  )
+  grid <- sort(unique(fit$columns[[covariate]]))
+  smooth <- !is.factor(grid) && length(grid) > 6
+  if (smooth) grid <- grid[unique(round(seq(1, length(grid), length.out = 200)))]
+  units <- lapply(fit$columns[variables], function(x) {
+    rep(typical_value(x), length(grid))
+  })
+  units[[covariate]] <- grid
+  effects <- stats::predict(fit, new_table(units), level = level)
+  data <- data.frame(group = effects$term, low = effects$conf.low, high = effects$conf.high)
+  if (smooth) {
+    data <- cbind(data, x = grid[effects$row], y = effects$estimate)
+    return(curve_plot(data, covariate, effect_axis(fit, level)))
+  }
+  data <- cbind(data, label = as.character(grid)[effects$row], x = effects$estimate)
+  row_plot(data, effect_axis(fit, level), covariate)
+}
+
+plot_residuals <- function(fit) {
+  data <- data.frame(
+    x = fit$y - fit$residual, y = loo_scores(fit),
+    arm = arm_factor(fit$arm, fit$arms)
+  )
+  new_plot(
+    data, ggplot2::aes(.data$x, .data$y, colour = .data$arm, shape = .data$arm),
+    paste("Leave-one-out prediction of", fit$outcome), "Standardised residual",
+    length(fit$arms)
+  ) +
+    ggplot2::geom_hline(
+      yintercept = c(-1, 1) * stats::qnorm(0.975), colour = "grey50", linetype = 2
+    ) +
+    ggplot2::geom_point(alpha = 0.7)
+}

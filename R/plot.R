@@ -1,0 +1,112 @@
+# What the package's plots share.
+
+# Okabe and Ito's colours, which survive colour-blindness. Line types and shapes
+# repeat the distinction, for print.
+palette <- c(
+  "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000",
+  "#999999"
+)
+
+# `groups` is how many values the colour, fill, line type and shape take.
+new_plot <- function(data, mapping, x, y, groups = 1) {
+  colours <- rep_len(palette, groups)
+  ggplot2::ggplot(data, mapping) +
+    ggplot2::scale_colour_manual(NULL, values = colours, aesthetics = c("colour", "fill")) +
+    ggplot2::scale_linetype_manual(NULL, values = rep_len(1:6, groups)) +
+    ggplot2::scale_shape_manual(NULL, values = rep_len(c(16, 17, 15, 18, 3, 4), groups)) +
+    ggplot2::labs(x = x, y = y) +
+    ggplot2::theme_bw() +
+    ggplot2::theme(
+      legend.position = if (groups > 1) "bottom" else "none",
+      panel.grid.minor = ggplot2::element_blank(),
+      strip.background = ggplot2::element_blank()
+    )
+}
+
+in_order <- function(x) factor(x, unique(x))
+
+# A line per `group` through `x` and `y`, in a band if there is `low` and `high`.
+curve_plot <- function(data, x, y) {
+  data$group <- in_order(data$group)
+  data <- data[!is.na(data$y), ]
+  plot <- new_plot(
+    data, ggplot2::aes(.data$x, .data$y, group = .data$group), x, y,
+    nlevels(data$group)
+  )
+  colour <- ggplot2::aes(colour = .data$group)
+  limits <- ggplot2::aes(ymin = .data$low, ymax = .data$high, fill = .data$group)
+  points <- length(unique(data$x))
+  plot + list(
+    if (!is.null(data$low) && points > 1) {
+      ggplot2::geom_ribbon(limits, alpha = 0.2, na.rm = TRUE)
+    },
+    if (points > 1) {
+      ggplot2::geom_line(ggplot2::aes(colour = .data$group, linetype = .data$group))
+    },
+    if (points <= 12) ggplot2::geom_point(colour),
+    if (length(unique(data$panel)) > 1) ggplot2::facet_wrap(ggplot2::vars(.data$panel))
+  )
+}
+
+# A row per `label`, with a point at `x` and a bar if there is `low` and `high`.
+row_plot <- function(data, x, y = NULL, reference = 0) {
+  data$label <- factor(data$label, rev(unique(data$label)))
+  data$group <- in_order(data$group %||% rep("", nrow(data)))
+  dodge <- ggplot2::position_dodge(0.5)
+  new_plot(
+    data, ggplot2::aes(.data$x, .data$label, colour = .data$group), x, y,
+    nlevels(data$group)
+  ) + list(
+    ggplot2::geom_vline(xintercept = reference, colour = "grey50", linetype = 2),
+    if (!is.null(data$low)) {
+      ggplot2::geom_linerange(
+        ggplot2::aes(xmin = .data$low, xmax = .data$high),
+        position = dodge
+      )
+    },
+    ggplot2::geom_point(
+      ggplot2::aes(shape = .data$group),
+      position = dodge, size = 2, na.rm = TRUE
+    )
+  )
+}
+
+#' @rdname summary.plgp_simulation
+#' @export
+plot.plgp_simulation <- function(x, metric = c("mae", "rmse", "bias", "coverage", "width"), ...) {
+  check_no_dots(...)
+  titles <- c(
+    mae = "Mean absolute error", rmse = "Root mean squared error", bias = "Bias",
+    coverage = "Coverage of the 95% interval", width = "Width of the 95% interval"
+  )
+  metric <- check_choice(metric, names(titles))
+  table <- summary(x)
+  half <- half_width(table[[paste0(metric, "_se")]], Inf)
+  own <- table$estimator == "model"
+  curve_plot(
+    data.frame(
+      x = table$n, y = table[[metric]], low = table[[metric]] - half,
+      high = table[[metric]] + half, panel = table$term,
+      group = paste0(table$strategy, ifelse(own, "", paste(" +", table$estimator)))
+    ),
+    "Sample size", titles[[metric]]
+  ) + ggplot2::expand_limits(y = if (metric == "coverage") 1 else 0)
+}
+
+#' @export
+plot.plgp_plan <- function(x, ...) {
+  check_no_dots(...)
+  paths <- x$paths[x$paths$n >= min(x$table$n[1], max(x$table$n) / 5), ]
+  measures <- c(std.error = "Standard error", power = "Power")
+  measures <- measures[names(measures) %in% names(paths)]
+  term <- if (length(unique(paths$term)) > 1) paste0(": ", paths$term)
+  data <- do.call(rbind, lapply(names(measures), function(name) {
+    data.frame(
+      x = paths$n, y = paths[[name]], group = paths$allocation,
+      panel = paste0(measures[[name]], term)
+    )
+  }))
+  data$panel <- in_order(data$panel)
+  curve_plot(data, "Units assigned", NULL) + ggplot2::expand_limits(y = 0) +
+    ggplot2::facet_wrap(ggplot2::vars(.data$panel), scales = "free_y")
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(plgpdesign)
+
+test_check("plgpdesign")

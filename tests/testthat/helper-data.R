@@ -1,0 +1,47 @@
+# Small seeded pools and trials.
+
+make_pool <- function(n = 60, d = 3, seed = 1) {
+  x <- with_seed(seed, matrix(rnorm(n * d), n, d))
+  colnames(x) <- paste0("x", seq_len(d))
+  data.frame(id = seq_len(n), x)
+}
+
+# A fixed outcome for each unit and arm, with an effect of 2 per arm.
+outcome_of <- function(units) {
+  noise <- with_seed(99, rnorm(5000))[units$id]
+  sin(units$x1) + units$x1 / 2 + 2 * (as.integer(units$arm) - 1) + noise / 2
+}
+
+record_all <- function(trial, outcome = outcome_of) {
+  units <- plgp_pending(trial)
+  units <- units[!is.na(units$arm), ]
+  plgp_record(trial, setNames(outcome(units), units[[1]]))
+}
+
+make_trial <- function(n = 30, pool = make_pool(), ...) {
+  record_all(plgp_design(y ~ ., pool, n = n, seed = 1, ...))
+}
+
+make_data <- function(n = 40, d = 3, arms = 2) {
+  data <- make_pool(n, d)
+  data$arm <- factor(rep_len(letters[seq_len(arms)], n))
+  data$y <- outcome_of(data)
+  data[-1]
+}
+
+picks <- function(trial) as.data.frame(trial)[1:5]
+
+covariate_matrix <- function(table) as.matrix(table[grep("^x", names(table))])
+
+expect_refusal <- function(code, pattern, kind = NULL) {
+  error <- expect_error(code, class = paste(c("plgp_error", kind), collapse = "_"))
+  expect_match(gsub("\\s+", " ", conditionMessage(error)), pattern)
+}
+
+# Slow tests run at full size when PLGP_SLOW_TESTS is "true".
+test_size <- function(quick, full) {
+  if (Sys.getenv("PLGP_SLOW_TESTS") == "true") full else quick
+}
+
+# The tolerance for a shortcut against its dense computation.
+exact <- 1e-8

@@ -1,0 +1,117 @@
+for (arms in 2:3) {
+  n <- 45
+  data <- make_data(n, arms = arms)
+  data$y[31:n] <- NA
+  fit <- plgp_fit(y ~ ., data, model = plgp_model(fixed_kernel()))
+  x <- covariate_matrix(data)
+  noise <- learned_values(fit, "^noise")
+  covariance <- joint_covariance(
+    fixed_terms(standardise(x, rbind(x[1:30, ], x))),
+    learned_values(fit, "^shared"), matrix(learned_values(fit, "^variance in"), 2)
+  )
+  seen <- (1:30) + n * (as.integer(data$arm[1:30]) - 1)
+  y <- data$y[1:30]
+  krige <- function(target, keep = 1:30) {
+    dense_kriging(covariance, noise, seen[keep], y[keep], target)
+  }
+  cells <- diag(n * arms)
+  dense <- krige(average_effects(n, arms))
+
+  test_that(paste("the posterior matches a dense joint Gaussian:", arms, "arms"), {
+    expect_equal(unname(coef(fit)), dense$mean, tolerance = exact)
+    expect_equal(fit$plug_in, dense$variance, tolerance = exact)
+    expect_equal(c(logLik(fit)), dense$log_marginal, tolerance = exact)
+    # Control: the enrolled units' own average effect is told apart.
+    own <- kronecker(rbind(-1, diag(arms - 1)), (seq_len(n) <= 30) / 30)
+    expect_gt(abs(krige(own)$mean[1] - dense$mean[1]), 1e-5)
+  })
+
+  test_that(paste("the interval uses leave-one-out refits:", arms, "arms"), {
+    residual <- vapply(1:30, function(i) {
+      y[i] - krige(cells[, seen[i], drop = FALSE], -i)$mean
+    }, 0)
+    expect_equal(augment(fit)$.loo.resid, residual, tolerance = exact)
+    robust <- crossprod(dense$weights * residual)
+    for (variance in list(robust, dense$variance)) {
+      excess <- eigen(vcov(fit) - variance)$values
+      expect_gt(min(excess), -exact)
+    }
+    if (arms == 2) expect_equal(c(vcov(fit)), max(robust, dense$variance))
+    expect_equal(
+      unname(confint(fit)[1, 2] - coef(fit)[1]),
+      qt(0.975, 30 - arms) * sqrt(vcov(fit)[1, 1])
+    )
+  })
+
+  test_that(paste("predictions match it too:", arms, "arms"), {
+    outcomes <- predict(fit, data[40, 1:3], type = "outcome")
+    at <- cells[, 40 + n * (seq_len(arms) - 1)]
+    expect_equal(outcomes$estimate, krige(at)$mean, tolerance = exact)
+    expect_equal(outcomes$std.error^2, diag(krige(at)$variance), tolerance = exact)
+    wider <- predict(fit, data[40, 1:3], "outcome", interval = "prediction")
+    expect_equal(wider$std.error^2 - outcomes$std.error^2, noise)
+    effects <- predict(fit, data[40, ])
+    contrast <- krige(at %*% rbind(-1, diag(arms - 1)))
+    expect_equal(effects$estimate, contrast$mean, tolerance = exact)
+    expect_equal(effects$std.error^2, diag(contrast$variance), tolerance = exact)
+  })
+
+  test_that(paste("gains and picks match it too:", arms, "arms"), {
+    pool <- make_pool(25)
+    trial <- plgp_design(
+      y ~ ., pool,
+      n = 12, arms = letters[seq_len(arms)], model = plgp_model(fixed_kernel()),
+      seed = 2
+    )
+    covariance <- joint_covariance(
+      fixed_terms(standardise(covariate_matrix(pool))),
+      rep(priors["shared", "allocation"], 2), matrix(priors["own", "allocation"], 2, arms)
+    )
+    entropy <- function(cells) {
+      variance <- dense_kriging(
+        covariance, rep(priors["noise", "allocation"], arms), cells, 0 * cells,
+        average_effects(25, arms)
+      )$variance
+      c(determinant(variance)$modulus) / 2
+    }
+    cell <- function(units) units$id + 25 * (as.integer(units$arm) - 1)
+    enrolled <- cell(plgp_pending(trial))
+    gains <- plgp_gain(trial)
+    dense <- entropy(enrolled) -
+      vapply(cell(gains), function(new) entropy(c(enrolled, new)), 0)
+    expect_equal(gains$gain, dense, tolerance = exact)
+
+    expected <- tapply(dense, gains$id, function(gain) {
+      0.85 * max(gain) + 0.15 * (sum(gain) - max(gain)) / (arms - 1)
+    })
+    last <- as.data.frame(plgp_next(trial))[13, ]
+    expect_equal(last$id, as.integer(names(which.max(expected))))
+    best <- last$gain > max(dense[gains$id == last$id]) * (1 - 1e-6)
+    expect_equal(last$probability, if (best) 0.85 else 0.15 / (arms - 1))
+  })
+}
+
+test_that("a prior on the effect multiplies the flat posterior", {
+  data <- make_data()
+  flat <- plgp_fit(y ~ ., data)
+  fit <- plgp_fit(y ~ ., data, model = plgp_model(prior = c(1, 0.2)))
+  precision <- 1 / c(vcov(flat)) + 25
+  expect_equal(c(vcov(fit)), 1 / precision)
+  expect_equal(coef(fit), (coef(flat) / c(vcov(flat)) + 25) / precision)
+  expect_equal(
+    mean(predict(fit)$estimate), unname(coef(fit)),
+    tolerance = exact
+  )
+})
+
+test_that("a large population gives its own mean, and nearly its variance", {
+  data <- make_data(40, 2)
+  small <- make_pool(100, 2, seed = 3)
+  large <- small[rep(1:100, 170), ]
+  fit <- plgp_fit(y ~ ., data, population = large)
+  expect_equal(mean(predict(fit, small)$estimate), unname(coef(fit)), tolerance = exact)
+  expect_equal(
+    vcov(fit), vcov(plgp_fit(y ~ ., data, population = large[1:16000, ])),
+    tolerance = 0.02
+  )
+})
