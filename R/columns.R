@@ -32,10 +32,10 @@ as_table <- function(x, arg) {
     labels <- colnames(x) %||% character(ncol(x))
     unnamed <- is.na(labels) | !nzchar(labels)
     labels[unnamed] <- paste0("x", which(unnamed))
-    x <- lapply(seq_len(ncol(x)), function(j) unname(x[, j]))
+    x <- lapply(seq_len(ncol(x)), function(j) c(x[, j], use.names = FALSE))
     names(x) <- labels
   }
-  table <- new_table(as.list(x), n)
+  table <- new_table(unclass(x), n)
   empty <- if (length(table) > 0) seq_len(n)
   for (column in table) {
     if (length(empty) == 0) break
@@ -62,13 +62,13 @@ clean_text <- function(x) {
   x <- as.character(x)
   values <- unique(x)
   clean <- iconv(enc2utf8(values), "UTF-8", "UTF-8", sub = "byte")
-  clean <- trimws(clean, whitespace = "[\\h\\v]")
+  clean <- gsub("^[\\h\\v]+|[\\h\\v]+$", "", clean, perl = TRUE)
   clean[!nzchar(clean)] <- NA
   clean[match(x, values)]
 }
 
 get_column <- function(table, name, arg) {
-  at <- which(names(table) == name)
+  at <- which(attr(table, "names") == name)
   if (length(at) > 1) {
     refuse("data", "{.arg {arg}} has {length(at)} columns named {.field {name}}.")
   }
@@ -79,11 +79,8 @@ get_column <- function(table, name, arg) {
     ))
   }
   column <- .subset2(table, at)
-  if (!is.object(column) && is_plain_vector(column) &&
-    !is.complex(column) && !is.raw(column)) {
-    return(as.vector(column))
-  }
-  unwrap_column(column, name, arg)
+  plain <- is.null(attributes(column)) && is.numeric(column)
+  if (plain) column else unwrap_column(column, name, arg)
 }
 
 # Removes what importers wrap around a column's values.
@@ -116,6 +113,9 @@ looks_numeric <- function(text) {
 # `like` is the column as the trial already has it, if it does. `declared`
 # means that the user has said it is a category.
 clean_column <- function(x, name, like = NULL, declared = FALSE) {
+  if (is.null(like) && is.numeric(x)) {
+    return(check_finite(x, name))
+  }
   if (all_missing(like)) like <- NULL
   if (is.factor(like)) {
     return(as_category(x, name, levels(like)))

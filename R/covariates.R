@@ -36,7 +36,7 @@ read_formula <- function(formula, table, excluded, model, skipped = NULL) {
     refuse("argument", "{.field {intersect(variables, excluded)}} cannot be a
       covariate: it is the outcome, the id or the arm.")
   }
-  for (name in setdiff(variables, named)) check_not_id(table[[name]], name)
+  for (name in setdiff(variables, named)) check_not_id(.subset2(table, name), name)
   list(expressions = expressions, variables = variables, unrepeatable = NULL)
 }
 
@@ -68,8 +68,8 @@ formula_expressions <- function(right, others, named, table, model) {
 
 # A numeric id swept in by `.` would be adjusted for in silence.
 check_not_id <- function(x, name) {
-  if (!is.numeric(x) || is.object(x) || length(x) < 20 ||
-    !isTRUE(all(x[1:20] == round(x[1:20])))) {
+  if (length(x) < 20 || is.object(x) || !is.numeric(x) ||
+    !isTRUE(all(x[1:20] == floor(x[1:20])))) {
     return()
   }
   x <- x[!is.na(x)]
@@ -84,29 +84,21 @@ check_not_id <- function(x, name) {
   }
 }
 
-# The variables that the formula's calls turn into categories themselves.
-declared_categories <- function(covariates) {
-  calls <- Filter(is.call, covariates$expressions)
-  plain <- names(Filter(is.name, covariates$expressions))
-  setdiff(unlist(lapply(calls, all.vars)), plain)
-}
-
 # Reads the covariates and `extra` columns of `table`. Returns `columns`, with
 # one more for each call in the formula, and `covariates`, which now knows the
 # `labels` of the columns that the model sees. `like` is the trial's columns.
 read_covariates <- function(covariates, table, arg, extra = NULL, like = NULL,
                             env = globalenv()) {
   wanted <- unique(c(covariates$variables, extra))
-  declared <- c(
-    declared_categories(covariates), setdiff(extra, covariates$variables)
-  )
-  columns <- lapply(wanted, function(name) {
-    clean_column(
+  # A column that the model sees only through a call is the call's to judge.
+  declared <- wanted[!wanted %in% names(covariates$expressions)]
+  columns <- list()
+  for (name in wanted) {
+    columns[[name]] <- clean_column(
       get_column(table, name, arg), name, .subset2(like, name),
       name %in% declared
     )
-  })
-  names(columns) <- wanted
+  }
   first_use <- is.null(covariates$labels)
   if (!first_use && length(covariates$unrepeatable) > 0) {
     refuse("data", "The covariate {.code {covariates$unrepeatable[1]}} depends
@@ -137,15 +129,18 @@ read_covariates <- function(covariates, table, arg, extra = NULL, like = NULL,
     labels <- c(labels, parts)
   }
   covariates$labels <- labels
-  for (label in labels) check_level_count(columns[[label]], label)
+  check_widths(lengths(lapply(columns[labels], attr, "levels")), columns)
   list(covariates = covariates, columns = new_table(columns, nrow(table)))
 }
 
-check_level_count <- function(x, name) {
-  if (nlevels(x) > most_levels) {
-    refuse("limit", "{.field {name}} has {nlevels(x)} levels, such as
-      {.val {few(levels(x))}}, and the limit is {most_levels}.")
+# `levels` has each covariate's count of them, and 0 for a number.
+check_widths <- function(levels, columns) {
+  if (any(levels > most_levels)) {
+    name <- names(which.max(levels))
+    refuse("limit", "{.field {name}} has {max(levels)} levels, such as
+      {.val {few(levels(columns[[name]]))}}, and the limit is {most_levels}.")
   }
+  check_limit(sum(levels, levels == 0), "columns")
 }
 
 evaluate_covariate <- function(expression, label, columns, n, env) {

@@ -132,7 +132,6 @@ enter_first_units <- function(design, tables, env) {
   }
   if (!is.null(design$units)) {
     design$measures <- measure_columns(covariate_columns(design))
-    trial_encoder(design)
   }
   if (NROW(tables$data) > 0) design <- enter_observed(design, tables$data, env)
   design

@@ -6,7 +6,7 @@
 measure_columns <- function(columns) lapply(columns, measure_column)
 
 measure_column <- function(x) {
-  if (is.factor(x)) {
+  if (!is.null(attr(x, "levels"))) {
     share <- c(tabulate(x, nlevels(x)), sum(is.na(x))) / max(length(x), 1)
     spread <- sqrt(sum(share * (1 - share)))
     return(list(centre = share, spread = spread, missing = 0, curved = FALSE))
@@ -19,8 +19,11 @@ measure_column <- function(x) {
 # loses its first level.
 column_layout <- function(columns, raw) {
   levels <- lapply(columns, function(x) {
-    level <- c(if (is.factor(x)) seq_len(nlevels(x)) else 0L, if (anyNA(x)) NA)
-    if (raw && is.factor(x)) level[-1] else level
+    level <- seq_along(attr(x, "levels"))
+    if (length(level) == 0) {
+      return(c(0L, if (anyNA(x)) NA))
+    }
+    c(if (raw) level[-1] else level, if (anyNA(x)) NA)
   })
   list(
     covariate = rep.int(seq_along(columns), lengths(levels)),
@@ -44,11 +47,12 @@ column_scaling <- function(columns, layout, measures, raw) {
     at <- which(layout$covariate == i & !layout$level %in% 0)
     level <- layout$level[at]
     share <- measures[[i]]$centre
-    if (!is.factor(columns[[i]])) share <- measures[[i]]$missing
+    number <- nlevels(columns[[i]]) == 0
+    if (number) share <- measures[[i]]$missing
     # Levels first seen after the measuring have no share.
     known <- replace(level, level >= length(share), length(share) + 1)
     scaling$centre[at] <- c(share, 0)[replace(known, is.na(level), length(share))]
-    if (spread[i] == 0 || !is.factor(columns[[i]])) scaling$scale[at] <- weight
+    if (spread[i] == 0 || number) scaling$scale[at] <- weight
     suffix <- c(levels(columns[[i]]), "_missing")
     scaling$names[at] <- paste0(
       scaling$names[at], suffix[replace(level, is.na(level), length(suffix))]
@@ -73,7 +77,6 @@ new_encoder <- function(columns, model, measures = measure_columns(columns)) {
   if (length(layout$level) == 0) {
     return(new_encoder(new_table(list(`(none)` = numeric(nrow(columns)))), model))
   }
-  check_limit(length(layout$level), "columns")
   scaling <- column_scaling(columns, layout, measures, model$paper)
   curved <- integer()
   if (is.null(model$kernel)) {

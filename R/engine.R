@@ -105,7 +105,7 @@ pick_units <- function(state, n, free, uniforms) {
     ))
     picks$unit[] <- rows[picks$unit]
     state <- add_picks(state, picks)
-    if (max(steps) < n) free <- setdiff(free, picks$unit)
+    if (max(steps) < n) free <- without(free, picks$unit)
   }
   state
 }

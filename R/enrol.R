@@ -45,7 +45,7 @@ pick_next <- function(design, n, among, assign) {
   steps <- length(if (assign) history$unit else history$invitations) + seq_len(n)
   uniforms <- step_uniforms(design$seed, if (assign) "assign" else "invite", steps)
   picked <- pick_units(with_invited(state, history), n, free, uniforms)
-  units <- utils::tail(picked$unit, n)
+  units <- picked$unit[length(picked$unit) - n + seq_len(n)]
   if (!assign) {
     return(log_events(design, "invite", units))
   }

@@ -16,7 +16,6 @@ check_estimable <- function(model, arms, arm) {
 }
 
 # `encoder` is from `new_encoder()`; `unit` and `population` index its rows.
-# Under the paper's model, `path` has the posterior at every sample size.
 estimate_effects <- function(model, arms, encoder, unit, arm, y, population) {
   n <- length(y)
   check_limit(n, "enrolled")
@@ -38,8 +37,12 @@ estimate_effects <- function(model, arms, encoder, unit, arm, y, population) {
   q <- length(arms) - 1
   plug_in <- matrix(posterior$variance[, n + 1], q, q)
   residual <- drop(posterior$alpha / posterior$precision)
-  robust <- crossprod(posterior$weights * residual)
-  variance <- if (model$paper) plug_in else larger_variance(plug_in, robust)
+  interval <- if (model$paper) {
+    list(variance = plug_in, df = Inf)
+  } else {
+    checked_variance(plug_in, posterior$weights, residual, y, arm)
+  }
+  variance <- interval$variance
   scale <- scaling$scale
   flat <- length(arms) * (!model$paper) + q * (model$paper && model$s0 == 0)
   result <- list(
@@ -47,7 +50,7 @@ estimate_effects <- function(model, arms, encoder, unit, arm, y, population) {
     vcov = variance * scale^2,
     plug_in = plug_in * scale^2,
     inflation = mean(diag(variance) / diag(plug_in)),
-    df = if (model$paper) Inf else n - length(arms),
+    df = interval$df,
     log_marginal = posterior$log_marginal - (n - flat) * log(scale),
     residual = residual * scale,
     residual_sd = scale / sqrt(drop(posterior$precision)),
@@ -91,6 +94,22 @@ chunks <- function(n, size) {
   lapply(seq_len(ceiling(n / size)) - 1, function(i) {
     (i * size + 1):min(n, (i + 1) * size)
   })
+}
+
+# The estimate is sum(weights * y), and the plug-in variance under-covers. So
+# take the larger of it and the variance that the leave-one-out residuals imply.
+checked_variance <- function(plug_in, weights, residual, y, arm) {
+  n <- length(y)
+  shares <- weights * residual
+  # Hyperparameters learned from all the units flatter those residuals, most
+  # where the covariates explain least.
+  unexplained <- min(1, sum(residual^2) / within_arms(y, arm), na.rm = TRUE)
+  # Satterthwaite's degrees of freedom: fewer where a few units dominate.
+  df <- 3 * colSums(shares^2)^2 / colSums(shares^4)
+  list(
+    variance = larger_variance(plug_in, crossprod(shares)) * (1 + 4 * unexplained / n),
+    df = min(n - ncol(weights) - 1, df, na.rm = TRUE)
+  )
 }
 
 # The larger of two variances in every direction, so that each contrast is

@@ -146,7 +146,7 @@ loo_coverage <- function(fit) {
 
 # The share of the within-arm variance that the covariates predict.
 loo_r_squared <- function(fit) {
-  total <- sum((fit$y - stats::ave(fit$y, fit$arm))^2)
+  total <- within_arms(fit$y, fit$arm)
   if (total > 0) 1 - sum(fit$residual^2) / total else NA_real_
 }
 

@@ -137,7 +137,7 @@ read_arms <- function(x, name, control) {
     }
   }
   require_that(
-    is_plain_vector(control) && clean_text(control) %in% arms, control,
+    is_plain_vector(control) && length(control) == 1 && clean_text(control) %in% arms, control,
     "control", paste("one of", toString(dQuote(arms, FALSE)))
   )
   factor(arm, union(clean_text(control), arms))

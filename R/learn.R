@@ -120,13 +120,19 @@ learn <- function(table, x, arm, y, tolerance = 0.01) {
   )
 }
 
+# The sum of squares about each arm's mean.
+within_arms <- function(y, arm) {
+  total <- 0
+  for (t in unique(arm)) total <- total + sum((y[arm == t] - mean(y[arm == t]))^2)
+  total
+}
+
 # What the default model subtracts from the outcome and divides it by.
 outcome_scaling <- function(model, y, arm) {
   if (model$paper) {
     return(list(centre = 0, scale = 1))
   }
-  deviation <- y - stats::ave(y, arm)
-  scale <- sqrt(sum(deviation^2) / (length(y) - length(unique(arm))))
+  scale <- sqrt(within_arms(y, arm) / (length(y) - length(unique(arm))))
   # Anything smaller is rounding in the outcome itself.
   if (!isTRUE(scale > 1e-14 * max(abs(y)))) scale <- model$noise_sd %||% 0
   list(centre = mean(y), scale = scale)

@@ -15,11 +15,13 @@ drop_types <- c("declined", "lost", "ineligible")
 
 log_events <- function(design, event, unit = NA_integer_, ...) {
   new <- list(time = as.numeric(Sys.time()), event = event, unit = unit, ...)
-  for (name in names(design$log)) {
-    design$log[[name]] <- c(
-      design$log[[name]], rep_len(new[[name]] %||% NA, length(unit))
-    )
+  log <- design$log
+  for (name in names(log)) {
+    column <- new[[name]]
+    if (is.null(column)) column <- NA
+    log[[name]] <- c(log[[name]], rep_len(column, length(unit)))
   }
+  design$log <- log
   design
 }
 
@@ -41,7 +43,7 @@ read_log <- function(design) {
   list(
     assignment = assignment, unit = unit, arm = log$arm[assignment], y = y,
     live = !is.na(y) | !unit %in% dropped,
-    invitations = invitations, invited = setdiff(invitations, c(unit, dropped)),
+    invitations = invitations, invited = without(invitations, c(unit, dropped)),
     dropped = dropped, drop_type = drop_type,
     ineligible = dropped[drop_type == "ineligible"]
   )

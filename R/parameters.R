@@ -15,15 +15,15 @@ default_kernel <- function() {
 }
 
 # Log-normal priors, for an outcome of unit within-arm variance: the centre, the
-# SD of the log, and the logs' correlation between arms. Allocation without
-# outcomes assumes less noise and a more varied effect than the centres, which
-# costs little if wrong and saves much if right.
+# SD of the log, and the logs' correlation between arms. The centres lean to
+# noise, so that a small trial does not overfit. Allocation without outcomes
+# leans the other way, which costs little if wrong and saves much if right.
 priors <- rbind(
-  noise = c(centre = 0.3, sd = 1.5, correlation = 0.9, allocation = 0.06),
-  shared = c(0.3, 2, 0, 0.3),
-  own = c(0.05, 2, 0.5, 0.1),
+  noise = c(centre = 0.5, sd = 1.5, correlation = 0.9, allocation = 0.06),
+  shared = c(0.1, 2, 0, 0.3),
+  own = c(0.02, 2, 0.5, 0.1),
   lengthscale = c(1.5, 0.7, 0, 1.5),
-  relevance = c(1, 1, 0, 1)
+  relevance = c(1, 0.7, 0, 1)
 )
 
 # `columns` is the encoder's. `scale` is what the outcome was divided by, or

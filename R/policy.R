@@ -51,7 +51,7 @@ new_policy <- function(rule, arms, columns, available = NULL) {
     ),
     tolerance = if (constrained) ratio_tolerance else Inf,
     share = share,
-    stratum = stratum_numbers(columns[rule$strata]),
+    stratum = stratum_numbers(.subset(columns, rule$strata)),
     weight = weight
   )
 }

@@ -1,11 +1,23 @@
 # Seeded randomness that leaves the user's stream as it was.
 
+# Not withr's, which leaves the generator's kind changed in a process that has
+# drawn nothing yet, and costs as much as a small design.
 with_seed <- function(seed, code, sample_kind = "Rejection") {
-  withr::with_seed(
-    seed, code,
-    .rng_kind = "Mersenne-Twister", .rng_normal_kind = "Inversion",
-    .rng_sample_kind = sample_kind
-  )
+  force(seed)
+  global <- globalenv()
+  saved <- global$.Random.seed
+  if (is.null(saved)) {
+    kinds <- RNGkind()
+    on.exit({
+      suppressWarnings(RNGkind(kinds[1], kinds[2], kinds[3]))
+      rm(".Random.seed", envir = global)
+    })
+  } else {
+    # The state holds the kinds too.
+    on.exit(global$.Random.seed <- saved)
+  }
+  set.seed(seed, "Mersenne-Twister", "Inversion", sample_kind)
+  code
 }
 
 # Without a seed, one draw from the user's stream makes `set.seed()` work.

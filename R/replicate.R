@@ -40,7 +40,8 @@ world_state <- function(world, strategy, seed) {
   rule <- strategy$rule
   for (name in rule_columns(rule)) get_column(world$columns, name, "pool")
   check_unit_costs(rule, world$columns)
-  covariates <- world$columns[setdiff(names(world$columns), rule$cost$unit)]
+  covariates <- world$columns
+  if (!is.null(rule$cost$unit)) covariates[[rule$cost$unit]] <- NULL
   everyone <- seq_len(nrow(covariates))
   available <- if (anyNA(world$outcomes)) !is.na(world$outcomes)
   encoder <- new_encoder(covariates, strategy$model)
@@ -90,7 +91,7 @@ run_trial <- function(world, strategy, n, seed) {
       ) %||% state$values
     }
     state <- pick_units(
-      state, last - done, setdiff(free, state$unit),
+      state, last - done, without(free, state$unit),
       uniforms[(done + 1):last, , drop = FALSE]
     )
   }

@@ -143,8 +143,10 @@ draw_world <- function(scenario) {
   columns <- lapply(labels, function(name) {
     clean_column(get_column(pool, name, "pool"), name)
   })
+  names(columns) <- labels
+  check_widths(lengths(lapply(columns, attr, "levels")), columns)
   list(
-    columns = new_table(stats::setNames(columns, labels), nrow(pool)),
+    columns = new_table(columns, nrow(pool)),
     outcomes = outcomes, arms = colnames(outcomes),
     effect = unname(world$effect), trend = world[["trend"]]
   )

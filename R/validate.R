@@ -109,10 +109,11 @@ sound_scaling <- function(design) {
 
 sound_log <- function(design) {
   log <- design$log
+  stopifnot(lengths(log) == length(log$event))
   assigned <- log$event %in% c("observe", "assign")
   all(
     identical(lapply(log, typeof), lapply(empty_log, typeof)),
-    lengths(log) == length(log$event), identical(log$event[1], "create"),
+    identical(log$event[1], "create"),
     log$event %in% event_types,
     in_range(log$unit, length(design$ids)), in_range(log$arm, length(design$arms)),
     is.na(log$unit) == log$event %in% c("create", "learn"),

@@ -136,7 +136,6 @@ class Progress {
   }
 
  private:
-  using Clock = std::chrono::steady_clock;
   SEXP report_;
   Clock::time_point last_;
 };

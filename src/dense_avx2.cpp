@@ -39,6 +39,8 @@
 #else
 #pragma GCC push_options
 #pragma GCC target("avx2,fma")
+// Eigen's triangular solve has plain loops, which -O2 leaves scalar.
+#pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic")
 #endif
 
 // Eigen chooses its kernels by these macros, which the pragmas do not set.

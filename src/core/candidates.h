@@ -19,10 +19,13 @@ class Candidates {
              const Units& units, const std::vector<int>& members)
       : context_(context) {
     const Index size = members.size();
-    groups_.resize((size + KernelBlock::kRows - 1) / KernelBlock::kRows);
+    // An even number of equal tiles shares evenly between two threads.
+    const Index pairs = (size - 1) / (2 * KernelBlock::kRows) + 1;
+    const Index rows = (size + 32 * pairs - 1) / (32 * pairs) * 16;
+    groups_.resize((size + rows - 1) / rows);
     parallel_ranges(
-        context, size, KernelBlock::kRows, 200, [&](Index first, Index count) {
-          Group& group = groups_[first / KernelBlock::kRows];
+        context, size, rows, 200, [&](Index first, Index count) {
+          Group& group = groups_[first / rows];
           group.tile.reset(new Tile(
               context, posterior, units,
               {members.begin() + first, members.begin() + first + count}));
@@ -96,8 +99,8 @@ class Candidates {
     double best = 0;
   };
 
-  void each_group(const Posterior& posterior,
-                  const std::function<void(Group*)>& task) {
+  template <typename Task>
+  void each_group(const Posterior& posterior, const Task& task) {
     parallel_for(context_, groups_.size(),
                  groups_.front().tile->update_cost(posterior), [&](Index i) {
                    groups_[i].best = -1;
@@ -112,23 +115,26 @@ class Candidates {
     Matrix& score = group->score;
     tile.gains(reduced, 0, size, score.topRows(size));
     Eigen::Map<Vector> value(group->value.data(), size);
-    value.setZero();
-    for (int t = 0; t < score.cols(); ++t) {
-      if (policy.weighted()) {
-        for (Index i = 0; i < size; ++i) {
-          score(i, t) *= policy.weight(tile.member(i), t);
-        }
+    for (int t = 0; policy.weighted() && t < score.cols(); ++t) {
+      for (Index i = 0; i < size; ++i) {
+        score(i, t) *= policy.weight(tile.member(i), t);
       }
+    }
+    value = score.col(0).head(size).cwiseMax(score.col(1).head(size));
+    for (int t = 2; t < score.cols(); ++t) {
       value = value.cwiseMax(score.col(t).head(size));
     }
     // The best arm's score bounds the expected one, so most units stop there.
+    double threshold = tie_threshold(policy.sure_share() * value.maxCoeff());
+    double* bound = value.data();
     for (Index i = 0; i < size; ++i) {
-      if (!(value[i] >= tie_threshold(group->best))) continue;
+      if (!(bound[i] >= threshold)) continue;
       const PerArm p =
           policy.coin_arms(tile.member(i), &score(i, 0), score.rows());
-      value[i] = 0;
-      for (int t = 0; t < score.cols(); ++t) value[i] += p[t] * score(i, t);
-      group->best = std::max(group->best, value[i]);
+      bound[i] = 0;
+      for (int t = 0; t < score.cols(); ++t) bound[i] += p[t] * score(i, t);
+      group->best = std::max(group->best, bound[i]);
+      threshold = std::max(threshold, tie_threshold(bound[i]));
     }
   }
 

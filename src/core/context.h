@@ -3,6 +3,7 @@
 #define PLGP_CONTEXT_H
 
 #include <algorithm>
+#include <chrono>
 #include <exception>
 #include <functional>
 
@@ -22,39 +23,62 @@ struct Context {
   }
 };
 
+using Clock = std::chrono::steady_clock;
+
+// On a busy machine the second thread keeps the first waiting, and one alone is
+// faster. After such a wait, threads rest until this time.
+inline Clock::time_point& threads_rest_until() {
+  static Clock::time_point until;
+  return until;
+}
+
+template <typename Task>
+void run_threaded(int threads, Index first, Index last, const Task& task) {
+  std::exception_ptr failure;
+  const Clock::time_point start = Clock::now();
+  Clock::time_point own_end = start;
+#ifdef _OPENMP
+#pragma omp parallel for schedule(static, 1) num_threads(threads)
+#endif
+  for (Index i = first; i < last; ++i) {
+    try {
+      task(i);
+    } catch (...) {
+#ifdef _OPENMP
+#pragma omp critical
+#endif
+      failure = std::current_exception();
+    }
+    // The calling thread's last task.
+    if ((i - first) % threads == 0 && i + threads >= last) own_end = Clock::now();
+  }
+  const Clock::time_point end = Clock::now();
+  if (end - own_end > 3 * (own_end - start) + std::chrono::milliseconds(1)) {
+    threads_rest_until() = end + 10 * (end - own_end);
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
 // Runs task(i) for i in [0, count); `cost` is one task's rough flop count.
 // Callers cut work the same way for any thread count, and tasks write apart,
 // so results never depend on the threads.
-inline void parallel_for(const Context& context, Index count, double cost,
-                         const std::function<void(Index)>& task) {
-  constexpr double kWorthThreads = 3e5;
+template <typename Task>
+void parallel_for(const Context& context, Index count, double cost,
+                  const Task& task) {
+  constexpr double kWorthThreads = 1.5e5;
+  constexpr double kWorthPolling = 1e6;
   constexpr double kBetweenPolls = 4e9;
-  const bool threaded =
-      context.threads > 1 && count > 1 && count * cost > kWorthThreads;
   const Index wave = std::max<Index>(
       context.threads, static_cast<Index>(kBetweenPolls / (cost + 1)));
   for (Index first = 0; first < count; first += wave) {
     const Index last = std::min(count, first + wave);
-    if (threaded) {
-      std::exception_ptr failure;
-#ifdef _OPENMP
-#pragma omp parallel for schedule(static, 1) num_threads(context.threads)
-#endif
-      for (Index i = first; i < last; ++i) {
-        try {
-          task(i);
-        } catch (...) {
-#ifdef _OPENMP
-#pragma omp critical
-#endif
-          failure = std::current_exception();
-        }
-      }
-      if (failure) std::rethrow_exception(failure);
+    if (context.threads > 1 && count > 1 && count * cost > kWorthThreads &&
+        Clock::now() >= threads_rest_until()) {
+      run_threaded(context.threads, first, last, task);
     } else {
       for (Index i = first; i < last; ++i) task(i);
     }
-    if (count * cost > kWorthThreads) context.poll();
+    if (count * cost > kWorthPolling) context.poll();
   }
 }
 

@@ -42,6 +42,11 @@ class Policy {
 
   bool starting() const { return total_.sum() < rule_.start; }
 
+  // A unit's expected score is at least this share of its best arm's.
+  double sure_share() const {
+    return std::isinf(rule_.tolerance) ? tie_threshold(rule_.coin) : 0;
+  }
+
   bool weighted() const { return weighted_; }
 
   double weight(int unit, int arm) const {

@@ -62,6 +62,7 @@ class Posterior {
     const Index q = model.effects();
     x_.resize(n + room, units.x.cols());
     factor_.resize(n + room, n + room);
+    newest_.resize(n + room);
     whitened_.resize(p + q + (outcome != nullptr), n + room);
     for (Index i = 0; i < n; ++i) {
       x_.row(i) = units.x.row(enrolled.unit[i]);
@@ -94,7 +95,8 @@ class Posterior {
     if (!(variance > 0)) throw NotPositiveDefinite();
     const Index n = size();
     x_.row(n) = units.x.row(unit);
-    factor_.row(n).head(n) = w;
+    for (Index j = 0; j < n; ++j) factor_(n, j) = newest_[j] = w[j];
+    newest_unit_ = n;
     factor_(n, n) = std::sqrt(variance);
     whitened_.col(n) = residual / factor_(n, n);
     arm_.push_back(arm);
@@ -155,6 +157,14 @@ class Posterior {
     return result;
   }
 
+  // L[first + (0..count), <first]. The row just appended has a contiguous copy,
+  // as every candidate is about to read it.
+  Input factor_rows(Index first, Index count) const {
+    return first == newest_unit_ && count == 1
+               ? as_row(newest_.data(), first)
+               : input(factor_.block(first, 0, count, first));
+  }
+
   const Model& model() const { return model_; }
   Index size() const { return static_cast<Index>(arm_.size()); }
   Index capacity() const { return factor_.rows(); }
@@ -199,6 +209,8 @@ class Posterior {
   std::vector<int> count_;
   Matrix x_;
   Matrix factor_;
+  Vector newest_;
+  Index newest_unit_ = -1;
   Matrix whitened_;
   Matrix joint_;
 };

@@ -68,7 +68,7 @@ class Tile {
       MatrixRef fresh = channel.w.block(0, ready_, size(), count);
       dense_->add_product(output(fresh), -1,
                           input(channel.w.topLeftCorner(size(), ready_)),
-                          input(lower.block(ready_, 0, count, ready_)));
+                          posterior.factor_rows(ready_, count));
       if (count == 1) {
         fresh *= 1 / lower(ready_, ready_);
       } else {

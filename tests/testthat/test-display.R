@@ -1,4 +1,4 @@
-pool <- transform(make_pool(80), site = rep_len(c("north", "<b>*south*"), 80))
+pool <- transform(make_pool(80), site = rep_len(c("north", "the <b>*south*"), 80))
 trial <- plgp_next(make_trial(30, pool, arms = c("sham", "drug")), 5)
 
 drawn <- function(plot, layer) ggplot2::layer_data(plot, layer)

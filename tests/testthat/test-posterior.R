@@ -31,15 +31,17 @@ for (arms in 2:3) {
       y[i] - krige(cells[, seen[i], drop = FALSE], -i)$mean
     }, 0)
     expect_equal(augment(fit)$.loo.resid, residual, tolerance = exact)
-    robust <- crossprod(dense$weights * residual)
-    for (variance in list(robust, dense$variance)) {
-      excess <- eigen(vcov(fit) - variance)$values
-      expect_gt(min(excess), -exact)
+    shares <- dense$weights * residual
+    unexplained <- min(1, sum(residual^2) / deviance(lm(y ~ arm, data)))
+    variance <- vcov(fit) / (1 + 4 * unexplained / 30)
+    for (lower in list(crossprod(shares), dense$variance)) {
+      expect_gt(min(eigen(variance - lower)$values), -exact)
     }
-    if (arms == 2) expect_equal(c(vcov(fit)), max(robust, dense$variance))
+    if (arms == 2) expect_equal(c(variance), max(sum(shares^2), dense$variance))
+    df <- min(30 - arms, 3 * colSums(shares^2)^2 / colSums(shares^4))
     expect_equal(
       unname(confint(fit)[1, 2] - coef(fit)[1]),
-      qt(0.975, 30 - arms) * sqrt(vcov(fit)[1, 1])
+      qt(0.975, df) * sqrt(vcov(fit)[1, 1])
     )
   })
 
