@@ -54,9 +54,11 @@ stage <- function(state, rows, reference = state$ranked) {
   live <- state$unit[state$live]
   encoder <- state$encoder_for(reference)
   table <- parameter_table(state$model, length(state$arms), encoder$columns)
-  values <- state$values %||% table$centre
-  # With no population to average over, only balance between the arms matters.
-  if (is.null(state$population)) values <- share_all(table, values)
+  values <- if (is.null(state$population)) {
+    arrival_values(table, state$values)
+  } else {
+    state$values %||% table$centre
+  }
   population <- if (state$policy$uses_gain && any(values[table$kind == "own"] > 0)) {
     sample_rows(state, state$population, working_size(length(state$unit)))
   }

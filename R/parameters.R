@@ -2,7 +2,8 @@
 # hyperparameter, in the order of `Slots` in src/core/likelihood.h.
 
 # The additive term is a dot kernel on the encoder's curves. `size` scales each
-# term's prior variance.
+# term's prior variance. Arrivals cannot be chosen, so not everything can be
+# balanced: `for_arrivals` puts the covariates' means first.
 default_kernel <- function() {
   dot <- list(shape = "dot", parameter = 0)
   matern <- list(shape = "matern2.5", parameter = NA_real_)
@@ -11,6 +12,7 @@ default_kernel <- function() {
     list(linear = 1L, quadratic = c(1L, 1L), additive = 2L, Matern = 3L)
   )
   kernel$size <- c(1, 0.2, 1, 1)
+  kernel$for_arrivals <- c(1, 0.03, 0.03, 0.03)
   kernel
 }
 
@@ -104,14 +106,16 @@ pool_over_arms <- function(table, values) {
   values
 }
 
-# The same total variances, with tau's moved into the shared surface.
-share_all <- function(table, values) {
+# With no population to average over, only balance between the arms matters. So
+# tau's variances move into the shared surface.
+arrival_values <- function(table, values = NULL) {
+  emphasis <- if (is.null(values)) table$kernel$for_arrivals
+  values <- values %||% table$centre
   own <- table$kind == "own"
   shared <- table$kind == "shared"
-  values[shared] <- values[shared] +
-    rowMeans(matrix(values[own], ncol = table$n_arms))
-  values[own] <- 0
-  values
+  tau <- rowMeans(matrix(values[own], ncol = table$n_arms))
+  values[shared] <- (values[shared] + tau) * (emphasis %||% 1)
+  replace(values, own, 0)
 }
 
 # Scales each column by its covariate's relevance.

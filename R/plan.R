@@ -205,24 +205,3 @@ plan_assumptions <- function(design, truth, dropout, effect, level) {
     "Both allocations get the same adjusted analysis."
   ))
 }
-
-#' @export
-# nolint start: object_name_linter.
-as.data.frame.plgp_plan <- function(x, row.names = NULL, optional = FALSE, ...) {
-  x$table
-}
-# nolint end
-
-#' @export
-document.plgp_plan <- function(x, ...) {
-  table <- take_rows(x$table, order(x$table$n))
-  if (length(unique(table$term)) == 1) table$term <- NULL
-  c(
-    list(sprintf("Expected precision, with the %g%% interval's width:", 100 * x$level), table),
-    if (!is.null(x$needed)) {
-      list(sprintf("Units needed for a width of %g:", x$width), x$needed)
-    },
-    if (anyNA(x$needed$n)) "A blank means more than the largest size planned.",
-    list("Assumptions:", x$assumptions)
-  )
-}

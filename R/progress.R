@@ -5,7 +5,8 @@ progress_reporter <- function(name, total, env = parent.frame()) {
   started <- proc.time()[[3]]
   bar <- NULL
   function(done) {
-    if (proc.time()[[3]] - started > 1) {
+    # In a knitted report the bar would be left behind as text.
+    if (proc.time()[[3]] - started > 1 && !isTRUE(getOption("knitr.in.progress"))) {
       bar <<- bar %||% cli::cli_progress_bar(
         name,
         total = total, current = FALSE, auto_terminate = FALSE, .envir = env

@@ -86,3 +86,25 @@ document.plgp_simulation <- function(x, ...) {
     table[table$n %in% shown, columns]
   )
 }
+
+#' @rdname summary.plgp_simulation
+#' @export
+plot.plgp_simulation <- function(x, metric = c("mae", "rmse", "bias", "coverage", "width"), ...) {
+  check_no_dots(...)
+  titles <- c(
+    mae = "Mean absolute error", rmse = "Root mean squared error", bias = "Bias",
+    coverage = "Coverage of the 95% interval", width = "Width of the 95% interval"
+  )
+  metric <- check_choice(metric, names(titles))
+  table <- summary(x)
+  half <- half_width(table[[paste0(metric, "_se")]], Inf)
+  own <- table$estimator == "model"
+  curve_plot(
+    data.frame(
+      x = table$n, y = table[[metric]], low = table[[metric]] - half,
+      high = table[[metric]] + half, panel = table$term,
+      group = paste0(table$strategy, ifelse(own, "", paste(" +", table$estimator)))
+    ),
+    "Sample size", titles[[metric]]
+  ) + ggplot2::expand_limits(y = if (metric == "coverage") 1 else 0)
+}

@@ -20,9 +20,9 @@ group <- function(reps, strategy, at = sizes) {
 }
 groups <- list(
   default = group(1000, list(), c(30, 100)),
-  default_300 = group(400, list(), 300),
-  learn = group(300, list(rule = plgp_rule(learn = TRUE))),
-  random_gp = group(300, list(rule = plgp_random_rule())),
+  default_300 = group(300, list(), 300),
+  learn = group(150, list(rule = plgp_rule(learn = TRUE))),
+  random_gp = group(100, list(rule = plgp_random_rule())),
   random = group(1000, peer(
     plgp_random_rule(),
     means = difference_in_means, ancova = ancova

@@ -6,11 +6,11 @@
 \alias{augment.plgp_fit}
 \title{A fit as tidy tables}
 \usage{
-tidy.plgp_fit(x, conf.int = TRUE, conf.level = 0.95, ...)
+\method{tidy}{plgp_fit}(x, conf.int = TRUE, conf.level = 0.95, ...)
 
-glance.plgp_fit(x, ...)
+\method{glance}{plgp_fit}(x, ...)
 
-augment.plgp_fit(x, newdata = NULL, ...)
+\method{augment}{plgp_fit}(x, newdata = NULL, ...)
 }
 \arguments{
 \item{x}{A \code{\link[=plgp_fit]{plgp_fit()}}.}

@@ -1,0 +1,46 @@
+destination: site
+template:
+  bootstrap: 5
+
+reference:
+  - title: Run a trial
+    contents:
+      - plgp_design
+      - plgp_plan
+      - plgp_next
+      - plgp_assign
+      - plgp_record
+      - plgp_drop
+      - plgp_add
+  - title: Follow it
+    contents:
+      - plgp_pending
+      - plgp_gain
+      - plgp_log
+      - summary.plgp_design
+      - plot.plgp_design
+      - plgp_report
+  - title: Analyse
+    contents:
+      - plgp_fit
+      - summary.plgp_fit
+      - plgp_contrasts
+      - plgp_test
+      - predict.plgp_fit
+      - plot.plgp_fit
+      - tidy.plgp_fit
+      - plgp_compare
+  - title: Models and rules
+    contents:
+      - plgp_model
+      - kernels
+      - plgp_rule
+  - title: Simulate
+    contents:
+      - plgp_simulate
+      - summary.plgp_simulation
+      - scenarios
+      - ihdp
+  - title: Limits, options and errors
+    contents:
+      - plgp_limits
