@@ -4,8 +4,10 @@
 public_call <- function() {
   for (call in rev(sys.calls())) {
     name <- rlang::call_name(call) %||% ""
-    if (grepl("^(plgp|kernel|scenario)_", name) &&
-      name %in% getNamespaceExports("plgpdesign")) {
+    if (
+      grepl("^(plgp|kernel|scenario)_", name) &&
+        name %in% getNamespaceExports("plgpdesign")
+    ) {
       return(call[1])
     }
     if (grepl(".plgp_", name, fixed = TRUE)) {
@@ -15,20 +17,23 @@ public_call <- function() {
   NULL
 }
 
-# `message` is a cli template. Users' text goes in by substitution only, never
-# by pasting, so that its braces stay text.
-refuse <- function(kind, message, parent = NULL, env = parent.frame()) {
+# The dots are cli templates: a message and its bullets. Users' text goes in by
+# substitution only, never by pasting, so that its braces stay text.
+refuse <- function(kind, ..., parent = NULL, env = parent.frame()) {
   cli::cli_abort(
-    message,
+    c(...),
     class = c(paste0("plgp_error_", kind), "plgp_error"),
-    call = public_call(), parent = parent, .envir = env
+    call = public_call(),
+    parent = parent,
+    .envir = env
   )
 }
 
-caution <- function(kind, message, env = parent.frame()) {
+caution <- function(kind, ..., env = parent.frame()) {
   cli::cli_warn(
-    message,
-    class = c(paste0("plgp_warning_", kind), "plgp_warning"), .envir = env
+    c(...),
+    class = c(paste0("plgp_warning_", kind), "plgp_warning"),
+    .envir = env
   )
 }
 
@@ -69,10 +74,16 @@ is_names <- function(x) {
 # Squares of numbers within this range neither overflow nor vanish.
 largest_number <- 1e100
 
-check_number <- function(x, arg = deparse(substitute(x)),
-                         min = -largest_number, max = largest_number) {
+check_number <- function(
+  x,
+  arg = deparse(substitute(x)),
+  min = -largest_number,
+  max = largest_number
+) {
   require_that(
-    is_number(x) && x >= min && x <= max, x, arg,
+    is_number(x) && x >= min && x <= max,
+    x,
+    arg,
     paste("a number from", min, "to", max)
   )
   as.numeric(x)
@@ -83,10 +94,16 @@ check_positive <- function(x, arg = deparse(substitute(x))) {
   check_number(x, arg, 1 / largest_number)
 }
 
-check_count <- function(x, arg = deparse(substitute(x)), min = 0,
-                        max = .Machine$integer.max) {
+check_count <- function(
+  x,
+  arg = deparse(substitute(x)),
+  min = 0,
+  max = .Machine$integer.max
+) {
   require_that(
-    is_number(x) && x == round(x) && x >= min && x <= max, x, arg,
+    is_number(x) && x == round(x) && x >= min && x <= max,
+    x,
+    arg,
     paste("a whole number from", min, "to", id_text(max))
   )
   as.integer(x)
@@ -95,7 +112,9 @@ check_count <- function(x, arg = deparse(substitute(x)), min = 0,
 check_sizes <- function(sizes) {
   require_that(
     is_numbers(sizes) && all(sizes >= 1 & sizes == round(sizes)),
-    sizes, "sizes", "positive whole numbers"
+    sizes,
+    "sizes",
+    "positive whole numbers"
   )
   check_limit(max(sizes), "enrolled")
   sort(unique(as.integer(sizes)))
@@ -103,7 +122,10 @@ check_sizes <- function(sizes) {
 
 check_level <- function(x, arg = deparse(substitute(x))) {
   require_that(
-    is_number(x) && x > 0 && x < 1, x, arg, "a number between 0 and 1"
+    is_number(x) && x > 0 && x < 1,
+    x,
+    arg,
+    "a number between 0 and 1"
   )
 }
 
@@ -121,15 +143,20 @@ check_function <- function(x, arg = deparse(substitute(x))) {
 
 check_class <- function(x, class, arg = deparse(substitute(x))) {
   require_that(
-    is.list(x) && inherits(x, class), x, arg,
+    is.list(x) && inherits(x, class),
+    x,
+    arg,
     paste0("made by a function such as `", makers[[class]], "()`")
   )
 }
 
 makers <- c(
-  plgp_design = "plgp_design", plgp_fit = "plgp_fit",
-  plgp_model = "plgp_model", plgp_rule = "plgp_rule",
-  plgp_kernel = "kernel_rbf", plgp_scenario = "scenario_custom"
+  plgp_design = "plgp_design",
+  plgp_fit = "plgp_fit",
+  plgp_model = "plgp_model",
+  plgp_rule = "plgp_rule",
+  plgp_kernel = "kernel_rbf",
+  plgp_scenario = "scenario_custom"
 )
 
 # As `match.arg()`, with our error class.
@@ -138,7 +165,9 @@ check_choice <- function(x, choices, arg = deparse(substitute(x))) {
     return(choices[1])
   }
   require_that(
-    rlang::is_string(x, choices), x, arg,
+    rlang::is_string(x, choices),
+    x,
+    arg,
     paste("one of", toString(dQuote(choices, FALSE)))
   )
   x

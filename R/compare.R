@@ -23,33 +23,48 @@
 #' @export
 plgp_compare <- function(...) {
   fits <- list(...)
-  if (length(fits) < 2) refuse("argument", "Give two or more fits to compare.")
+  if (length(fits) < 2) {
+    refuse("argument", "Give two or more fits to compare.")
+  }
   labels <- rlang::names2(fits)
   typed <- as.list(substitute(list(...)))[-1]
   for (i in seq_along(fits)) {
     if (!nzchar(labels[i])) {
-      labels[i] <- if (is.name(typed[[i]])) as.character(typed[[i]]) else paste("fit", i)
+      labels[i] <- if (is.name(typed[[i]])) {
+        as.character(typed[[i]])
+      } else {
+        paste("fit", i)
+      }
     }
     check_class(fits[[i]], "plgp_fit", labels[i])
     if (!identical(fitted_data(fits[[i]]), fitted_data(fits[[1]]))) {
-      refuse("argument", "{.val {labels[i]}} and {.val {labels[1]}} are not fits
-        of the same outcomes and arms.")
+      refuse(
+        "argument",
+        "{.val {labels[i]}} and {.val {labels[1]}} are not fits of the same
+         outcomes and arms."
+      )
     }
     if (flat_terms(fits[[i]]$model) != flat_terms(fits[[1]]$model)) {
-      refuse("argument", c(
+      refuse(
+        "argument",
         "{.val {labels[1]}} has a flat prior on {flat_terms(fits[[1]]$model)},
          and {.val {labels[i]}} on {flat_terms(fits[[i]]$model)}.",
         i = "Their ranking would depend on the outcome's units."
-      ))
+      )
     }
   }
   value <- vapply(fits, `[[`, 0, "log_marginal", USE.NAMES = FALSE)
   odds <- exp(value - max(value))
-  take_rows(order(-value), table = new_table(list(
-    model = labels, logLik = value, difference = value - max(value),
-    probability = odds / sum(odds),
-    learned = vapply(unname(fits), function(fit) sum(fit$table$free), 0L)
-  )))
+  take_rows(
+    order(-value),
+    table = new_table(list(
+      model = labels,
+      logLik = value,
+      difference = value - max(value),
+      probability = odds / sum(odds),
+      learned = vapply(unname(fits), function(fit) sum(fit$table$free), 0L)
+    ))
+  )
 }
 
 # In an order that the rows' own does not affect.

@@ -31,9 +31,12 @@ imagine_arrivals <- function(design, n) {
     design$units <- take_rows(design$units, c(seq_len(known), rows))
   } else {
     # Column by column, since exact copies of units would be too easy to match.
-    design$units <- new_table(lapply(design$units, function(column) {
-      column[c(seq_len(known), sample.int(known, n, replace = TRUE))]
-    }), known + n)
+    design$units <- new_table(
+      lapply(design$units, function(column) {
+        column[c(seq_len(known), sample.int(known, n, replace = TRUE))]
+      }),
+      known + n
+    )
   }
   design$ids <- c(design$ids, -seq_len(n))
   design
@@ -65,9 +68,11 @@ continue_trial <- function(design, size, truth, dropout) {
   state$live <- state$live & (recorded | stays)
   state$policy$uses_gain <- TRUE
   encoder <- state$encoder_for(state$unit)
-  state$values <- truth$values(
-    parameter_table(design$model, length(design$arms), encoder$columns)
-  )
+  state$values <- truth$values(parameter_table(
+    design$model,
+    length(design$arms),
+    encoder$columns
+  ))
   problem <- stage(state, integer(), state$unit)$problem
   posterior <- in_core(cpp_posterior(problem, numeric(sum(state$live)), FALSE))
   outcomes <- cumsum(state$live)

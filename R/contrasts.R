@@ -17,11 +17,7 @@
 #' @export
 plgp_contrasts <- function(fit, level = 0.95) {
   check_class(fit, "plgp_fit")
-  pairs <- utils::combn(length(fit$arms), 2)
-  arm <- diag(length(fit$arms))[, -1, drop = FALSE]
-  weights <- arm[pairs[2, ], , drop = FALSE] - arm[pairs[1, ], , drop = FALSE]
-  rownames(weights) <- paste(fit$arms[pairs[2, ]], "-", fit$arms[pairs[1, ]])
-  effect_table(fit, level, weights)
+  effect_table(fit, level, arm_pairs(length(fit$arms), fit$arms))
 }
 
 #' @rdname plgp_contrasts

@@ -18,7 +18,9 @@ thread_count <- function() {
 # the enrolled rows and their arms.
 new_problem <- function(table, values, x, unit = integer(), arm = integer()) {
   model <- core_model(table, values)
-  if (table$model$paper) check_conditioning(table, model, x)
+  if (table$model$paper) {
+    check_conditioning(table, model, x)
+  }
   list(
     # R code can run on the main thread only.
     context = list(
@@ -43,12 +45,13 @@ check_conditioning <- function(table, model, x) {
   leaves <- ifelse(table$shape == "dot", model$parameter + norm, 1)
   largest <- sum(vapply(model$terms, function(term) prod(leaves[term]), 0))
   if (largest > 1e10 * model$noise[1]) {
-    refuse("numerical", c(
+    refuse(
+      "numerical",
       "The dot kernel reaches {signif(largest, 2)} on these covariates, over
        1e10 times the noise variance: rounding would decide the answer.",
       i = "Rescale {.field {table$columns$names[which.max(colSums(x^2))]}}, or
        use {.fn plgp_model}, which standardises the covariates."
-    ))
+    )
   }
 }
 
@@ -59,8 +62,11 @@ target_rows <- function(problem, rows) {
   if (effect_varies(problem)) {
     population <- problem$x[rows, , drop = FALSE]
     problem$overlap <- cpp_population_sums(problem, population) / length(rows)
-    problem$model$population_variance <-
-      colMeans(problem$overlap[rows, , drop = FALSE])
+    problem$model$population_variance <- colMeans(problem$overlap[
+      rows,
+      ,
+      drop = FALSE
+    ])
   }
   problem
 }
@@ -70,11 +76,12 @@ in_core <- function(code) {
   withCallingHandlers(
     code,
     "plgp::NotPositiveDefinite" = function(error) {
-      refuse("numerical", c(
+      refuse(
+        "numerical",
         "The units' covariance matrix is not positive definite.",
         i = "A custom kernel must be positive semi-definite, and a fixed noise
          must not be vanishingly small."
-      ))
+      )
     },
     "std::bad_alloc" = function(error) {
       refuse("limit", "The machine ran out of memory.")

@@ -30,8 +30,12 @@ plgp_pending <- function(design) {
 #' @rdname plgp_pending
 #' @export
 # nolint start: object_name_linter.
-as.data.frame.plgp_design <- function(x, row.names = NULL, optional = FALSE,
-                                      ...) {
+as.data.frame.plgp_design <- function(
+  x,
+  row.names = NULL,
+  optional = FALSE,
+  ...
+) {
   trial_table(check_design(x))
 }
 # nolint end
@@ -46,28 +50,35 @@ trial_table <- function(design, history = read_log(design)) {
   drop <- history$drop_type[match(rows, history$dropped)]
   status[!is.na(drop)] <- drop[!is.na(drop)]
   own <- list(
-    design$ids[rows], seq_along(rows), arm_factor(log$arm[event], design$arms),
-    log$probability[event], log$gain[event], status, y
+    design$ids[rows],
+    seq_along(rows),
+    arm_factor(log$arm[event], design$arms),
+    log$probability[event],
+    log$gain[event],
+    status,
+    y
   )
   names(own) <- c(design$id, trial_columns, design$outcome)
   new_table(c(own, user_columns(design, rows, names(own))))
 }
 
-#' @export
-document.plgp_design <- function(x, ...) {
+document_design <- function(x) {
   design <- check_design(x)
   history <- read_log(design)
   pool <- length(candidate_rows(design))
   covariates <- names(design$covariates$expressions)
   counts <- c(
-    assigned = length(history$unit), `with outcomes` = sum(!is.na(history$y)),
+    assigned = length(history$unit),
+    `with outcomes` = sum(!is.na(history$y)),
     pending = sum(is.na(history$y) & history$live),
-    invited = length(history$invited), dropped = length(history$dropped)
+    invited = length(history$invited),
+    dropped = length(history$dropped)
   )
   counts <- counts[c(TRUE, TRUE, counts[-(1:2)] > 0)]
   list(c(
     sprintf(
-      "A trial of %s in arms %s, with %s.", design$outcome,
+      "A trial of %s in arms %s, with %s.",
+      design$outcome,
       toString(design$arms),
       if (pool > 0) paste("a pool of", with_commas(pool)) else "no pool"
     ),

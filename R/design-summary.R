@@ -29,17 +29,20 @@ summary.plgp_design <- function(object, blind = FALSE, ...) {
   units <- trial_table(design, history)
   missing <- vapply(
     take_rows(covariate_columns(design), history$unit),
-    function(x) sum(is.na(x)), 0L
+    function(x) sum(is.na(x)),
+    0L
   )
   missing <- missing[missing > 0]
   waiting <- units$status %in% c("invited", "pending")
   structure(
     list(
-      header = document(design)[[1]], blind = blind,
+      header = document(design)[[1]],
+      blind = blind,
       flow = flow_table(units, units[[design$outcome]], blind),
       balance = balance_table(design, history, blind),
       missing = new_table(list(
-        covariate = as.character(names(missing)), units = unname(missing)
+        covariate = as.character(names(missing)),
+        units = unname(missing)
       )),
       pending = take_rows(units[c(design$id, "step", "status")], waiting),
       precision = if (!blind) precision_table(design)
@@ -53,14 +56,16 @@ flow_table <- function(units, y, blind) {
   stages <- list(
     `invited, awaiting an arm` = units$status == "invited",
     `declined before assignment` = !assigned & units$status == "declined",
-    `otherwise dropped before assignment` =
-      !assigned & units$status %in% c("lost", "ineligible"),
+    `otherwise dropped before assignment` = !assigned &
+      units$status %in% c("lost", "ineligible"),
     assigned = assigned,
     `outcome recorded` = !is.na(y),
     `outcome pending` = units$status == "pending",
     `declined, no outcome` = assigned & is.na(y) & units$status == "declined",
     `lost, no outcome` = assigned & is.na(y) & units$status == "lost",
-    `ineligible, no outcome` = assigned & is.na(y) & units$status == "ineligible"
+    `ineligible, no outcome` = assigned &
+      is.na(y) &
+      units$status == "ineligible"
   )
   total <- vapply(stages, sum, 0L, USE.NAMES = FALSE)
   by_arm <- lapply(if (!blind) levels(units$arm), function(arm) {
@@ -68,25 +73,37 @@ flow_table <- function(units, y, blind) {
     unname(replace(count, 1:3, NA))
   })
   names(by_arm) <- avoid_names(
-    if (!blind) levels(units$arm), c("stage", "total")
+    if (!blind) levels(units$arm),
+    c("stage", "total")
   )
-  table <- new_table(c(list(stage = names(stages)), by_arm, list(total = total)))
+  table <- new_table(c(
+    list(stage = names(stages)),
+    by_arm,
+    list(total = total)
+  ))
   take_rows(table, total > 0 | seq_along(total) %in% 4:6)
 }
 
 # A number per unit for each covariate, or each level of one.
 numeric_covariates <- function(columns) {
-  unlist(unname(Map(function(x, label) {
-    if (!is.factor(x)) {
-      return(stats::setNames(list(as.numeric(x)), label))
-    }
-    shown <- if (nlevels(x) == 2) 2 else seq_len(nlevels(x))
-    code <- as.integer(x)
-    stats::setNames(
-      lapply(shown, function(level) code == level),
-      paste0(label, ": ", levels(x))[shown]
-    )
-  }, columns, names(columns))), recursive = FALSE)
+  unlist(
+    unname(Map(
+      function(x, label) {
+        if (!is.factor(x)) {
+          return(stats::setNames(list(as.numeric(x)), label))
+        }
+        shown <- if (nlevels(x) == 2) 2 else seq_len(nlevels(x))
+        code <- as.integer(x)
+        stats::setNames(
+          lapply(shown, function(level) code == level),
+          paste0(label, ": ", levels(x))[shown]
+        )
+      },
+      columns,
+      names(columns)
+    )),
+    recursive = FALSE
+  )
 }
 
 balance_table <- function(design, history, blind) {
@@ -105,12 +122,17 @@ balance_table <- function(design, history, blind) {
     })
     gap <- do.call(pmax, means) - do.call(pmin, means)
     names(means) <- avoid_names(
-      design$arms, c("covariate", "population", "std.diff")
+      design$arms,
+      c("covariate", "population", "std.diff")
     )
     table <- c(table, means)
   }
-  if (!is.null(population)) table$population <- over(population)
-  if (!blind) table$std.diff <- gap / pmax(over(history$unit, stats::sd), 1e-300)
+  if (!is.null(population)) {
+    table$population <- over(population)
+  }
+  if (!blind) {
+    table$std.diff <- gap / pmax(over(history$unit, stats::sd), 1e-300)
+  }
   new_table(table)
 }
 
@@ -129,8 +151,7 @@ precision_table <- function(design) {
   table[c("term", "std.error", "width")]
 }
 
-#' @export
-document.plgp_design_summary <- function(x, ...) {
+document_design_summary <- function(x) {
   ids <- id_text(x$pending[[1]])
   c(
     list(x$header, "Flow of units:", x$flow),

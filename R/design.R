@@ -9,11 +9,11 @@
 #' `log(x)`. Every variable must be a column of the data. The kernel supplies
 #' interactions, so `a * b` means `a + b`.
 #'
-#' Text is trimmed, blanks are missing, and wholly empty rows are skipped. A
-#' missing number gets the mean and an indicator; a missing category is a level
-#' of its own. Text that looks like numbers, ids or free text is refused, as are
-#' levels that differ only in case. `factor(x)` in the formula says that `x` is
-#' a category.
+#' Text is trimmed, blanks are missing, text such as `2026-12-31` is a date, and
+#' wholly empty rows are skipped. A missing number gets the mean and an
+#' indicator; a missing category is a level of its own. Text that looks like
+#' numbers, ids or free text is refused, as are levels that differ only in case.
+#' `factor(x)` in the formula says that `x` is a category.
 #'
 #' @param formula A formula. Its left side names the outcome; a pool column of
 #'   that name is never read or kept. `.` stands for every column but the id,
@@ -44,20 +44,34 @@
 #' trial
 #' plgp_pending(trial)
 #' @export
-plgp_design <- function(formula, pool = NULL, n = 0, id = NULL,
-                        arms = c("control", "treatment"), model = plgp_model(),
-                        rule = plgp_rule(), population = NULL, data = NULL,
-                        arm_column = "arm", seed = NULL) {
+plgp_design <- function(
+  formula,
+  pool = NULL,
+  n = 0,
+  id = NULL,
+  arms = c("control", "treatment"),
+  model = plgp_model(),
+  rule = plgp_rule(),
+  population = NULL,
+  data = NULL,
+  arm_column = "arm",
+  seed = NULL
+) {
   check_formula(formula)
   if (!is.name(formula[[2]])) {
-    refuse("argument", "The left side of {.arg formula} must be the outcome's
-      name. Transform outcomes before you record them.")
+    refuse(
+      "argument",
+      "The left side of {.arg formula} must be the outcome's name. Transform
+       outcomes before you record them."
+    )
   }
   n <- check_count(n)
   tables <- list(pool = pool, population = population, data = data)
   tables <- tables[!vapply(tables, is.null, NA)]
   tables <- Map(as_table, tables, names(tables))
-  for (name in setdiff(names(tables), "data")) check_rows(tables[[name]], name)
+  for (name in setdiff(names(tables), "data")) {
+    check_rows(tables[[name]], name)
+  }
   design <- new_design(
     outcome = as.character(formula[[2]]),
     id = if (is.null(id)) "id" else check_string(id),
@@ -70,8 +84,11 @@ plgp_design <- function(formula, pool = NULL, n = 0, id = NULL,
   )
   check_settings(design)
   design$covariates <- read_formula(
-    formula, tables$pool %||% tables$population %||% tables$data,
-    c(design$outcome, design$id, arm = arm_column), model, rule$cost$unit
+    formula,
+    tables$pool %||% tables$population %||% tables$data,
+    c(design$outcome, design$id, arm = arm_column),
+    model,
+    rule$cost$unit
   )
   design <- enter_first_units(design, tables, environment(formula))
   if (n > 0) pick_next(design, n, NULL, TRUE) else design
@@ -86,8 +103,14 @@ design_format <- 1L
 # the frozen scaling. `learned` has the values of each "learn" event.
 new_design <- function(...) {
   design <- list(
-    format = design_format, ..., covariates = NULL, ids = logical(),
-    units = NULL, pool_size = 0L, measures = NULL, log = empty_log,
+    format = design_format,
+    ...,
+    covariates = NULL,
+    ids = logical(),
+    units = NULL,
+    pool_size = 0L,
+    measures = NULL,
+    log = empty_log,
     learned = list()
   )
   class(design) <- c("plgp_design", "plgp_object")
@@ -101,7 +124,9 @@ check_rows <- function(table, arg) {
 check_arms <- function(arms) {
   labels <- if (is_plain_vector(arms)) clean_text(arms)
   require_that(
-    is_names(labels) && length(labels) > 1, arms, "arms",
+    is_names(labels) && length(labels) > 1,
+    arms,
+    "arms",
     "two or more different names"
   )
   check_limit(length(labels), "arms")
@@ -110,10 +135,15 @@ check_arms <- function(arms) {
 
 check_settings <- function(design) {
   names <- c(design$id, design$outcome)
-  clash <- names[names %in% c(trial_columns, design$arm_column) | duplicated(names)]
+  clash <- names[
+    names %in% c(trial_columns, design$arm_column) | duplicated(names)
+  ]
   if (length(clash) > 0) {
-    refuse("argument", "The id and the outcome need names of their own, and
-      {.field {clash[1]}} is taken. Rename it.")
+    refuse(
+      "argument",
+      "The id and the outcome need names of their own, and {.field {clash[1]}}
+       is taken. Rename it."
+    )
   }
   if (design$outcome %in% rule_columns(design$rule)) {
     refuse("argument", "The outcome cannot be a stratum or a cost.")
@@ -133,7 +163,9 @@ enter_first_units <- function(design, tables, env) {
   if (!is.null(design$units)) {
     design$measures <- measure_columns(covariate_columns(design))
   }
-  if (NROW(tables$data) > 0) design <- enter_observed(design, tables$data, env)
+  if (NROW(tables$data) > 0) {
+    design <- enter_observed(design, tables$data, env)
+  }
   design
 }
 
@@ -154,11 +186,15 @@ match_arms <- function(x, arms) {
   text <- clean_text(x)
   arm <- match(text, arms)
   numbered <- !is_text(x) && !any(grepl("^[0-9]+$", arms))
-  if (numbered && all(is.na(arm))) arm <- match(x, seq_along(arms) - 1)
+  if (numbered && all(is.na(arm))) {
+    arm <- match(x, seq_along(arms) - 1)
+  }
   wrong <- is.na(arm) & !is.na(text)
   if (any(wrong)) {
-    refuse("data", "The trial's arms are {.val {arms}}, not
-      {.val {few(text[wrong])}}.")
+    refuse(
+      "data",
+      "The trial's arms are {.val {arms}}, not {.val {few(text[wrong])}}."
+    )
   }
   arm
 }

@@ -1,7 +1,18 @@
 # Printing. Each object says once what it shows, as a list of paragraphs and
 # data frames; the console and R Markdown both render that.
 
-document <- function(x, ...) UseMethod("document")
+document <- function(x) {
+  switch(
+    class(x)[1],
+    plgp_design = document_design(x),
+    plgp_design_summary = document_design_summary(x),
+    plgp_fit = document_fit(x),
+    plgp_fit_summary = document_fit_summary(x),
+    plgp_plan = document_plan(x),
+    plgp_simulation = document_simulation(x),
+    list(as.vector(x))
+  )
+}
 
 #' @export
 print.plgp_object <- function(x, digits = 3, ...) {
@@ -18,18 +29,25 @@ print.plgp_object <- function(x, digits = 3, ...) {
 }
 
 #' @exportS3Method knitr::knit_print
-knit_print.plgp_object <- function(x, ...) { # nolint: object_name_linter.
+# nolint start: object_name_linter.
+knit_print.plgp_object <- function(x, ...) {
+  # nolint end
   parts <- lapply(document(x), function(part) {
     if (!is.data.frame(part)) {
       return(paste(escape_markdown(part), collapse = "  \n"))
     }
     table <- format_table(part, 3)
     table[] <- lapply(table, function(column) escape_markdown(trimws(column)))
-    paste(collapse = "\n", knitr::kable(
-      table, "pipe",
-      row.names = FALSE, col.names = escape_markdown(names(part)),
-      align = ifelse(vapply(part, is.numeric, NA), "r", "l")
-    ))
+    paste(
+      collapse = "\n",
+      knitr::kable(
+        table,
+        "pipe",
+        row.names = FALSE,
+        col.names = escape_markdown(names(part)),
+        align = ifelse(vapply(part, is.numeric, NA), "r", "l")
+      )
+    )
   })
   knitr::asis_output(paste0("\n\n", parts, "\n\n", collapse = ""))
 }
@@ -68,9 +86,6 @@ format_number <- function(x, digits = 3) {
 new_text <- function(x) {
   structure(x, class = c("plgp_text", "plgp_object", "character"))
 }
-
-#' @export
-document.plgp_text <- function(x, ...) list(as.vector(x))
 
 print_text <- function(prefix, x) {
   writeLines(strwrap(paste0(prefix, format(x)), exdent = 2))

@@ -38,8 +38,10 @@ column_scaling <- function(columns, layout, measures, raw) {
   weight <- 1 / sqrt(max(sum(spread > 0), 1))
   fill <- vapply(measures, function(measure) measure$centre[1], 0)
   scaling <- list(
-    names = names(columns)[layout$covariate], weight = weight,
-    fill = fill[layout$covariate], centre = fill[layout$covariate],
+    names = names(columns)[layout$covariate],
+    weight = weight,
+    fill = fill[layout$covariate],
+    centre = fill[layout$covariate],
     scale = (weight / replace(spread, spread == 0, Inf))[layout$covariate],
     spread = if (raw && any(spread > 0)) sqrt(sum(spread^2)) else 1
   )
@@ -48,14 +50,23 @@ column_scaling <- function(columns, layout, measures, raw) {
     level <- layout$level[at]
     share <- measures[[i]]$centre
     number <- nlevels(columns[[i]]) == 0
-    if (number) share <- measures[[i]]$missing
+    if (number) {
+      share <- measures[[i]]$missing
+    }
     # Levels first seen after the measuring have no share.
     known <- replace(level, level >= length(share), length(share) + 1)
-    scaling$centre[at] <- c(share, 0)[replace(known, is.na(level), length(share))]
-    if (spread[i] == 0 || number) scaling$scale[at] <- weight
+    scaling$centre[at] <- c(share, 0)[replace(
+      known,
+      is.na(level),
+      length(share)
+    )]
+    if (spread[i] == 0 || number) {
+      scaling$scale[at] <- weight
+    }
     suffix <- c(levels(columns[[i]]), "_missing")
     scaling$names[at] <- paste0(
-      scaling$names[at], suffix[replace(level, is.na(level), length(suffix))]
+      scaling$names[at],
+      suffix[replace(level, is.na(level), length(suffix))]
     )
   }
   if (raw) {
@@ -66,7 +77,7 @@ column_scaling <- function(columns, layout, measures, raw) {
 }
 
 # For the default kernel's additive term, a number gets this many curves; see
-# src/core/encode.h.
+# `write_curves()` in the core.
 curve_count <- 6L
 
 # Returns `encode(rows)`, the `measures`, and `columns`: the `names` of the
@@ -75,7 +86,10 @@ curve_count <- 6L
 new_encoder <- function(columns, model, measures = measure_columns(columns)) {
   layout <- column_layout(columns, model$paper)
   if (length(layout$level) == 0) {
-    return(new_encoder(new_table(list(`(none)` = numeric(nrow(columns)))), model))
+    return(new_encoder(
+      new_table(list(`(none)` = numeric(nrow(columns)))),
+      model
+    ))
   }
   scaling <- column_scaling(columns, layout, measures, model$paper)
   curved <- integer()
@@ -86,8 +100,12 @@ new_encoder <- function(columns, model, measures = measure_columns(columns)) {
   plan <- c(layout, scaling, list(curved = curved, curves = curve_count))
   list(
     columns = list(
-      names = scaling$names, covariates = names(columns),
-      covariate = c(layout$covariate, rep(layout$covariate[curved], each = curve_count)),
+      names = scaling$names,
+      covariates = names(columns),
+      covariate = c(
+        layout$covariate,
+        rep(layout$covariate[curved], each = curve_count)
+      ),
       spread = scaling$spread
     ),
     measures = measures,
@@ -99,5 +117,9 @@ new_encoder <- function(columns, model, measures = measure_columns(columns)) {
 # so that no covariate that varies in either is lost.
 analysis_encoder <- function(columns, model, unit, population) {
   rows <- c(unit, population)
-  new_encoder(columns, model, lapply(columns, function(x) measure_column(x[rows])))
+  new_encoder(
+    columns,
+    model,
+    lapply(columns, function(x) measure_column(x[rows]))
+  )
 }

@@ -5,14 +5,31 @@
 # far, it is taken from `rows`. `ranked` is every row in id order. `population`
 # is NULL where the target is whoever gets assigned. `arm` has a column per
 # replicate. `live` marks assigned units that will inform the estimate.
-new_state <- function(model, rule, arms, policy, encoder_for, ranked,
-                      population, seed) {
+new_state <- function(
+  model,
+  rule,
+  arms,
+  policy,
+  encoder_for,
+  ranked,
+  population,
+  seed
+) {
   list(
-    model = model, rule = rule, arms = arms, policy = policy,
-    encoder_for = encoder_for, ranked = ranked, population = population,
-    seed = seed, values = NULL, unit = integer(),
-    arm = matrix(integer(), 0, 1), live = logical(),
-    probability = numeric(), gain = numeric()
+    model = model,
+    rule = rule,
+    arms = arms,
+    policy = policy,
+    encoder_for = encoder_for,
+    ranked = ranked,
+    population = population,
+    seed = seed,
+    values = NULL,
+    unit = integer(),
+    arm = matrix(integer(), 0, 1),
+    live = logical(),
+    probability = numeric(),
+    gain = numeric()
   )
 }
 
@@ -42,7 +59,8 @@ sample_rows <- function(state, rows, count) {
   ranked <- state$ranked
   position <- integer(length(ranked))
   position[ranked] <- with_seed(
-    stream_seed(state$seed, "shortlist"), sample.int(length(ranked))
+    stream_seed(state$seed, "shortlist"),
+    sample.int(length(ranked))
   )
   position <- position[rows]
   rows[position <= sort(position, partial = count)[count]]
@@ -59,13 +77,19 @@ stage <- function(state, rows, reference = state$ranked) {
   } else {
     state$values %||% table$centre
   }
-  population <- if (state$policy$uses_gain && any(values[table$kind == "own"] > 0)) {
+  population <- if (
+    state$policy$uses_gain && any(values[table$kind == "own"] > 0)
+  ) {
     sample_rows(state, state$population, working_size(length(state$unit)))
   }
   used <- unique(c(rows, live, population))
   x <- encoder$encode(if (state$policy$uses_gain) used else integer())
   problem <- new_problem(
-    table, values, x, match(live, used), state$arm[state$live, , drop = FALSE]
+    table,
+    values,
+    x,
+    match(live, used),
+    state$arm[state$live, , drop = FALSE]
   )
   if (length(population) > 0) {
     problem <- target_rows(problem, match(population, used))
@@ -99,11 +123,19 @@ pick_units <- function(state, n, free, uniforms) {
   while ((done <- length(state$unit) - first) < n) {
     size <- working_size(first + done)
     steps <- done + seq_len(min(n - done, size / 2 - first - done))
-    rows <- sample_rows(state, free, if (shortlisted) size - first - done else Inf)
+    rows <- sample_rows(
+      state,
+      free,
+      if (shortlisted) size - first - done else Inf
+    )
     core <- stage(state, rows)
     picks <- in_core(cpp_pick(
-      core$problem, core$policy, core$policy$count, seq_along(rows),
-      uniforms[steps, , drop = FALSE], function(count) report(done + count)
+      core$problem,
+      core$policy,
+      core$policy$count,
+      seq_along(rows),
+      uniforms[steps, , drop = FALSE],
+      function(count) report(done + count)
     ))
     picks$unit[] <- rows[picks$unit]
     state <- add_picks(state, picks)
@@ -119,7 +151,9 @@ assign_units <- function(state, units, uniforms) {
   n <- length(units)
   check_limit(first + n, "enrolled")
   if (state$rule$type == "custom") {
-    for (unit in units) state <- apply_custom_rule(state, 1, unit)
+    for (unit in units) {
+      state <- apply_custom_rule(state, 1, unit)
+    }
     return(state)
   }
   check_memory(2 * (first + n)^2)
@@ -133,10 +167,15 @@ assign_units <- function(state, units, uniforms) {
     }
     steps <- (done + 1):min(n, last - first)
     core <- stage(
-      state, units[steps], everyone[seq_len(power_of_two_above(step) / 2)]
+      state,
+      units[steps],
+      everyone[seq_len(power_of_two_above(step) / 2)]
     )
     picks <- in_core(cpp_assign(
-      core$problem, core$policy, core$policy$count, seq_along(steps),
+      core$problem,
+      core$policy,
+      core$policy$count,
+      seq_along(steps),
       uniforms[steps, , drop = FALSE]
     ))
     picks$unit[] <- units[steps]
@@ -156,7 +195,10 @@ learn_for_allocation <- function(state, unit, arm, y) {
   }
   encoder <- state$encoder_for(state$unit)
   table <- parameter_table(
-    state$model, length(state$arms), encoder$columns, scaling$scale
+    state$model,
+    length(state$arms),
+    encoder$columns,
+    scaling$scale
   )
   y <- (y - scaling$centre) / scaling$scale
   # Values by arm would make the allocation chase the noisier arm, which

@@ -24,7 +24,9 @@ plgp_next <- function(design, n = 1, among = NULL, assign = TRUE) {
   design <- check_design(design)
   n <- check_count(n)
   check_flag(assign)
-  if (!is.null(among)) among <- match_ids(among, design$ids, "among")
+  if (!is.null(among)) {
+    among <- match_ids(among, design$ids, "among")
+  }
   if (n > 0) pick_next(design, n, among, assign) else design
 }
 
@@ -38,12 +40,20 @@ pick_next <- function(design, n, among, assign) {
   if (!is.null(among)) {
     free <- free[free %in% among]
     if (length(free) < n) {
-      refuse("state", "{.arg among} has {length(free)} free candidate{?s}, and
-        {.arg n} is {n}.")
+      refuse(
+        "state",
+        "{.arg among} has {length(free)} free candidate{?s}, and {.arg n} is
+         {n}."
+      )
     }
   }
-  steps <- length(if (assign) history$unit else history$invitations) + seq_len(n)
-  uniforms <- step_uniforms(design$seed, if (assign) "assign" else "invite", steps)
+  steps <- length(if (assign) history$unit else history$invitations) +
+    seq_len(n)
+  uniforms <- step_uniforms(
+    design$seed,
+    if (assign) "assign" else "invite",
+    steps
+  )
   picked <- pick_units(with_invited(state, history), n, free, uniforms)
   units <- picked$unit[length(picked$unit) - n + seq_len(n)]
   if (!assign) {
@@ -58,31 +68,37 @@ pick_next <- function(design, n, among, assign) {
 
 check_has_pool <- function(design) {
   if (length(candidate_rows(design)) == 0) {
-    refuse("state", c(
+    refuse(
+      "state",
       "This trial has no pool of candidates.",
       i = "Give arrivals their arms with {.fn plgp_assign}."
-    ))
+    )
   }
 }
 
 check_pool_left <- function(left, n) {
   if (left < n) {
-    refuse("state", c(
+    refuse(
+      "state",
       if (left == 0) {
         "The pool is used up."
       } else {
         "The pool would be used up: it has {left} unit{?s} left, not {n}."
       },
       i = "{.fn plgp_add} adds candidates to a trial."
-    ))
+    )
   }
 }
 
 log_assignments <- function(design, state, steps, detail) {
   log_events(
-    design, "assign", state$unit[steps],
-    arm = state$arm[steps], probability = state$probability[steps],
-    gain = state$gain[steps], detail = detail
+    design,
+    "assign",
+    state$unit[steps],
+    arm = state$arm[steps],
+    probability = state$probability[steps],
+    gain = state$gain[steps],
+    detail = detail
   )
 }
 
@@ -130,7 +146,9 @@ plgp_assign <- function(design, units) {
   steps <- length(history$unit) + seq_along(rows)
   uniforms <- step_uniforms(design$seed, "assign", steps)
   state <- assign_units(
-    trial_state(design, history), rows, uniforms[, 2, drop = FALSE]
+    trial_state(design, history),
+    rows,
+    uniforms[, 2, drop = FALSE]
   )
   log_assignments(design, state, steps, "given")
 }
@@ -138,13 +156,19 @@ plgp_assign <- function(design, units) {
 check_assignable <- function(design, history, rows) {
   assigned <- few(design$ids[intersect(rows, history$unit)])
   if (length(assigned) > 0) {
-    refuse("state", "{cli::qty(assigned)}Unit{?s} {.val {assigned}} already
-      {?has/have} an arm, and an arm is never drawn twice.")
+    refuse(
+      "state",
+      "{cli::qty(assigned)}Unit{?s} {.val {assigned}} already {?has/have} an
+       arm, and an arm is never drawn twice."
+    )
   }
   dropped <- few(design$ids[intersect(rows, history$dropped)])
   if (length(dropped) > 0) {
-    refuse("state", "{cli::qty(dropped)}Unit{?s} {.val {dropped}} {?was/were}
-      dropped, and cannot be assigned.")
+    refuse(
+      "state",
+      "{cli::qty(dropped)}Unit{?s} {.val {dropped}} {?was/were} dropped, and
+       cannot be assigned."
+    )
   }
 }
 
@@ -171,9 +195,12 @@ plgp_gain <- function(design) {
   free <- sort(state$free)
   gain <- c(t(unit_gains(state, free)))
   arms <- design$arms
-  new_table(stats::setNames(list(
-    rep(design$ids[free], each = length(arms)),
-    arm_factor(rep(seq_along(arms), length(free)), arms),
-    replace(gain, is.nan(gain), NA)
-  ), c(design$id, "arm", "gain")))
+  new_table(stats::setNames(
+    list(
+      rep(design$ids[free], each = length(arms)),
+      arm_factor(rep(seq_along(arms), length(free)), arms),
+      replace(gain, is.nan(gain), NA)
+    ),
+    c(design$id, "arm", "gain")
+  ))
 }

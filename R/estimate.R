@@ -10,8 +10,11 @@ check_estimable <- function(model, arms, arm) {
   count <- tabulate(arm, length(arms))
   short <- which(count < needed)[1]
   if (!is.na(short)) {
-    refuse("fit", "Estimating the effect takes at least {as.integer(needed)}
-      outcome{?s} in each arm, and {.val {arms[short]}} has {count[short]}.")
+    refuse(
+      "fit",
+      "Estimating the effect takes at least {as.integer(needed)} outcome{?s} in
+       each arm, and {.val {arms[short]}} has {count[short]}."
+    )
   }
 }
 
@@ -23,15 +26,24 @@ estimate_effects <- function(model, arms, encoder, unit, arm, y, population) {
   check_estimable(model, arms, arm)
   scaling <- outcome_scaling(model, y, arm)
   if (scaling$scale == 0) {
-    refuse("fit", "The outcome does not vary within arms, so nothing says how
-      precise an estimate is.")
+    refuse(
+      "fit",
+      "The outcome does not vary within arms, so nothing says how precise an
+       estimate is."
+    )
   }
   y <- (y - scaling$centre) / scaling$scale
   x <- encoder$encode(unit)
   table <- parameter_table(model, length(arms), encoder$columns, scaling$scale)
   learned <- learn(table, x, arm, y)
   posterior <- population_posterior(
-    table, learned$values, encoder, x, arm, y, population
+    table,
+    learned$values,
+    encoder,
+    x,
+    arm,
+    y,
+    population
   )
 
   q <- length(arms) - 1
@@ -55,13 +67,22 @@ estimate_effects <- function(model, arms, encoder, unit, arm, y, population) {
     residual = residual * scale,
     residual_sd = scale / sqrt(drop(posterior$precision)),
     shift = numeric(q),
-    scaling = scaling, table = table, learned = learned
+    scaling = scaling,
+    table = table,
+    learned = learned
   )
   if (is.null(model$prior)) result else apply_prior(result, model$prior)
 }
 
-population_posterior <- function(table, values, encoder, x, arm, y,
-                                 population) {
+population_posterior <- function(
+  table,
+  values,
+  encoder,
+  x,
+  arm,
+  y,
+  population
+) {
   enrolled <- seq_along(y)
   problem <- new_problem(table, values, x, enrolled, arm)
   if (!effect_varies(problem)) {
@@ -69,16 +90,25 @@ population_posterior <- function(table, values, encoder, x, arm, y,
   }
   large <- length(population) > variance_sample_size
   sample <- population
-  if (large) sample <- with_seed(1, sample(population, variance_sample_size))
+  if (large) {
+    sample <- with_seed(1, sample(population, variance_sample_size))
+  }
   both <- new_problem(
-    table, values, rbind(x, encoder$encode(sample)), enrolled, arm
+    table,
+    values,
+    rbind(x, encoder$encode(sample)),
+    enrolled,
+    arm
   )
   both <- target_rows(both, length(y) + seq_along(sample))
   posterior <- in_core(cpp_posterior(both, y, !large))
   if (!large) {
     return(posterior)
   }
-  report <- progress_reporter("Averaging over the population", length(population))
+  report <- progress_reporter(
+    "Averaging over the population",
+    length(population)
+  )
   for (rows in chunks(length(population), 2e6 %/% ncol(x))) {
     chunk <- weigh(encoder$encode(population[rows]), table, values)
     problem$overlap <- problem$overlap +
@@ -104,10 +134,13 @@ checked_variance <- function(plug_in, weights, residual, y, arm) {
   # Hyperparameters learned from all the units flatter those residuals, most
   # where the covariates explain least.
   unexplained <- min(1, sum(residual^2) / within_arms(y, arm), na.rm = TRUE)
-  # Satterthwaite's degrees of freedom: fewer where a few units dominate.
-  df <- 3 * colSums(shares^2)^2 / colSums(shares^4)
+  # Satterthwaite's degrees of freedom, fewer where a few units dominate, for
+  # the worst pair of arms.
+  paired <- tcrossprod(shares, arm_pairs(ncol(weights) + 1))
+  df <- 3 * colSums(paired^2)^2 / colSums(paired^4)
   list(
-    variance = larger_variance(plug_in, crossprod(shares)) * (1 + 4 * unexplained / n),
+    variance = larger_variance(plug_in, crossprod(shares)) *
+      (1 + 4 * unexplained / n),
     df = min(n - ncol(weights) - 1, df, na.rm = TRUE)
   )
 }
@@ -130,13 +163,25 @@ apply_prior <- function(result, prior) {
   spread <- diag(prior[2]^2, q)
   gap <- prior[1] - result$estimate
   root <- chol(result$plug_in + spread)
-  result$log_marginal <- result$log_marginal - q * log(2 * pi) / 2 -
-    sum(log(diag(root))) - sum(backsolve(root, gap, transpose = TRUE)^2) / 2
+  result$log_marginal <- result$log_marginal -
+    q * log(2 * pi) / 2 -
+    sum(log(diag(root))) -
+    sum(backsolve(root, gap, transpose = TRUE)^2) / 2
   pull <- result$vcov %*% chol2inv(chol(result$vcov + spread))
   result$shift <- drop(pull %*% gap)
   result$estimate <- result$estimate + result$shift
   result$vcov <- (pull + t(pull)) / 2 * prior[2]^2
   result
+}
+
+# A row for each pair of arms, which gives their difference from the effects
+# against control.
+arm_pairs <- function(n_arms, arms = seq_len(n_arms)) {
+  pairs <- which(lower.tri(diag(n_arms)), arr.ind = TRUE)
+  arm <- diag(n_arms)[, -1, drop = FALSE]
+  weights <- arm[pairs[, 1], , drop = FALSE] - arm[pairs[, 2], , drop = FALSE]
+  rownames(weights) <- paste(arms[pairs[, 1]], "-", arms[pairs[, 2]])
+  weights
 }
 
 half_width <- function(std_error, df, level = 0.95) {

@@ -36,7 +36,9 @@ summary.plgp_fit <- function(object, level = 0.95, ...) {
   check_no_dots(...)
   structure(
     list(
-      estimand = estimand(object), basis = fit_basis(object), level = level,
+      estimand = estimand(object),
+      basis = fit_basis(object),
+      level = level,
       effects = effect_table(object, level),
       hyperparameters = hyperparameter_table(object),
       verdict = new_text(fit_verdict(object))
@@ -65,9 +67,14 @@ confint.plgp_fit <- function(object, parm, level = 0.95, ...) {
     return(limits)
   }
   require_that(
-    is_plain_vector(parm) && !is.object(parm) &&
-      all(parm %in% if (is.numeric(parm)) seq_along(table$term) else table$term),
-    parm, "parm", paste("among", toString(dQuote(table$term, FALSE)))
+    is_plain_vector(parm) &&
+      !is.object(parm) &&
+      all(
+        parm %in% if (is.numeric(parm)) seq_along(table$term) else table$term
+      ),
+    parm,
+    "parm",
+    paste("among", toString(dQuote(table$term, FALSE)))
   )
   limits[parm, , drop = FALSE]
 }
@@ -81,7 +88,9 @@ nobs.plgp_fit <- function(object, ...) length(object$y)
 logLik.plgp_fit <- function(object, ...) {
   structure(
     object$log_marginal,
-    df = sum(object$table$free), nobs = length(object$y), class = "logLik"
+    df = sum(object$table$free),
+    nobs = length(object$y),
+    class = "logLik"
   )
 }
 
@@ -96,14 +105,21 @@ effect_table <- function(fit, level = 0.95, weights = NULL) {
   std_error <- sqrt(as.vector(rowSums((weights %*% fit$vcov) * weights)))
   half <- half_width(std_error, fit$df, level)
   new_table(list(
-    term = rownames(weights), estimate = estimate, std.error = std_error,
-    conf.low = estimate - half, conf.high = estimate + half
+    term = rownames(weights),
+    estimate = estimate,
+    std.error = std_error,
+    conf.low = estimate - half,
+    conf.high = estimate + half
   ))
 }
 
 estimand <- function(fit) {
   if (fit$model$effect == "constant") {
-    return(paste0("Effect on ", fit$outcome, ", taken to be the same for every unit"))
+    return(paste0(
+      "Effect on ",
+      fit$outcome,
+      ", taken to be the same for every unit"
+    ))
   }
   paste("Average effect on", fit$outcome, "over", fit$population)
 }
@@ -113,13 +129,21 @@ fit_basis <- function(fit) {
   gaps <- names(Filter(anyNA, fit$columns[fit$covariates$labels]))
   c(
     paste0(
-      "From ", count_of(sum(count), "outcome"), " (",
-      toString(paste0(fit$arms, ": ", count)), ")",
-      if (fit$missing > 0) paste0(", with ", fit$missing, " missing"), "."
+      "From ",
+      count_of(sum(count), "outcome"),
+      " (",
+      toString(paste0(fit$arms, ": ", count)),
+      ")",
+      if (fit$missing > 0) paste0(", with ", fit$missing, " missing"),
+      "."
     ),
     paste0("Model: ", format(fit$model), "."),
     if (length(gaps) > 0) {
-      paste0("Filled in, with an indicator, where missing: ", name_list(gaps), ".")
+      paste0(
+        "Filled in, with an indicator, where missing: ",
+        name_list(gaps),
+        "."
+      )
     }
   )
 }
@@ -129,19 +153,24 @@ hyperparameter_table <- function(fit) {
   variance <- table$kind %in% c("noise", "shared", "own")
   values <- fit$learned$values * ifelse(variance, fit$scaling$scale^2, 1)
   rows <- new_table(list(
-    parameter = parameter_names(table, fit$arms), value = values,
+    parameter = parameter_names(table, fit$arms),
+    value = values,
     source = ifelse(table$free, "learned", "fixed")
   ))
   unused <- values == 0
-  unused[table$kind == "lengthscale"] <-
-    unused[table$kind == "lengthscale"] | table$shape == "custom"
+  unused[table$kind == "lengthscale"] <- unused[table$kind == "lengthscale"] |
+    table$shape == "custom"
   take_rows(rows, !unused)
 }
 
 loo_scores <- function(fit) fit$residual / fit$residual_sd
 
 loo_coverage <- function(fit) {
-  if (length(fit$y) > 0) mean(abs(loo_scores(fit)) < stats::qnorm(0.975)) else NA
+  if (length(fit$y) > 0) {
+    mean(abs(loo_scores(fit)) < stats::qnorm(0.975))
+  } else {
+    NA
+  }
 }
 
 # The share of the within-arm variance that the covariates predict.
@@ -167,7 +196,8 @@ fit_concerns <- function(fit) {
       sprintf(
         "The outcome of %s %s is %.1f SDs from its prediction.",
         if (names(fit$ids) == ".row") "row" else "unit",
-        id_text(fit$ids[[1]][worst]), score[worst]
+        id_text(fit$ids[[1]][worst]),
+        score[worst]
       )
     }
   )
@@ -181,35 +211,45 @@ fit_verdict <- function(fit) {
     } else if (fit$learned$converged) {
       paste0(
         "The hyperparameters converged in ",
-        count_of(fit$learned$iterations, "step"), "."
+        count_of(fit$learned$iterations, "step"),
+        "."
       )
     },
     if (!is.na(r_squared)) {
       sprintf(
         paste(
           "Leaving each unit out in turn, the model predicts %.0f%% of the",
-          "variance within arms, and its 95%% intervals hold %.0f%% of outcomes."
+          "variance within arms, and its 95%% intervals hold %.0f%% of",
+          "outcomes."
         ),
-        100 * max(r_squared, 0), 100 * loo_coverage(fit)
+        100 * max(r_squared, 0),
+        100 * loo_coverage(fit)
       )
     },
     fit_concerns(fit) %||% "The diagnostics raise no concern."
   )
 }
 
-#' @export
-document.plgp_fit <- function(x, ...) {
+document_fit <- function(x) {
   concerns <- fit_concerns(x)
   list(
-    paste0(estimand(x), ", with its 95% interval:"), effect_table(x),
-    c(fit_basis(x)[1], concerns, if (!is.null(concerns)) "See ?summary.plgp_fit.")
+    paste0(estimand(x), ", with its 95% interval:"),
+    effect_table(x),
+    c(
+      fit_basis(x)[1],
+      concerns,
+      if (!is.null(concerns)) "See ?summary.plgp_fit."
+    )
   )
 }
 
-#' @export
-document.plgp_fit_summary <- function(x, ...) {
+document_fit_summary <- function(x) {
   list(
-    paste0(x$estimand, ", with its ", 100 * x$level, "% interval:"), x$effects,
-    x$basis, "Hyperparameters:", x$hyperparameters, x$verdict
+    paste0(x$estimand, ", with its ", 100 * x$level, "% interval:"),
+    x$effects,
+    x$basis,
+    "Hyperparameters:",
+    x$hyperparameters,
+    x$verdict
   )
 }

@@ -29,8 +29,14 @@
 #' fit
 #' confint(fit, level = 0.9)
 #' @export
-plgp_fit <- function(formula, data, arm_column = "arm", control = NULL,
-                     model = plgp_model(), population = NULL) {
+plgp_fit <- function(
+  formula,
+  data,
+  arm_column = "arm",
+  control = NULL,
+  model = plgp_model(),
+  population = NULL
+) {
   require_that(!missing(formula), NULL, "formula", "a design or a formula")
   check_class(model, "plgp_model")
   if (!inherits(formula, "plgp_design")) {
@@ -40,11 +46,16 @@ plgp_fit <- function(formula, data, arm_column = "arm", control = NULL,
   }
   given <- setdiff(names(match.call())[-1], c("formula", "model"))
   if (length(given) > 0) {
-    refuse("argument", "A design has its own data, arms and population, so
-      {.arg {given}} cannot be given with one.")
+    refuse(
+      "argument",
+      "A design has its own data, arms and population, so {.arg {given}} cannot
+       be given with one."
+    )
   }
   design <- check_design(formula)
-  if (!missing(model)) design$model <- model
+  if (!missing(model)) {
+    design$model <- model
+  }
   fit_design(design)
 }
 
@@ -61,11 +72,17 @@ fit_design <- function(design) {
   known <- !is.na(history$y)
   check_estimable(design$model, design$arms, history$arm[known])
   fit <- new_fit(
-    design$model, design$arms, design$covariates,
-    design$units %||% new_table(list(), 0), history$unit[known],
-    history$arm[known], history$y[known],
-    population %||% without(history$unit, history$ineligible), whom,
-    design$outcome, "arm"
+    design$model,
+    design$arms,
+    design$covariates,
+    design$units %||% new_table(list(), 0),
+    history$unit[known],
+    history$arm[known],
+    history$y[known],
+    population %||% without(history$unit, history$ineligible),
+    whom,
+    design$outcome,
+    "arm"
   )
   fit$ids <- stats::setNames(list(design$ids[history$unit[known]]), design$id)
   fit$missing <- sum(!known)
@@ -77,14 +94,21 @@ fit_data <- function(formula, data, arm_column, control, model, population) {
   data <- as_table(data, "data")
   check_rows(data, "data")
   env <- environment(formula) %||% globalenv()
-  outcome <- if (is.name(formula[[2]])) as.character(formula[[2]]) else deparse1(formula[[2]])
+  outcome <- if (is.name(formula[[2]])) {
+    as.character(formula[[2]])
+  } else {
+    deparse1(formula[[2]])
+  }
   y <- read_outcome(formula[[2]], outcome, data, env)
   known <- which(!is.na(y))
   check_limit(length(known), "enrolled")
   arm <- read_arms(get_column(data, arm_column, "data"), arm_column, control)
   if (anyNA(arm[known])) {
-    refuse("data", "Row {known[is.na(arm[known])][1]} of {.arg data} has an
-      outcome but no {.field {arm_column}}.")
+    refuse(
+      "data",
+      "Row {known[is.na(arm[known])][1]} of {.arg data} has an outcome but no
+       {.field {arm_column}}."
+    )
   }
   excluded <- c(all.vars(formula[[2]]), arm = arm_column)
   covariates <- read_formula(formula, data, excluded, model, "id")
@@ -94,17 +118,30 @@ fit_data <- function(formula, data, arm_column, control, model, population) {
   if (!is.null(population)) {
     population <- as_table(population, "population")
     check_rows(population, "population")
-    columns <- bind_tables(columns, read_covariates(
-      read$covariates, population, "population",
-      like = columns, env = env
-    )$columns)
+    columns <- bind_tables(
+      columns,
+      read_covariates(
+        read$covariates,
+        population,
+        "population",
+        like = columns,
+        env = env
+      )$columns
+    )
     rows <- nrow(data) + seq_len(nrow(population))
   }
   fit <- new_fit(
-    model, levels(arm), read$covariates, columns, known, as.integer(arm)[known],
-    y[known], rows,
+    model,
+    levels(arm),
+    read$covariates,
+    columns,
+    known,
+    as.integer(arm)[known],
+    y[known],
+    rows,
     if (is.null(population)) "of the data" else "of the given population",
-    outcome, arm_column
+    outcome,
+    arm_column
   )
   fit$ids <- list(.row = attr(data, "rows")[known])
   fit$missing <- sum(is.na(y) & !is.na(arm))
@@ -113,7 +150,12 @@ fit_data <- function(formula, data, arm_column, control, model, population) {
 
 read_outcome <- function(expression, label, data, env) {
   names <- all.vars(expression)
-  columns <- lapply(stats::setNames(nm = names), get_column, table = data, arg = "data")
+  columns <- lapply(
+    stats::setNames(nm = names),
+    get_column,
+    table = data,
+    arg = "data"
+  )
   y <- evaluate_covariate(expression, label, columns, nrow(data), env)
   clean_outcome(unwrap_column(y, label, "data"), label)
 }
@@ -123,22 +165,34 @@ read_arms <- function(x, name, control) {
   arm <- as_category(if (is_text(x)) x else factor(x), name)
   arms <- levels(arm)
   if (length(arms) < 2) {
-    refuse("fit", "Estimating an effect takes two arms, and {.field {name}} has
-      {length(arms)}.")
+    refuse(
+      "fit",
+      "Estimating an effect takes two arms, and {.field {name}} has
+       {length(arms)}."
+    )
   }
   check_limit(length(arms), "arms")
   if (is.null(control)) {
-    control <- if (is.factor(x)) arms[1] else if (!is.character(x)) intersect(c("0", "FALSE"), arms)
+    control <- if (is.factor(x)) {
+      arms[1]
+    } else if (!is.character(x)) {
+      intersect(c("0", "FALSE"), arms)
+    }
     if (length(control) == 0) {
-      refuse("argument", c(
+      refuse(
+        "argument",
         "Say which arm is control, with {.arg control}.",
         i = "{.field {name}} has the values {.val {arms}}."
-      ))
+      )
     }
   }
   require_that(
-    is_plain_vector(control) && length(control) == 1 && clean_text(control) %in% arms, control,
-    "control", paste("one of", toString(dQuote(arms, FALSE)))
+    is_plain_vector(control) &&
+      length(control) == 1 &&
+      clean_text(control) %in% arms,
+    control,
+    "control",
+    paste("one of", toString(dQuote(arms, FALSE)))
   )
   factor(arm, union(clean_text(control), arms))
 }
@@ -146,8 +200,19 @@ read_arms <- function(x, name, control) {
 effect_names <- function(arms) paste(arms[-1], "-", arms[1])
 
 # `unit` and `population` are rows of `columns`; `whom` describes the latter.
-new_fit <- function(model, arms, covariates, columns, unit, arm, y, population,
-                    whom, outcome, arm_column) {
+new_fit <- function(
+  model,
+  arms,
+  covariates,
+  columns,
+  unit,
+  arm,
+  y,
+  population,
+  whom,
+  outcome,
+  arm_column
+) {
   if (length(population) == 0 && model$effect == "varying") {
     refuse("fit", "The population is empty: every unit of it is ineligible.")
   }
@@ -158,16 +223,26 @@ new_fit <- function(model, arms, covariates, columns, unit, arm, y, population,
   names(fit$estimate) <- terms
   dimnames(fit$vcov) <- list(terms, terms)
   if (!fit$learned$converged) {
-    caution("convergence", c(
+    caution(
+      "convergence",
       "The search for the hyperparameters stopped before it converged.",
       i = "See the diagnostics in {.code ?summary.plgp_fit}."
-    ))
+    )
   }
-  fit <- c(fit, list(
-    model = model, arms = arms, covariates = covariates,
-    columns = take_rows(columns, unit), measures = encoder$measures, arm = arm,
-    y = y, outcome = outcome, arm_column = arm_column,
-    population = paste("the", count_of(length(population), "unit"), whom)
-  ))
+  fit <- c(
+    fit,
+    list(
+      model = model,
+      arms = arms,
+      covariates = covariates,
+      columns = take_rows(columns, unit),
+      measures = encoder$measures,
+      arm = arm,
+      y = y,
+      outcome = outcome,
+      arm_column = arm_column,
+      population = paste("the", count_of(length(population), "unit"), whom)
+    )
+  )
   structure(fit, class = c("plgp_fit", "plgp_object"))
 }

@@ -13,25 +13,32 @@ id_text <- function(x) {
 clean_ids <- function(x, arg) {
   require_that(
     is_plain_vector(x) && (is.numeric(x) || is_text(x) || all(is.na(x))),
-    x, arg, "ids: numbers or text"
+    x,
+    arg,
+    "ids: numbers or text"
   )
-  x <- if (is_text(x) || inherits(x, "integer64")) clean_text(x) else as.vector(x)
+  x <- if (is_text(x) || inherits(x, "integer64")) {
+    clean_text(x)
+  } else {
+    as.vector(x)
+  }
   if (anyNA(x)) {
     refuse("id", "{.arg {arg}} has no id in row {which(is.na(x))[1]}.")
   }
   if (is.double(x) && any(abs(x) >= 2^53)) {
-    refuse("id", c(
+    refuse(
+      "id",
       "Id {.val {few(x[abs(x) >= 2^53][1])}} in {.arg {arg}} is too long for a
        number, and may have lost digits.",
       i = "Read ids as text: {.fn read.csv} has {.arg colClasses}."
-    ))
+    )
   }
   x
 }
 
 check_unique_ids <- function(ids, arg) {
-  if (anyDuplicated(ids)) {
-    repeated <- few(ids[duplicated(ids)])
+  repeated <- if (anyDuplicated(ids)) few(ids[duplicated(ids)])
+  if (length(repeated) > 0) {
     refuse("id", "{.arg {arg}} repeats the id{?s} {.val {repeated}}.")
   }
   ids
@@ -40,7 +47,9 @@ check_unique_ids <- function(ids, arg) {
 # Positions in `known`, or NA. A number and a text are the same id only if the
 # number is written that way: "007" is not 7.
 find_ids <- function(ids, known) {
-  if (is.factor(ids)) ids <- as.character(ids)
+  if (is.factor(ids)) {
+    ids <- as.character(ids)
+  }
   if (is.numeric(ids) == is.numeric(known)) {
     return(match(ids, known))
   }
@@ -59,13 +68,14 @@ find_ids <- function(ids, known) {
 match_ids <- function(ids, known, arg) {
   ids <- clean_ids(ids, arg)
   rows <- find_ids(ids, known)
-  if (anyNA(rows)) {
-    unknown <- few(ids[is.na(rows)])
-    refuse("id", c(
+  unknown <- few(ids[is.na(rows)])
+  if (length(unknown) > 0) {
+    refuse(
+      "id",
       "{.arg {arg}} has {cli::qty(unknown)}{?an id/ids} that the trial does not
        know: {.val {unknown}}.",
       i = if (length(known) > 0) "Its ids look like {.val {few(known)}}."
-    ))
+    )
   }
   rows
 }

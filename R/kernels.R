@@ -78,8 +78,12 @@ kernel_custom <- function(fun) {
 #' @export
 Ops.plgp_kernel <- function(e1, e2) {
   operator <- .Generic # nolint: object_usage_linter.
-  if (!operator %in% c("+", "*") || missing(e2) ||
-    !inherits(e1, "plgp_kernel") || !inherits(e2, "plgp_kernel")) {
+  if (
+    !operator %in% c("+", "*") ||
+      missing(e2) ||
+      !inherits(e1, "plgp_kernel") ||
+      !inherits(e2, "plgp_kernel")
+  ) {
     refuse(
       "argument",
       "Kernels combine only with kernels, by {.code +} and {.code *}."
@@ -109,7 +113,11 @@ leaf_label <- function(leaf) {
 term_labels <- function(kernel) {
   leaves <- vapply(kernel$leaves, leaf_label, "")
   names(kernel$terms) %||%
-    vapply(kernel$terms, function(term) paste(leaves[term], collapse = " * "), "")
+    vapply(
+      kernel$terms,
+      function(term) paste(leaves[term], collapse = " * "),
+      ""
+    )
 }
 
 #' @export
@@ -124,10 +132,16 @@ guard_kernel <- function(fun, column_names) {
     colnames(a) <- colnames(b) <- column_names
     values <- from_user(fun(a, b), "The custom kernel")
     shape <- c(nrow(a), nrow(b))
-    if (!is.numeric(values) || !identical(dim(values), shape) ||
-      !all(is.finite(values))) {
-      refuse("user_code", "The custom kernel must return a finite
-        {shape[1]} by {shape[2]} matrix here, not {describe(values)}.")
+    if (
+      !is.numeric(values) ||
+        !identical(dim(values), shape) ||
+        !all(is.finite(values))
+    ) {
+      refuse(
+        "user_code",
+        "The custom kernel must return a finite {shape[1]} by {shape[2]} matrix
+         here, not {describe(values)}."
+      )
     }
     values
   }

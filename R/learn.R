@@ -22,11 +22,15 @@ learning_objective <- function(table, x, arm, y) {
     penalty <- sum(pull * (theta - centre)) / 2
     # A step that does not improve on the best is rejected, derivatives unread.
     result <- cpp_log_marginal(
-      new_problem(table, values, x, seq_along(y), arm), y, weight_of, n_weights,
+      new_problem(table, values, x, seq_along(y), arm),
+      y,
+      weight_of,
+      n_weights,
       worthwhile = if (derivatives) -Inf else penalty - best
     )
     last <<- list(
-      theta = theta, value = penalty - result$value,
+      theta = theta,
+      value = penalty - result$value,
       complete = length(result$gradient) > 0
     )
     best <<- min(best, last$value)
@@ -34,14 +38,16 @@ learning_objective <- function(table, x, arm, y) {
       slope <- result$gradient[free]
       last$gradient <<- pull - slope
       # The information omits the curvature that taking logs adds.
-      last$hessian <<- result$information[free, free] + precision +
+      last$hessian <<- result$information[free, free] +
+        precision +
         diag(order * pmax(-slope, 0), length(slope))
     }
     last
   }
   list(
     value = function(theta) {
-      tryCatch(evaluate(theta, FALSE)$value,
+      tryCatch(
+        evaluate(theta, FALSE)$value,
         "plgp::NotPositiveDefinite" = function(error) Inf
       )
     },
@@ -50,7 +56,9 @@ learning_objective <- function(table, x, arm, y) {
       before <- accepted
       accepted <<- evaluate(theta, TRUE)
       match_secant(
-        accepted$hessian, theta - before$theta, accepted$gradient - before$gradient
+        accepted$hessian,
+        theta - before$theta,
+        accepted$gradient - before$gradient
       )
     }
   )
@@ -67,7 +75,8 @@ match_secant <- function(hessian, step, change) {
   # Powell's damping keeps the result positive definite.
   share <- min(1, 0.8 * curvature / max(curvature - sum(step * change), 0))
   change <- share * change + (1 - share) * expected
-  hessian - tcrossprod(expected) / curvature +
+  hessian -
+    tcrossprod(expected) / curvature +
     tcrossprod(change) / sum(step * change)
 }
 
@@ -105,11 +114,15 @@ learn <- function(table, x, arm, y, tolerance = 0.01) {
       report(steps <<- steps + 1)
       objective$value(theta) - start + offset
     },
-    objective$gradient, objective$hessian,
+    objective$gradient,
+    objective$hessian,
     scale = 0.5 / table$sd[free],
-    lower = centre - 12, upper = centre + 12,
+    lower = centre - 12,
+    upper = centre + 12,
     control = list(
-      rel.tol = tolerance / offset, sing.tol = 1e-30, iter.max = 200,
+      rel.tol = tolerance / offset,
+      sing.tol = 1e-30,
+      iter.max = 200,
       eval.max = 300
     )
   ))
@@ -123,7 +136,9 @@ learn <- function(table, x, arm, y, tolerance = 0.01) {
 # The sum of squares about each arm's mean.
 within_arms <- function(y, arm) {
   total <- 0
-  for (t in unique(arm)) total <- total + sum((y[arm == t] - mean(y[arm == t]))^2)
+  for (t in unique(arm)) {
+    total <- total + sum((y[arm == t] - mean(y[arm == t]))^2)
+  }
   total
 }
 
@@ -134,6 +149,8 @@ outcome_scaling <- function(model, y, arm) {
   }
   scale <- sqrt(within_arms(y, arm) / (length(y) - length(unique(arm))))
   # Anything smaller is rounding in the outcome itself.
-  if (!isTRUE(scale > 1e-14 * max(abs(y)))) scale <- model$noise_sd %||% 0
+  if (!isTRUE(scale > 1e-14 * max(abs(y)))) {
+    scale <- model$noise_sd %||% 0
+  }
   list(centre = mean(y), scale = scale)
 }

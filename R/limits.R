@@ -52,11 +52,12 @@ limits <- list(
 check_limit <- function(count, what) {
   limit <- limits[[what]]
   if (count > limit[[1]]) {
-    refuse("limit", c(
+    refuse(
+      "limit",
       "The limit is {with_commas(limit[[1]])} {limit[[2]]}, and this needs
        {with_commas(count)}.",
       i = "See {.code ?plgp_limits}."
-    ))
+    )
   }
 }
 
@@ -64,11 +65,12 @@ check_memory <- function(doubles) {
   budget <- check_positive(getOption("plgp.memory", 8), "options(plgp.memory)")
   needed <- 8 * doubles / 1e9
   if (needed > budget) {
-    refuse("limit", c(
+    refuse(
+      "limit",
       "This needs about {signif(needed, 2)} GB of memory, and the limit is
        {budget} GB.",
       i = "Use fewer units, or raise {.code options(plgp.memory = )}."
-    ))
+    )
   }
 }
 

@@ -1,13 +1,26 @@
 # The append-only record of a trial, and what it implies.
 
 empty_log <- list(
-  time = numeric(), event = character(), unit = integer(), arm = integer(),
-  probability = numeric(), gain = numeric(), value = numeric(),
-  detail = character(), reason = character()
+  time = numeric(),
+  event = character(),
+  unit = integer(),
+  arm = integer(),
+  probability = numeric(),
+  gain = numeric(),
+  value = numeric(),
+  detail = character(),
+  reason = character()
 )
 
 event_types <- c(
-  "create", "add", "observe", "invite", "assign", "record", "amend", "drop",
+  "create",
+  "add",
+  "observe",
+  "invite",
+  "assign",
+  "record",
+  "amend",
+  "drop",
   "learn"
 )
 
@@ -18,7 +31,9 @@ log_events <- function(design, event, unit = NA_integer_, ...) {
   log <- design$log
   for (name in names(log)) {
     column <- new[[name]]
-    if (is.null(column)) column <- NA
+    if (is.null(column)) {
+      column <- NA
+    }
     log[[name]] <- c(log[[name]], rep_len(column, length(unit)))
   }
   design$log <- log
@@ -41,10 +56,15 @@ read_log <- function(design) {
   drop_type <- log$detail[latest(dropped, "drop")]
   invitations <- log$unit[log$event == "invite"]
   list(
-    assignment = assignment, unit = unit, arm = log$arm[assignment], y = y,
+    assignment = assignment,
+    unit = unit,
+    arm = log$arm[assignment],
+    y = y,
     live = !is.na(y) | !unit %in% dropped,
-    invitations = invitations, invited = without(invitations, c(unit, dropped)),
-    dropped = dropped, drop_type = drop_type,
+    invitations = invitations,
+    invited = without(invitations, c(unit, dropped)),
+    dropped = dropped,
+    drop_type = drop_type,
     ineligible = dropped[drop_type == "ineligible"]
   )
 }
@@ -59,9 +79,15 @@ candidate_rows <- function(design) {
 
 # NULL where the population is whoever gets assigned.
 population_rows <- function(design, history) {
-  rows <- if (anyNA(design$ids)) which(is.na(design$ids)) else seq_len(design$pool_size)
+  rows <- if (anyNA(design$ids)) {
+    which(is.na(design$ids))
+  } else {
+    seq_len(design$pool_size)
+  }
   added <- design$log$unit[which(design$log$detail == "population")]
-  if (length(rows) + length(added) > 0) without(c(rows, added), history$ineligible)
+  if (length(rows) + length(added) > 0) {
+    without(c(rows, added), history$ineligible)
+  }
 }
 
 #' The audit trail of a trial
@@ -78,7 +104,7 @@ population_rows <- function(design, history) {
 #' | `add` | A candidate was added; `detail` says if to the population too |
 #' | `observe` | A unit came in `data`, with its arm |
 #' | `invite` | A unit was picked, with no arm yet |
-#' | `assign` | An arm was drawn, for a unit the rule `picked` or you had `given` |
+#' | `assign` | An arm was drawn; the unit was `picked` by the rule, or `given` |
 #' | `record`, `amend` | An outcome `value` was entered, or changed |
 #' | `drop` | A unit left; `detail` says how |
 #' | `learn` | The rule learned from `value` outcomes |

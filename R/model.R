@@ -32,13 +32,22 @@
 #' plgp_model(effect = "constant", prior = c(0, 10))
 #' plgp_paper_model(kernel_dot(omega = 1), s_eps = 0.2104)
 #' @export
-plgp_model <- function(kernel = NULL, effect = c("varying", "constant"),
-                       prior = NULL, noise_sd = NULL) {
+plgp_model <- function(
+  kernel = NULL,
+  effect = c("varying", "constant"),
+  prior = NULL,
+  noise_sd = NULL
+) {
   if (!is.null(prior)) {
     require_that(
-      is_numbers(prior) && length(prior) == 2, prior, "prior", "`c(mean, sd)`"
+      is_numbers(prior) && length(prior) == 2,
+      prior,
+      "prior",
+      "`c(mean, sd)`"
     )
-    if (setequal(names(prior), c("mean", "sd"))) prior <- prior[c("mean", "sd")]
+    if (setequal(names(prior), c("mean", "sd"))) {
+      prior <- prior[c("mean", "sd")]
+    }
     prior <- c(
       check_number(prior[[1]], "prior's mean"),
       check_positive(prior[[2]], "prior's sd")
@@ -55,8 +64,12 @@ plgp_model <- function(kernel = NULL, effect = c("varying", "constant"),
 
 #' @rdname plgp_model
 #' @export
-plgp_paper_model <- function(kernel = kernel_rbf(omega = 1), mu0 = 0, s0 = 1,
-                             s_eps = 1) {
+plgp_paper_model <- function(
+  kernel = kernel_rbf(omega = 1),
+  mu0 = 0,
+  s0 = 1,
+  s_eps = 1
+) {
   new_model(
     paper = TRUE,
     kernel = check_class(kernel, "plgp_kernel"),
@@ -77,7 +90,11 @@ format.plgp_model <- function(x, ...) {
   if (x$paper) {
     return(sprintf(
       "Horii's partially linear model (kernel %s; mu0 = %g, s0 = %g, %s = %g)",
-      format(x$kernel), x$mu0, x$s0, "s_eps", x$s_eps
+      format(x$kernel),
+      x$mu0,
+      x$s0,
+      "s_eps",
+      x$s_eps
     ))
   }
   details <- c(
@@ -89,7 +106,8 @@ format.plgp_model <- function(x, ...) {
   )
   sprintf(
     "a Gaussian process model with a %s effect (%s)",
-    x$effect, paste(details, collapse = "; ")
+    x$effect,
+    paste(details, collapse = "; ")
   )
 }
 

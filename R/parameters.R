@@ -37,7 +37,9 @@ parameter_table <- function(model, n_arms, columns, scale = NULL) {
   n_terms <- length(kernel$terms)
   weighted <- !model$paper && anyNA(given) && !"custom" %in% shape
   counts <- c(
-    noise = n_arms, shared = n_terms, own = n_terms * n_arms,
+    noise = n_arms,
+    shared = n_terms,
+    own = n_terms * n_arms,
     lengthscale = length(shape),
     relevance = if (weighted) length(columns$covariates) else 0
   )
@@ -55,7 +57,9 @@ parameter_table <- function(model, n_arms, columns, scale = NULL) {
 
   fixed <- rep(NA_real_, length(kind))
   fixed[leaf] <- given
-  if (model$effect == "constant") fixed[kind == "own"] <- 0
+  if (model$effect == "constant") {
+    fixed[kind == "own"] <- 0
+  }
   if (model$paper) {
     fixed[kind == "noise"] <- 1 / model$s_eps
     fixed[kind == "shared"] <- 1
@@ -65,9 +69,16 @@ parameter_table <- function(model, n_arms, columns, scale = NULL) {
   free <- is.na(fixed)
   centre[!free] <- fixed[!free]
   list(
-    kind = kind, centre = centre, free = free, sd = prior("sd") * power,
-    correlation = prior("correlation"), kernel = kernel, shape = shape,
-    model = model, n_arms = n_arms, columns = columns
+    kind = kind,
+    centre = centre,
+    free = free,
+    sd = prior("sd") * power,
+    correlation = prior("correlation"),
+    kernel = kernel,
+    shape = shape,
+    model = model,
+    n_arms = n_arms,
+    columns = columns
   )
 }
 

@@ -20,8 +20,8 @@
 #' @param sd A positive number: the outcome's standard deviation within an arm.
 #'   The paper's model, which fixes its own scale, takes neither this nor `r2`.
 #' @param r2 A number from 0 to 0.999: the share of that variance which the
-#'   covariates explain in a linear regression. Zero if left out. The plan counts
-#'   the rest as noise, so it errs on the safe side if the surface is curved.
+#'   covariates explain in a linear regression. Zero if left out. The plan
+#'   counts the rest as noise, which is the safe side if the surface is curved.
 #' @param effect A number: the true effect at which to compute the power of a
 #'   two-sided test. `NULL` for no power.
 #' @param ... Not used; later arguments must be named.
@@ -43,12 +43,26 @@
 #' plan
 #' plot(plan)
 #' @export
-plgp_plan <- function(design, sizes = NULL, sd = NULL, r2 = NULL, effect = NULL,
-                      ..., dropout = 0, width = NULL, level = 0.95, reps = 10) {
+plgp_plan <- function(
+  design,
+  sizes = NULL,
+  sd = NULL,
+  r2 = NULL,
+  effect = NULL,
+  ...,
+  dropout = 0,
+  width = NULL,
+  level = 0.95,
+  reps = 10
+) {
   design <- check_design(design)
   check_no_dots(...)
-  if (!is.null(effect)) check_number(effect)
-  if (!is.null(width)) check_positive(width)
+  if (!is.null(effect)) {
+    check_number(effect)
+  }
+  if (!is.null(width)) {
+    check_positive(width)
+  }
   check_number(dropout, min = 0, max = 0.99)
   check_level(level)
   check_count(reps, min = 1, max = 1000)
@@ -57,24 +71,36 @@ plgp_plan <- function(design, sizes = NULL, sd = NULL, r2 = NULL, effect = NULL,
   sizes <- plan_sizes(design, history, sizes)
   truth <- plan_truth(design, sd, r2)
 
-  rules <- list(design = design$rule, random = plgp_random_rule(design$rule$ratio))
+  rules <- list(
+    design = design$rule,
+    random = plgp_random_rule(design$rule$ratio)
+  )
   report <- progress_reporter("Planning", 2 * reps)
-  paths <- stack_lists(Map(function(rule, name) {
-    design$rule <- rule
-    runs <- lapply(seq_len(reps), function(i) {
-      report(i + reps * (name == "random"))
-      design$seed <- stream_seed(design$seed, "plan", i)
-      continue_trial(design, max(sizes), truth, dropout)
-    })
-    plan_path(runs, name, design, level, effect)
-  }, rules, names(rules)))
-  paths <- take_rows(new_table(paths), paths$n >= so_far)
-  structure(class = c("plgp_plan", "plgp_object"), list(
-    table = take_rows(paths, paths$n %in% sizes), paths = paths,
-    needed = if (!is.null(width)) units_needed(paths, width, so_far),
-    width = width, level = level,
-    assumptions = plan_assumptions(design, truth, dropout, effect, level)
+  paths <- stack_lists(Map(
+    function(rule, name) {
+      design$rule <- rule
+      runs <- lapply(seq_len(reps), function(i) {
+        report(i + reps * (name == "random"))
+        design$seed <- stream_seed(design$seed, "plan", i)
+        continue_trial(design, max(sizes), truth, dropout)
+      })
+      plan_path(runs, name, design, level, effect)
+    },
+    rules,
+    names(rules)
   ))
+  paths <- take_rows(new_table(paths), paths$n >= so_far)
+  structure(
+    class = c("plgp_plan", "plgp_object"),
+    list(
+      table = take_rows(paths, paths$n %in% sizes),
+      paths = paths,
+      needed = if (!is.null(width)) units_needed(paths, width, so_far),
+      width = width,
+      level = level,
+      assumptions = plan_assumptions(design, truth, dropout, effect, level)
+    )
+  )
 }
 
 plan_sizes <- function(design, history, sizes) {
@@ -91,8 +117,11 @@ plan_sizes <- function(design, history, sizes) {
   }
   sizes <- check_sizes(sizes)
   if (min(sizes) < so_far || max(sizes) > most) {
-    refuse("argument", "{.arg sizes} are totals: at least the {so_far} assigned
-      so far, and at most the {most} at which the pool is used up.")
+    refuse(
+      "argument",
+      "{.arg sizes} are totals: at least the {so_far} assigned so far, and at
+       most the {most} at which the pool is used up."
+    )
   }
   sizes
 }
@@ -102,8 +131,11 @@ plan_sizes <- function(design, history, sizes) {
 plan_truth <- function(design, sd, r2) {
   model <- design$model
   if (model$paper && !is.null(c(sd, r2))) {
-    refuse("argument", "The paper's model fixes its own scale, so it takes
-      neither {.arg sd} nor {.arg r2}.")
+    refuse(
+      "argument",
+      "The paper's model fixes its own scale, so it takes neither {.arg sd} nor
+       {.arg r2}."
+    )
   }
   if (!is.null(sd)) {
     r2 <- check_number(r2 %||% 0, "r2", 0, 0.999)
@@ -113,14 +145,19 @@ plan_truth <- function(design, sd, r2) {
       text = sprintf(
         "The outcome's SD within arms is %g, the %s term in the covariates
          explains %g%% of its variance, and the effect is constant.",
-        sd, term_labels(model$kernel %||% default_kernel())[1], 100 * r2
+        sd,
+        term_labels(model$kernel %||% default_kernel())[1],
+        100 * r2
       )
     ))
   }
   fit <- if (is.null(r2)) fit_if_possible(design)
   if (is.null(fit)) {
-    refuse("argument", "Give {.arg sd}. Without it the plan takes both
-      {.arg sd} and {.arg r2} from recorded outcomes, and needs two in each arm.")
+    refuse(
+      "argument",
+      "Give {.arg sd}. Without it the plan takes both {.arg sd} and {.arg r2}
+       from recorded outcomes, and needs two in each arm."
+    )
   }
   fitted_truth(fit)
 }
@@ -156,12 +193,17 @@ plan_path <- function(runs, name, design, level, effect) {
   terms <- effect_names(design$arms)
   std_error <- sqrt(mean_of("variance"))
   df <- rep(mean_of("outcomes"), each = length(terms)) - length(design$arms)
-  df <- if (design$model$paper) Inf else replace(df, df < length(design$arms), NA)
+  df <- if (design$model$paper) {
+    Inf
+  } else {
+    replace(df, df < length(design$arms), NA)
+  }
   path <- list(
     n = rep(seq_along(runs[[1]]$outcomes), each = length(terms)),
     allocation = rep(name, length(std_error)),
     term = rep_len(terms, length(std_error)),
-    std.error = std_error, width = 2 * half_width(std_error, df, level)
+    std.error = std_error,
+    width = 2 * half_width(std_error, df, level)
   )
   if (!is.null(effect)) {
     critical <- half_width(1, df, level)
@@ -175,33 +217,47 @@ plan_path <- function(runs, name, design, level, effect) {
 
 units_needed <- function(paths, width, so_far) {
   allocation <- unique(paths$allocation)
-  n <- vapply(allocation, function(name) {
-    own <- paths$allocation == name
-    setdiff(paths$n[own], paths$n[own & !(paths$width <= width) %in% TRUE])[1]
-  }, 0L, USE.NAMES = FALSE)
+  n <- vapply(
+    allocation,
+    function(name) {
+      own <- paths$allocation == name
+      setdiff(paths$n[own], paths$n[own & !(paths$width <= width) %in% TRUE])[1]
+    },
+    0L,
+    USE.NAMES = FALSE
+  )
   new_table(list(allocation = allocation, n = n, more = n - so_far))
 }
 
 plan_assumptions <- function(design, truth, dropout, effect, level) {
-  gsub("\\s+", " ", c(
-    truth$text,
-    if (dropout > 0) {
-      sprintf("%g%% of outcomes still to come go missing, at random.", 100 * dropout)
-    } else {
-      "Every outcome still to come arrives."
-    },
-    if (!is.null(effect)) {
-      sprintf(
-        "Power is for an effect of %g, in a two-sided test at %g%%.",
-        effect, 100 * (1 - level)
-      )
-    },
-    switch(arrival_source(design),
-      pool = "Every unit picked takes part.",
-      population = "Arrivals are like the population.",
-      units = "Arrivals are like the units so far.",
-      normal = "Arrivals have independent, normal covariates."
-    ),
-    "Both allocations get the same adjusted analysis."
-  ))
+  gsub(
+    "\\s+",
+    " ",
+    c(
+      truth$text,
+      if (dropout > 0) {
+        sprintf(
+          "%g%% of outcomes still to come go missing, at random.",
+          100 * dropout
+        )
+      } else {
+        "Every outcome still to come arrives."
+      },
+      if (!is.null(effect)) {
+        sprintf(
+          "Power is for an effect of %g, in a two-sided test at %g%%.",
+          effect,
+          100 * (1 - level)
+        )
+      },
+      switch(
+        arrival_source(design),
+        pool = "Every unit picked takes part.",
+        population = "Arrivals are like the population.",
+        units = "Arrivals are like the units so far.",
+        normal = "Arrivals have independent, normal covariates."
+      ),
+      "Both allocations get the same adjusted analysis."
+    )
+  )
 }

@@ -17,8 +17,12 @@
 #' plot(trial, "balance")
 #' plot(trial, "picks", covariates = c("bw", "momage"))
 #' @export
-plot.plgp_design <- function(x, type = c("precision", "balance", "picks"),
-                             covariates = NULL, ...) {
+plot.plgp_design <- function(
+  x,
+  type = c("precision", "balance", "picks"),
+  covariates = NULL,
+  ...
+) {
   design <- check_design(x)
   check_no_dots(...)
   type <- check_choice(type, c("precision", "balance", "picks"))
@@ -29,7 +33,8 @@ plot.plgp_design <- function(x, type = c("precision", "balance", "picks"),
   if (type != "precision" && length(design$covariates$labels) == 0) {
     refuse("argument", "The trial has no covariates to plot.")
   }
-  switch(type,
+  switch(
+    type,
     precision = plot_precision(design, history),
     balance = plot_balance(design, history),
     picks = plot_picks(design, history, covariates)
@@ -39,18 +44,26 @@ plot.plgp_design <- function(x, type = c("precision", "balance", "picks"),
 plot_precision <- function(design, history) {
   fit <- fit_if_possible(design)
   truth <- if (is.null(fit)) {
-    list(values = function(table) table$centre, scale = priors["noise", "allocation"]^-0.5)
+    list(
+      values = function(table) table$centre,
+      scale = priors["noise", "allocation"]^-0.5
+    )
   } else {
     fitted_truth(fit)
   }
   n <- length(history$unit)
   terms <- effect_names(design$arms)
   data <- data.frame(
-    x = rep(seq_len(n), each = length(terms)), group = terms,
+    x = rep(seq_len(n), each = length(terms)),
+    group = terms,
     y = sqrt(c(continue_trial(design, n, truth, 0)$variance))
   )
   axis <- if (is.null(fit)) "in noise SDs" else paste("in", design$outcome)
-  curve_plot(data[data$x >= n / 10, ], "Units assigned", paste0("Standard error, ", axis)) +
+  curve_plot(
+    data[data$x >= n / 10, ],
+    "Units assigned",
+    paste0("Standard error, ", axis)
+  ) +
     ggplot2::expand_limits(y = 0)
 }
 
@@ -58,12 +71,19 @@ plot_balance <- function(design, history) {
   values <- numeric_covariates(covariate_columns(design))
   population <- population_rows(design, history) %||% history$unit
   arm <- arm_factor(history$arm, design$arms)
-  data <- do.call(rbind, Map(function(x, label) {
-    means <- tapply(x[history$unit], arm, mean, na.rm = TRUE)
-    gap <- (means - mean(x[population], na.rm = TRUE)) /
-      stats::sd(x[c(population, history$unit)], na.rm = TRUE)
-    data.frame(label = label, group = design$arms, x = as.vector(gap))
-  }, values, names(values)))
+  data <- do.call(
+    rbind,
+    Map(
+      function(x, label) {
+        means <- tapply(x[history$unit], arm, mean, na.rm = TRUE)
+        gap <- (means - mean(x[population], na.rm = TRUE)) /
+          stats::sd(x[c(population, history$unit)], na.rm = TRUE)
+        data.frame(label = label, group = design$arms, x = as.vector(gap))
+      },
+      values,
+      names(values)
+    )
+  )
   row_plot(data, "Mean less the population's, in SDs")
 }
 
@@ -79,9 +99,12 @@ plot_picks <- function(design, history, covariates) {
     covariates <- c("First principal component", "Second principal component")
   } else {
     require_that(
-      is.character(covariates) && length(covariates) == 2 &&
+      is.character(covariates) &&
+        length(covariates) == 2 &&
         all(covariates %in% names(columns)),
-      covariates, "covariates", "the names of two covariates"
+      covariates,
+      "covariates",
+      "the names of two covariates"
     )
     axes <- columns[covariates]
   }
@@ -89,12 +112,16 @@ plot_picks <- function(design, history, covariates) {
   picked <- utils::tail(data, length(history$unit))
   picked$arm <- arm_factor(history$arm, design$arms)
   new_plot(
-    data, ggplot2::aes(.data$x, .data$y), covariates[1], covariates[2],
+    data,
+    ggplot2::aes(.data$x, .data$y),
+    covariates[1],
+    covariates[2],
     length(design$arms)
   ) +
     ggplot2::geom_point(colour = "grey80", size = 0.7, na.rm = TRUE) +
     ggplot2::geom_point(
-      ggplot2::aes(colour = .data$arm, shape = .data$arm), picked,
+      ggplot2::aes(colour = .data$arm, shape = .data$arm),
+      picked,
       na.rm = TRUE
     )
 }

@@ -21,11 +21,19 @@
 #' plot(fit, "relevance")
 #' plot(fit, "residuals")
 #' @export
-plot.plgp_fit <- function(x, type = c("effect", "variation", "relevance", "residuals"),
-                          covariate = NULL, level = 0.95, ...) {
+plot.plgp_fit <- function(
+  x,
+  type = c("effect", "variation", "relevance", "residuals"),
+  covariate = NULL,
+  level = 0.95,
+  ...
+) {
   check_no_dots(...)
-  if (missing(type) && !is.null(covariate)) type <- "variation"
-  switch(check_choice(type, c("effect", "variation", "relevance", "residuals")),
+  if (missing(type) && !is.null(covariate)) {
+    type <- "variation"
+  }
+  switch(
+    check_choice(type, c("effect", "variation", "relevance", "residuals")),
     effect = plot_effect(x, level),
     variation = plot_variation(x, covariate, level),
     relevance = plot_relevance(x),
@@ -41,7 +49,9 @@ plot_effect <- function(fit, level) {
   table <- effect_table(fit, level)
   row_plot(
     data.frame(
-      label = table$term, x = table$estimate, low = table$conf.low,
+      label = table$term,
+      x = table$estimate,
+      low = table$conf.low,
       high = table$conf.high
     ),
     effect_axis(fit, level)
@@ -59,7 +69,11 @@ plot_relevance <- function(fit) {
   if (length(values) == 0) {
     refuse("argument", "This model does not learn its covariates' relevance.")
   }
-  row_plot(data.frame(label = names(values), x = values), "Relevance", reference = 1) +
+  row_plot(
+    data.frame(label = names(values), x = values),
+    "Relevance",
+    reference = 1
+  ) +
     ggplot2::scale_x_log10()
 }
 
@@ -77,37 +91,53 @@ plot_variation <- function(fit, covariate, level) {
   }
   covariate <- check_choice(
     covariate %||% c(intersect(names(relevance(fit)), variables), variables)[1],
-    variables, "covariate"
+    variables,
+    "covariate"
   )
   grid <- sort(unique(fit$columns[[covariate]]))
   smooth <- !is.factor(grid) && length(grid) > 6
-  if (smooth) grid <- grid[unique(round(seq(1, length(grid), length.out = 200)))]
+  if (smooth) {
+    grid <- grid[unique(round(seq(1, length(grid), length.out = 200)))]
+  }
   units <- lapply(fit$columns[variables], function(x) {
     rep(typical_value(x), length(grid))
   })
   units[[covariate]] <- grid
   effects <- stats::predict(fit, new_table(units), level = level)
-  data <- data.frame(group = effects$term, low = effects$conf.low, high = effects$conf.high)
+  data <- data.frame(
+    group = effects$term,
+    low = effects$conf.low,
+    high = effects$conf.high
+  )
   if (smooth) {
     data <- cbind(data, x = grid[effects$row], y = effects$estimate)
     return(curve_plot(data, covariate, effect_axis(fit, level)))
   }
-  data <- cbind(data, label = as.character(grid)[effects$row], x = effects$estimate)
+  data <- cbind(
+    data,
+    label = as.character(grid)[effects$row],
+    x = effects$estimate
+  )
   row_plot(data, effect_axis(fit, level), covariate)
 }
 
 plot_residuals <- function(fit) {
   data <- data.frame(
-    x = fit$y - fit$residual, y = loo_scores(fit),
+    x = fit$y - fit$residual,
+    y = loo_scores(fit),
     arm = arm_factor(fit$arm, fit$arms)
   )
   new_plot(
-    data, ggplot2::aes(.data$x, .data$y, colour = .data$arm, shape = .data$arm),
-    paste("Leave-one-out prediction of", fit$outcome), "Standardised residual",
+    data,
+    ggplot2::aes(.data$x, .data$y, colour = .data$arm, shape = .data$arm),
+    paste("Leave-one-out prediction of", fit$outcome),
+    "Standardised residual",
     length(fit$arms)
   ) +
     ggplot2::geom_hline(
-      yintercept = c(-1, 1) * stats::qnorm(0.975), colour = "grey50", linetype = 2
+      yintercept = c(-1, 1) * stats::qnorm(0.975),
+      colour = "grey50",
+      linetype = 2
     ) +
     ggplot2::geom_point(alpha = 0.7)
 }

@@ -3,7 +3,13 @@
 # Okabe and Ito's colours, which survive colour-blindness. Line types and shapes
 # repeat the distinction, for print.
 palette <- c(
-  "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000",
+  "#0072B2",
+  "#D55E00",
+  "#009E73",
+  "#CC79A7",
+  "#E69F00",
+  "#56B4E9",
+  "#000000",
   "#999999"
 )
 
@@ -11,9 +17,16 @@ palette <- c(
 new_plot <- function(data, mapping, x, y, groups = 1) {
   colours <- rep_len(palette, groups)
   ggplot2::ggplot(data, mapping) +
-    ggplot2::scale_colour_manual(NULL, values = colours, aesthetics = c("colour", "fill")) +
+    ggplot2::scale_colour_manual(
+      NULL,
+      values = colours,
+      aesthetics = c("colour", "fill")
+    ) +
     ggplot2::scale_linetype_manual(NULL, values = rep_len(1:6, groups)) +
-    ggplot2::scale_shape_manual(NULL, values = rep_len(c(16, 17, 15, 18, 3, 4), groups)) +
+    ggplot2::scale_shape_manual(
+      NULL,
+      values = rep_len(c(16, 17, 15, 18, 3, 4), groups)
+    ) +
     ggplot2::labs(x = x, y = y) +
     ggplot2::theme_bw() +
     ggplot2::theme(
@@ -25,27 +38,40 @@ new_plot <- function(data, mapping, x, y, groups = 1) {
 
 in_order <- function(x) factor(x, unique(x))
 
-# A line per `group` through `x` and `y`, in a band if there is `low` and `high`.
+# A line per `group` through `x` and `y`, in a band if there are limits.
 curve_plot <- function(data, x, y) {
   data$group <- in_order(data$group)
   data <- data[!is.na(data$y), ]
   plot <- new_plot(
-    data, ggplot2::aes(.data$x, .data$y, group = .data$group), x, y,
+    data,
+    ggplot2::aes(.data$x, .data$y, group = .data$group),
+    x,
+    y,
     nlevels(data$group)
   )
   colour <- ggplot2::aes(colour = .data$group)
-  limits <- ggplot2::aes(ymin = .data$low, ymax = .data$high, fill = .data$group)
-  points <- length(unique(data$x))
-  plot + list(
-    if (!is.null(data$low) && points > 1) {
-      ggplot2::geom_ribbon(limits, alpha = 0.2, na.rm = TRUE)
-    },
-    if (points > 1) {
-      ggplot2::geom_line(ggplot2::aes(colour = .data$group, linetype = .data$group))
-    },
-    if (points <= 12) ggplot2::geom_point(colour),
-    if (length(unique(data$panel)) > 1) ggplot2::facet_wrap(ggplot2::vars(.data$panel))
+  limits <- ggplot2::aes(
+    ymin = .data$low,
+    ymax = .data$high,
+    fill = .data$group
   )
+  points <- length(unique(data$x))
+  plot +
+    list(
+      if (!is.null(data$low) && points > 1) {
+        ggplot2::geom_ribbon(limits, alpha = 0.2, na.rm = TRUE)
+      },
+      if (points > 1) {
+        ggplot2::geom_line(ggplot2::aes(
+          colour = .data$group,
+          linetype = .data$group
+        ))
+      },
+      if (points <= 12) ggplot2::geom_point(colour),
+      if (length(unique(data$panel)) > 1) {
+        ggplot2::facet_wrap(ggplot2::vars(.data$panel))
+      }
+    )
 }
 
 # A row per `label`, with a point at `x` and a bar if there is `low` and `high`.
@@ -54,19 +80,29 @@ row_plot <- function(data, x, y = NULL, reference = 0) {
   data$group <- in_order(data$group %||% rep("", nrow(data)))
   dodge <- ggplot2::position_dodge(0.5)
   new_plot(
-    data, ggplot2::aes(.data$x, .data$label, colour = .data$group), x, y,
+    data,
+    ggplot2::aes(.data$x, .data$label, colour = .data$group),
+    x,
+    y,
     nlevels(data$group)
-  ) + list(
-    ggplot2::geom_vline(xintercept = reference, colour = "grey50", linetype = 2),
-    if (!is.null(data$low)) {
-      ggplot2::geom_linerange(
-        ggplot2::aes(xmin = .data$low, xmax = .data$high),
-        position = dodge
+  ) +
+    list(
+      ggplot2::geom_vline(
+        xintercept = reference,
+        colour = "grey50",
+        linetype = 2
+      ),
+      if (!is.null(data$low)) {
+        ggplot2::geom_linerange(
+          ggplot2::aes(xmin = .data$low, xmax = .data$high),
+          position = dodge
+        )
+      },
+      ggplot2::geom_point(
+        ggplot2::aes(shape = .data$group),
+        position = dodge,
+        size = 2,
+        na.rm = TRUE
       )
-    },
-    ggplot2::geom_point(
-      ggplot2::aes(shape = .data$group),
-      position = dodge, size = 2, na.rm = TRUE
     )
-  )
 }

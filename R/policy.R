@@ -7,9 +7,14 @@ in_arm_order <- function(x, arms, arg) {
   if (is.null(x)) {
     return(rep(1, length(arms)))
   }
-  if (length(x) != length(arms) ||
-    (!is.null(names(x)) && !setequal(names(x), arms))) {
-    refuse("argument", "{.arg {arg}} needs one value for each arm: {.val {arms}}.")
+  if (
+    length(x) != length(arms) ||
+      (!is.null(names(x)) && !setequal(names(x), arms))
+  ) {
+    refuse(
+      "argument",
+      "{.arg {arg}} needs one value for each arm: {.val {arms}}."
+    )
   }
   unname(if (is.null(names(x))) x else x[arms]) / max(x)
 }
@@ -37,14 +42,16 @@ new_policy <- function(rule, arms, columns, available = NULL) {
     weight <- (1 / columns[[rule$cost$unit]]) %*% weight
   }
   if (!is.null(available)) {
-    weight <- available * weight[rep_len(seq_len(nrow(weight)), nrow(available)), ]
+    weight <- available *
+      weight[rep_len(seq_len(nrow(weight)), nrow(available)), ]
   }
   constrained <- rule$type == "gain" && holds_ratio(rule)
   list(
     uses_gain = rule$type %in% c("gain", "paper"),
     coin = rule$coin,
     start = start,
-    block = switch(rule$type,
+    block = switch(
+      rule$type,
       gain = start,
       random = block * holds_ratio(rule),
       0
@@ -61,7 +68,9 @@ stratum_numbers <- function(columns) {
   stratum <- integer()
   for (column in columns) {
     key <- match(column, unique(column))
-    if (length(stratum) > 0) key <- key + (stratum - 1) * length(key)
+    if (length(stratum) > 0) {
+      key <- key + (stratum - 1) * length(key)
+    }
     stratum <- match(key, unique(key))
   }
   stratum

@@ -24,17 +24,24 @@
 #' predict(fit, mothers)
 #' predict(fit, mothers, type = "outcome", interval = "prediction")
 #' @export
-predict.plgp_fit <- function(object, newdata = NULL,
-                             type = c("effect", "outcome"),
-                             interval = c("confidence", "prediction"),
-                             level = 0.95, ...) {
+predict.plgp_fit <- function(
+  object,
+  newdata = NULL,
+  type = c("effect", "outcome"),
+  interval = c("confidence", "prediction"),
+  level = 0.95,
+  ...
+) {
   check_no_dots(...)
   type <- check_choice(type, c("effect", "outcome"))
   interval <- check_choice(interval, c("confidence", "prediction"))
   check_level(level)
   if (type == "effect" && interval == "prediction") {
-    refuse("argument", "A unit is never seen in two arms, so only outcomes have
-      prediction intervals.")
+    refuse(
+      "argument",
+      "A unit is never seen in two arms, so only outcomes have prediction
+       intervals."
+    )
   }
   new <- object$columns
   rows <- seq_len(nrow(new))
@@ -43,7 +50,9 @@ predict.plgp_fit <- function(object, newdata = NULL,
     newdata <- as_table(newdata, "newdata")
     rows <- attr(newdata, "rows")
     new <- read_covariates(
-      object$covariates, newdata, "newdata",
+      object$covariates,
+      newdata,
+      "newdata",
       like = object$columns
     )$columns
     arm <- rep(NA, nrow(new))
@@ -54,18 +63,26 @@ predict.plgp_fit <- function(object, newdata = NULL,
   }
   moments <- predict_moments(object, new)
   if (type == "effect") {
-    variance <- moments$variance + moments$variance[, 1] -
+    variance <- moments$variance +
+      moments$variance[, 1] -
       2 * moments$control_covariance
     return(prediction_table(
-      rows, list(term = effect_names(object$arms)),
+      rows,
+      list(term = effect_names(object$arms)),
       (moments$mean - moments$mean[, 1])[, -1, drop = FALSE],
-      variance[, -1, drop = FALSE], object$df, level
+      variance[, -1, drop = FALSE],
+      object$df,
+      level
     ))
   }
   noise <- moments$noise * (interval == "prediction")
   table <- prediction_table(
-    rows, list(arm = factor(object$arms, object$arms)), moments$mean,
-    moments$variance + rep(noise, each = length(rows)), object$df, level
+    rows,
+    list(arm = factor(object$arms, object$arms)),
+    moments$mean,
+    moments$variance + rep(noise, each = length(rows)),
+    object$df,
+    level
   )
   own <- rep(arm, each = length(object$arms))
   take_rows(table, is.na(own) | own == as.integer(table$arm))
@@ -77,9 +94,12 @@ prediction_table <- function(rows, label, mean, variance, df, level) {
   std_error <- sqrt(pmax(c(t(variance)), 0))
   half <- half_width(std_error, df, level)
   new_table(c(
-    list(row = rep(rows, each = ncol(mean))), lapply(label, rep, length(rows)),
+    list(row = rep(rows, each = ncol(mean))),
+    lapply(label, rep, length(rows)),
     list(
-      estimate = estimate, std.error = std_error, conf.low = estimate - half,
+      estimate = estimate,
+      std.error = std_error,
+      conf.low = estimate - half,
       conf.high = estimate + half
     )
   ))
@@ -104,14 +124,18 @@ predict_moments <- function(fit, new) {
     x <- encoder$encode(c(seq_len(n), n + rows))
     problem <- new_problem(table, fit$learned$values, x, seq_len(n), fit$arm)
     part <- in_core(cpp_predict(problem, y, n + seq_along(rows)))
-    for (name in names(result)) result[[name]][rows, ] <- part[[name]]
+    for (name in names(result)) {
+      result[[name]][rows, ] <- part[[name]]
+    }
     report(max(rows))
   }
   # A prior on the effects moves the arms apart about their common mean.
   shift <- c(0, fit$shift)
   shift <- shift - sum(shift[fit$arm]) / max(n, 1)
   list(
-    mean = result$mean * scale + rep(fit$scaling$centre + shift, each = nrow(new)),
+    mean = result$mean *
+      scale +
+      rep(fit$scaling$centre + shift, each = nrow(new)),
     variance = result$variance * scale^2,
     control_covariance = result$control_covariance * scale^2,
     noise = fit$learned$values[table$kind == "noise"] * scale^2

@@ -6,11 +6,17 @@ progress_reporter <- function(name, total, env = parent.frame()) {
   bar <- NULL
   function(done) {
     # In a knitted report the bar would be left behind as text.
-    if (proc.time()[[3]] - started > 1 && !isTRUE(getOption("knitr.in.progress"))) {
-      bar <<- bar %||% cli::cli_progress_bar(
-        name,
-        total = total, current = FALSE, auto_terminate = FALSE, .envir = env
-      )
+    if (
+      proc.time()[[3]] - started > 1 && !isTRUE(getOption("knitr.in.progress"))
+    ) {
+      bar <<- bar %||%
+        cli::cli_progress_bar(
+          name,
+          total = total,
+          current = FALSE,
+          auto_terminate = FALSE,
+          .envir = env
+        )
       cli::cli_progress_update(set = done, id = bar)
     }
   }

@@ -31,7 +31,13 @@ check_seed <- function(seed) {
 # One seed gives a separate stream for each purpose. Saved trials depend on
 # these positions: add purposes at the end.
 purposes <- c(
-  "assign", "invite", "shortlist", "custom", "test", "plan", "estimator"
+  "assign",
+  "invite",
+  "shortlist",
+  "custom",
+  "test",
+  "plan",
+  "estimator"
 )
 
 stream_seed <- function(seed, purpose, index = 0) {

@@ -28,37 +28,42 @@ plgp_record <- function(design, outcomes, amend = FALSE) {
 
   early <- few(label[is.na(place) & !is.na(y)])
   if (length(early) > 0) {
-    refuse("state", c(
+    refuse(
+      "state",
       "{cli::qty(early)}Unit{?s} {.val {early}} {?has/have} no arm, so cannot
        have an outcome.",
       i = "Use {.fn plgp_assign} first."
-    ))
+    )
   }
   i <- which(entries$arm != history$arm[place])[1]
   if (!is.na(i)) {
-    refuse("data", c(
+    refuse(
+      "data",
       "Unit {.val {label[i]}} was assigned to the arm
        {.val {design$arms[history$arm[place[i]]]}}, not
        {.val {design$arms[entries$arm[i]]}}.",
       i = "Check its id. Units are analysed as assigned, so if it took another
        treatment, leave the arm column out."
-    ))
+    )
   }
   kept <- distinct_entries(entries$unit, y, label, design$outcome)
   old <- history$y[place]
   changed <- kept & !is.na(old) & !same_number(y, old) %in% TRUE
   if (any(changed) && !amend) {
     i <- which(changed)[1]
-    refuse("state", c(
+    refuse(
+      "state",
       "Unit {.val {label[i]}} already has {.code {design$outcome}} = {old[i]},
        not {y[i]}.",
       i = "To change it, call again with {.code amend = TRUE}."
-    ))
+    )
   }
   new <- changed | (kept & is.na(old) & !is.na(y))
   flag_outliers(replace(history$y, place[new], y[new]), y[new], label[new])
   log_events(
-    design, ifelse(changed, "amend", "record")[new], entries$unit[new],
+    design,
+    ifelse(changed, "amend", "record")[new],
+    entries$unit[new],
     value = y[new]
   )
 }
@@ -66,11 +71,14 @@ plgp_record <- function(design, outcomes, amend = FALSE) {
 read_results <- function(design, outcomes) {
   if (is.atomic(outcomes) && length(dim(outcomes)) < 2) {
     require_that(
-      !is.null(names(outcomes)), outcomes, "outcomes",
+      !is.null(names(outcomes)),
+      outcomes,
+      "outcomes",
       "a data frame, or a vector named by id"
     )
     outcomes <- new_table(stats::setNames(
-      list(names(outcomes), c(unname(outcomes))), c(design$id, design$outcome)
+      list(names(outcomes), c(unname(outcomes))),
+      c(design$id, design$outcome)
     ))
   }
   table <- as_table(outcomes, "outcomes")
@@ -89,8 +97,11 @@ distinct_entries <- function(unit, y, label, outcome) {
   first <- valued_first[match(unit, unit[valued_first])]
   i <- which(!same_number(y, y[first]))[1]
   if (!is.na(i)) {
-    refuse("data", "Unit {.val {label[i]}} is given twice, with
-      {.code {outcome}} = {y[first[i]]} and {y[i]}.")
+    refuse(
+      "data",
+      "Unit {.val {label[i]}} is given twice, with {.code {outcome}} =
+       {y[first[i]]} and {y[i]}."
+    )
   }
   first == seq_along(unit)
 }
@@ -109,13 +120,14 @@ flag_outliers <- function(all, new, label) {
       }
     }
   }
-  if (any(far)) {
-    units <- few(label[far])
-    caution("outlier", c(
+  units <- few(label[far])
+  if (length(units) > 0) {
+    caution(
+      "outlier",
       "{cli::qty(units)}Unit{?s} {.val {units}} {?has an outcome/have outcomes}
        far outside the others' range: {few(new[far])}.",
       i = "It is recorded. If it is a slip, call again with {.code amend = TRUE}."
-    ))
+    )
   }
 }
 
@@ -137,14 +149,21 @@ flag_outliers <- function(all, new, label) {
 #' trial <- plgp_drop(trial, plgp_pending(trial)$id[2], "lost", "moved away")
 #' as.data.frame(trial)
 #' @export
-plgp_drop <- function(design, id, type = c("declined", "lost", "ineligible"),
-                      reason = NULL) {
+plgp_drop <- function(
+  design,
+  id,
+  type = c("declined", "lost", "ineligible"),
+  reason = NULL
+) {
   design <- check_design(design)
   type <- check_choice(type, drop_types)
   rows <- match_ids(id, design$ids, "id")
   require_that(
-    is.null(reason) || (is_text(reason) && length(reason) %in% c(1, length(rows))),
-    reason, "reason", "a string, or one for each unit"
+    is.null(reason) ||
+      (is_text(reason) && length(reason) %in% c(1, length(rows))),
+    reason,
+    "reason",
+    "a string, or one for each unit"
   )
   reason <- rep_len(as.character(reason %||% NA), length(rows))
   history <- read_log(design)

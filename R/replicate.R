@@ -16,9 +16,12 @@ run_replicate <- function(seed, scenario, strategies, sizes) {
       } else {
         apply_estimator(strategy$estimators[[estimator]], trial, sizes, seed)
       }
-      rows <- c(rows, lapply(results, function(result) {
-        label_result(result, name, estimator, if (!failed(world)) world)
-      }))
+      rows <- c(
+        rows,
+        lapply(results, function(result) {
+          label_result(result, name, estimator, if (!failed(world)) world)
+        })
+      )
     }
   }
   stack_lists(rows)
@@ -38,17 +41,26 @@ stack_lists <- function(parts) {
 # The engine's state for a trial on a world's pool.
 world_state <- function(world, strategy, seed) {
   rule <- strategy$rule
-  for (name in rule_columns(rule)) get_column(world$columns, name, "pool")
+  for (name in rule_columns(rule)) {
+    get_column(world$columns, name, "pool")
+  }
   check_unit_costs(rule, world$columns)
   covariates <- world$columns
-  if (!is.null(rule$cost$unit)) covariates[[rule$cost$unit]] <- NULL
+  if (!is.null(rule$cost$unit)) {
+    covariates[[rule$cost$unit]] <- NULL
+  }
   everyone <- seq_len(nrow(covariates))
   available <- if (anyNA(world$outcomes)) !is.na(world$outcomes)
   encoder <- new_encoder(covariates, strategy$model)
   state <- new_state(
-    strategy$model, rule, world$arms,
+    strategy$model,
+    rule,
+    world$arms,
     new_policy(rule, world$arms, world$columns, available),
-    function(rows) encoder, everyone, everyone, seed
+    function(rows) encoder,
+    everyone,
+    everyone,
+    seed
   )
   state$covariates <- covariates
   state$describe <- function(rows) {
@@ -68,7 +80,8 @@ world_state <- function(world, strategy, seed) {
     covariates <- take_rows(world$columns, state$unit)
     names(covariates) <- avoid_names(names(covariates), c("arm", "y"))
     new_table(c(
-      list(id = state$unit, arm = arm, y = state$outcome(state)), covariates
+      list(id = state$unit, arm = arm, y = state$outcome(state)),
+      covariates
     ))
   }
   state
@@ -87,11 +100,17 @@ run_trial <- function(world, strategy, n, seed) {
     }
     if (done > 0) {
       state$values <- learn_for_allocation(
-        state, state$unit, state$arm[, 1], state$outcome(state)
-      ) %||% state$values
+        state,
+        state$unit,
+        state$arm[, 1],
+        state$outcome(state)
+      ) %||%
+        state$values
     }
     state <- pick_units(
-      state, last - done, without(free, state$unit),
+      state,
+      last - done,
+      without(free, state$unit),
       uniforms[(done + 1):last, , drop = FALSE]
     )
   }
@@ -101,7 +120,10 @@ run_trial <- function(world, strategy, n, seed) {
 # Each value is effect by size.
 new_result <- function(sizes, estimate, low, high, error = NA_character_) {
   list(
-    n = sizes, estimate = estimate, conf.low = low, conf.high = high,
+    n = sizes,
+    estimate = estimate,
+    conf.low = low,
+    conf.high = high,
     error = error
   )
 }
@@ -115,8 +137,10 @@ label_result <- function(result, strategy, estimator, world) {
   terms <- if (is.null(world)) NA_character_ else effect_names(world$arms)
   columns <- c(
     list(
-      strategy = strategy, estimator = estimator,
-      n = rep(result$n, each = length(terms)), term = terms
+      strategy = strategy,
+      estimator = estimator,
+      n = rep(result$n, each = length(terms)),
+      term = terms
     ),
     result[c("estimate", "conf.low", "conf.high")],
     list(effect = world$effect %||% NA_real_, error = result$error)
@@ -126,7 +150,8 @@ label_result <- function(result, strategy, estimator, world) {
 
 # A list of results that together cover the sizes.
 apply_estimator <- function(estimator, trial, sizes, seed) {
-  one_factor <- !is.function(estimator) && !has_flat_prior(estimator) &&
+  one_factor <- !is.function(estimator) &&
+    !has_flat_prior(estimator) &&
     !anyNA(vapply(estimator$kernel$leaves, `[[`, 0, "parameter"))
   estimate <- if (is.function(estimator)) {
     function(n) custom_estimate(estimator, trial, n, seed)
@@ -145,9 +170,13 @@ model_estimate <- function(model, trial, n) {
   first <- seq_len(n)
   unit <- trial$unit[first]
   fit <- estimate_effects(
-    model, trial$arms,
+    model,
+    trial$arms,
     analysis_encoder(trial$covariates, model, unit, trial$population),
-    unit, trial$arm[first], trial$outcome(trial)[first], trial$population
+    unit,
+    trial$arm[first],
+    trial$outcome(trial)[first],
+    trial$population
   )
   half <- half_width(sqrt(diag(fit$vcov)), fit$df)
   new_result(n, fit$estimate, fit$estimate - half, fit$estimate + half)
@@ -162,12 +191,18 @@ prefix_estimates <- function(model, trial, sizes) {
   }
   table <- parameter_table(model, length(trial$arms), encoder$columns)
   problem <- new_problem(
-    table, table$centre, encoder$encode(trial$unit), seq_along(trial$unit),
+    table,
+    table$centre,
+    encoder$encode(trial$unit),
+    seq_along(trial$unit),
     trial$arm
   )
   posterior <- in_core(cpp_posterior(problem, trial$outcome(trial), FALSE))
   estimate <- posterior$mean[, sizes + 1]
-  variance <- posterior$variance[diagonal_rows(length(trial$arms) - 1), sizes + 1]
+  variance <- posterior$variance[
+    diagonal_rows(length(trial$arms) - 1),
+    sizes + 1
+  ]
   half <- half_width(sqrt(variance), Inf)
   new_result(sizes, estimate, estimate - half, estimate + half)
 }
@@ -180,10 +215,15 @@ custom_estimate <- function(fun, trial, n, seed) {
   )
   fields <- c("estimate", "conf.low", "conf.high")
   values <- lapply(fields, function(name) as.list(answer)[[name]])
-  if (!all(vapply(values, is_numbers, NA)) ||
-    any(lengths(values) != length(trial$arms) - 1)) {
-    refuse("user_code", "An estimator must return {.field {fields}}, with a
-      finite number for each arm but control.")
+  if (
+    !all(vapply(values, is_numbers, NA)) ||
+      any(lengths(values) != length(trial$arms) - 1)
+  ) {
+    refuse(
+      "user_code",
+      "An estimator must return {.field {fields}}, with a finite number for each
+       arm but control."
+    )
   }
   new_result(n, values[[1]], values[[2]], values[[3]])
 }

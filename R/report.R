@@ -29,29 +29,48 @@ plgp_report <- function(design, file, blind = FALSE, overwrite = FALSE) {
   check_string(file)
   check_flag(blind)
   check_flag(overwrite)
-  formats <- c(html = "html_document", docx = "word_document", pdf = "pdf_document")
+  formats <- c(
+    html = "html_document",
+    docx = "word_document",
+    pdf = "pdf_document"
+  )
   ending <- tolower(sub(".*[.]", "", file))
   require_that(
-    ending %in% names(formats) && dir.exists(dirname(file)), file, "file",
+    ending %in% names(formats) && dir.exists(dirname(file)),
+    file,
+    "file",
     "a path in an existing folder, ending in .html, .docx or .pdf"
   )
   if (file.exists(file) && !overwrite) {
-    refuse("argument", "{.val {file}} exists. To replace it, call again with
-      {.code overwrite = TRUE}.")
+    refuse(
+      "argument",
+      "{.val {file}} exists. To replace it, call again with
+       {.code overwrite = TRUE}."
+    )
   }
   rlang::check_installed("rmarkdown", "to write a report.")
   # Knitting writes beside its input, and the installed template is read-only.
   folder <- withr::local_tempdir()
   input <- file.path(folder, "report.Rmd")
-  file.copy(copy.mode = FALSE, to = input, system.file(
-    "rmarkdown", "templates", "monitoring-report", "skeleton", "skeleton.Rmd",
-    package = "plgpdesign"
-  ))
+  file.copy(
+    copy.mode = FALSE,
+    to = input,
+    system.file(
+      "rmarkdown",
+      "templates",
+      "monitoring-report",
+      "skeleton",
+      "skeleton.Rmd",
+      package = "plgpdesign"
+    )
+  )
   trial <- file.path(folder, "trial.rds")
   saveRDS(design, trial, compress = FALSE)
   output <- rmarkdown::render(
-    input, formats[[ending]],
-    params = list(trial = trial, blind = blind), envir = new.env(parent = globalenv()),
+    input,
+    formats[[ending]],
+    params = list(trial = trial, blind = blind),
+    envir = new.env(parent = globalenv()),
     quiet = TRUE
   )
   if (!file.copy(output, file, overwrite = TRUE)) {
@@ -70,15 +89,18 @@ plgp_methods <- function(design) {
       "Units were allocated to %s with the R package plgpdesign.",
       paste(design$arms, collapse = " or ")
     ),
-    describe_recruitment(design), describe_rule(design),
+    describe_recruitment(design),
+    describe_rule(design),
     paste0("The covariates were: ", name_list(covariates, Inf), "."),
     sprintf(
       "The effect on %s is estimated by %s, with units in the arm assigned.",
-      design$outcome, format(design$model)
+      design$outcome,
+      format(design$model)
     ),
     if (!design$model$paper) {
-      "Its interval uses the larger of the posterior variance and a leave-one-out
-       variance, and takes missing outcomes to be missing at random."
+      "Its interval uses the larger of the posterior variance and a
+       leave-one-out variance, and takes missing outcomes to be missing at
+       random."
     }
   )
   new_text(gsub("\n +", " ", paste(text, collapse = " ")))
@@ -89,10 +111,18 @@ describe_recruitment <- function(design) {
   observed <- sum(log$event == "observe")
   c(
     if (observed > 0) {
-      paste0("The arms of ", count_of(observed, "unit"), " were set beforehand.")
+      paste0(
+        "The arms of ",
+        count_of(observed, "unit"),
+        " were set beforehand."
+      )
     },
     if (length(candidate_rows(design)) > 0) {
-      paste0("The pool had ", count_of(length(candidate_rows(design)), "candidate"), ".")
+      paste0(
+        "The pool had ",
+        count_of(length(candidate_rows(design)), "candidate"),
+        "."
+      )
     } else {
       "Units were allocated as they arrived."
     },
@@ -107,24 +137,30 @@ describe_rule <- function(design) {
   policy <- new_policy(rule, design$arms, design$units)
   c(
     paste0("The rule was ", format(rule), "."),
-    switch(rule$type,
+    switch(
+      rule$type,
       gain = sprintf(
         "The first %d units had random arms, in a permuted block. After that,
          the arm that would teach most about the average effect (Horii's
          criterion) was drawn with probability %g; ties were broken at random.",
-        policy$start, rule$coin
+        policy$start,
+        rule$coin
       ),
       paper = "After the random start, chance only broke ties.",
-      random = if (policy$block > 0) sprintf("Blocks had %d units.", policy$block)
+      random = if (policy$block > 0) {
+        sprintf("Blocks had %d units.", policy$block)
+      }
     ),
     if (is.finite(policy$tolerance)) {
       sprintf(
         "An arm was barred when it would have left any arm more than %g units
-         from its share.", policy$tolerance
+         from its share.",
+        policy$tolerance
       )
     },
     if (rule$learn) {
-      "The criterion's hyperparameters were learned from outcomes, pooled over arms."
+      "The criterion's hyperparameters were learned from outcomes, pooled over
+       arms."
     } else if (rule$type != "custom") {
       "Allocation never read an outcome."
     }

@@ -59,8 +59,14 @@
 #' })
 #' plgp_pending(plgp_design(y ~ bw, ihdp, n = 4, rule = alternate, seed = 1))
 #' @export
-plgp_rule <- function(coin = 0.85, start = NULL, ratio = NULL, strata = NULL,
-                      cost = NULL, learn = FALSE) {
+plgp_rule <- function(
+  coin = 0.85,
+  start = NULL,
+  ratio = NULL,
+  strata = NULL,
+  cost = NULL,
+  learn = FALSE
+) {
   rule <- new_rule(
     "gain",
     coin = check_number(coin, min = 0.5, max = 1),
@@ -71,8 +77,11 @@ plgp_rule <- function(coin = 0.85, start = NULL, ratio = NULL, strata = NULL,
     learn = check_flag(learn)
   )
   if (!is.null(rule$cost$arm) && holds_ratio(rule)) {
-    refuse("argument", "A {.arg cost} by arm sets the arms' sizes, and so does
-      {.arg ratio} or {.arg strata}. Give one or the other.")
+    refuse(
+      "argument",
+      "A {.arg cost} by arm sets the arms' sizes, and so does {.arg ratio} or
+       {.arg strata}. Give one or the other."
+    )
   }
   rule
 }
@@ -97,12 +106,26 @@ plgp_random_rule <- function(ratio = NULL, strata = NULL) {
 #' @export
 plgp_custom_rule <- function(fun) new_rule("custom", fun = check_function(fun))
 
-new_rule <- function(type, coin = 1, start = NULL, ratio = NULL, strata = NULL,
-                     cost = NULL, learn = FALSE, fun = NULL) {
+new_rule <- function(
+  type,
+  coin = 1,
+  start = NULL,
+  ratio = NULL,
+  strata = NULL,
+  cost = NULL,
+  learn = FALSE,
+  fun = NULL
+) {
   structure(
     list(
-      type = type, coin = coin, start = start, ratio = ratio, strata = strata,
-      cost = cost, learn = learn, fun = fun
+      type = type,
+      coin = coin,
+      start = start,
+      ratio = ratio,
+      strata = strata,
+      cost = cost,
+      learn = learn,
+      fun = fun
     ),
     class = "plgp_rule"
   )
@@ -117,14 +140,18 @@ check_per_arm <- function(x, arg) {
   if (!is.null(x)) {
     require_that(
       is_numbers(x) && length(x) > 1 && all(x > 0) && max(x) <= 1e6 * min(x),
-      x, arg, "a positive number for each arm, within a factor of a million"
+      x,
+      arg,
+      "a positive number for each arm, within a factor of a million"
     )
   }
   x
 }
 
 check_column_names <- function(x, arg) {
-  if (rlang::is_formula(x, lhs = FALSE)) x <- all.vars(x)
+  if (rlang::is_formula(x, lhs = FALSE)) {
+    x <- all.vars(x)
+  }
   if (!is.null(x)) {
     require_that(is_names(x) && length(x) > 0, x, arg, "column names")
   }
@@ -140,7 +167,9 @@ check_cost <- function(cost) {
   }
   require_that(
     is_names(names(cost)) && all(names(cost) %in% c("unit", "arm")),
-    cost, "cost", "a column name, a number per arm or `list(unit = , arm = )`"
+    cost,
+    "cost",
+    "a column name, a number per arm or `list(unit = , arm = )`"
   )
   unit <- check_column_names(cost$unit, "cost")
   list(
@@ -152,24 +181,37 @@ check_cost <- function(cost) {
 #' @export
 format.plgp_rule <- function(x, ...) {
   percent <- paste0(format(100 * x$coin), "%")
-  paste(collapse = "", c(
-    switch(x$type,
-      gain = paste("information gain with a biased coin of", percent),
-      paper = sprintf(
-        "largest information gain, after %d simple random picks", x$start
+  paste(
+    collapse = "",
+    c(
+      switch(
+        x$type,
+        gain = paste("information gain with a biased coin of", percent),
+        paper = sprintf(
+          "largest information gain, after %d simple random picks",
+          x$start
+        ),
+        random = if (holds_ratio(x)) {
+          "permuted blocks"
+        } else {
+          "simple randomisation"
+        },
+        custom = "a custom function"
       ),
-      random = if (holds_ratio(x)) "permuted blocks" else "simple randomisation",
-      custom = "a custom function"
-    ),
-    if (!is.null(x$cost)) ", per unit of cost",
-    if (!is.null(x$ratio)) {
-      paste0(", in the ratio ", paste(trimws(
-        paste(rlang::names2(x$ratio), x$ratio)
-      ), collapse = " : "))
-    },
-    if (!is.null(x$strata)) paste0(", within strata of ", toString(x$strata)),
-    if (x$learn) ", learning from outcomes"
-  ))
+      if (!is.null(x$cost)) ", per unit of cost",
+      if (!is.null(x$ratio)) {
+        paste0(
+          ", in the ratio ",
+          paste(
+            trimws(paste(rlang::names2(x$ratio), x$ratio)),
+            collapse = " : "
+          )
+        )
+      },
+      if (!is.null(x$strata)) paste0(", within strata of ", toString(x$strata)),
+      if (x$learn) ", learning from outcomes"
+    )
+  )
 }
 
 #' @export

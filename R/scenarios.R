@@ -61,9 +61,11 @@ scenario_synthetic <- function(model = plgp_paper_model(), size = 400, d = 10) {
   columns <- list(names = paste0("x", seq_len(d)), spread = 1)
   table <- if (!has_flat_prior(model)) parameter_table(model, 2, columns)
   if (is.null(table) || any(table$free)) {
-    refuse("argument", "To draw the truth from it, {.arg model} must be a
-      {.fn plgp_paper_model} with {.arg s0} above zero and every kernel
-      parameter given.")
+    refuse(
+      "argument",
+      "To draw the truth from it, {.arg model} must be a {.fn plgp_paper_model}
+       with {.arg s0} above zero and every kernel parameter given."
+    )
   }
   label <- sprintf("synthetic, %d units with %d covariates", size, d)
   new_scenario(label, function() {
@@ -78,19 +80,30 @@ scenario_synthetic <- function(model = plgp_paper_model(), size = 400, d = 10) {
 
 #' @rdname scenarios
 #' @export
-scenario_ihdp <- function(replicate = 1, arms = c("chosen", "recorded"),
-                          size = 400, effect = NULL) {
+scenario_ihdp <- function(
+  replicate = 1,
+  arms = c("chosen", "recorded"),
+  size = 400,
+  effect = NULL
+) {
   replicate <- check_count(replicate, min = 1, max = 1000)
   arms <- check_choice(arms, c("chosen", "recorded"))
   infants <- plgpdesign::ihdp
   size <- check_count(size, min = 1, max = nrow(infants))
-  if (!is.null(effect)) check_number(effect)
+  if (!is.null(effect)) {
+    check_number(effect)
+  }
   surface <- ihdp_surface(infants, replicate)
   outcomes <- surface$outcomes
   if (arms == "recorded") {
     outcomes[cbind(seq_len(nrow(infants)), 2 - infants$treatment)] <- NA
   }
-  label <- sprintf("IHDP replicate %d, %d units, arms %s", replicate, size, arms)
+  label <- sprintf(
+    "IHDP replicate %d, %d units, arms %s",
+    replicate,
+    size,
+    arms
+  )
   new_scenario(label, function() {
     rows <- sample.int(nrow(outcomes), size)
     list(
@@ -127,18 +140,27 @@ print.plgp_scenario <- function(x, ...) print_text("Scenario: ", x)
 # One draw of a scenario, checked.
 draw_world <- function(scenario) {
   world <- from_user(scenario$draw(), "The scenario")
-  if (!is.list(world) || !all(c("pool", "outcomes", "effect") %in% names(world))) {
-    refuse("user_code", "The scenario must return a list with {.field pool},
-      {.field outcomes} and {.field effect}, not {describe(world)}.")
+  if (
+    !is.list(world) || !all(c("pool", "outcomes", "effect") %in% names(world))
+  ) {
+    refuse(
+      "user_code",
+      "The scenario must return a list with {.field pool}, {.field outcomes} and
+       {.field effect}, not {describe(world)}."
+    )
   }
   pool <- as_table(world$pool, "pool")
   outcomes <- read_outcomes(world$outcomes, NROW(world$pool))
   outcomes <- outcomes[attr(pool, "rows"), , drop = FALSE]
   require_that(
     is_numbers(world$effect) && length(world$effect) == ncol(outcomes) - 1,
-    world$effect, "effect", "a number for each arm but control"
+    world$effect,
+    "effect",
+    "a number for each arm but control"
   )
-  if (!is.null(world[["trend"]])) check_function(world$trend, "trend")
+  if (!is.null(world[["trend"]])) {
+    check_function(world$trend, "trend")
+  }
   labels <- setdiff(names(pool), "id")
   columns <- lapply(labels, function(name) {
     clean_column(get_column(pool, name, "pool"), name)
@@ -147,17 +169,25 @@ draw_world <- function(scenario) {
   check_widths(lengths(lapply(columns, attr, "levels")), columns)
   list(
     columns = new_table(columns, nrow(pool)),
-    outcomes = outcomes, arms = colnames(outcomes),
-    effect = unname(world$effect), trend = world[["trend"]]
+    outcomes = outcomes,
+    arms = colnames(outcomes),
+    effect = unname(world$effect),
+    trend = world[["trend"]]
   )
 }
 
 read_outcomes <- function(outcomes, n) {
-  if (is.data.frame(outcomes)) outcomes <- as.matrix(outcomes)
+  if (is.data.frame(outcomes)) {
+    outcomes <- as.matrix(outcomes)
+  }
   require_that(
-    is.matrix(outcomes) && (is.numeric(outcomes) || is.logical(outcomes)) &&
-      nrow(outcomes) == n && ncol(outcomes) > 1,
-    outcomes, "outcomes", "numbers, with a row per unit and a column per arm"
+    is.matrix(outcomes) &&
+      (is.numeric(outcomes) || is.logical(outcomes)) &&
+      nrow(outcomes) == n &&
+      ncol(outcomes) > 1,
+    outcomes,
+    "outcomes",
+    "numbers, with a row per unit and a column per arm"
   )
   check_limit(ncol(outcomes), "arms")
   if (!is_names(colnames(outcomes))) {

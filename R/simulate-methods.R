@@ -40,7 +40,9 @@ summary.plgp_simulation <- function(object, ...) {
   worked <- is.na(results$error)
   error <- results$estimate - results$effect
   values <- cbind(
-    mae = abs(error), rmse = error^2, bias = error,
+    mae = abs(error),
+    rmse = error^2,
+    bias = error,
     coverage = results$conf.low <= results$effect &
       results$effect <= results$conf.high,
     width = results$conf.high - results$conf.low
@@ -54,8 +56,11 @@ summary.plgp_simulation <- function(object, ...) {
   se[, "rmse"] <- se[, "rmse"] / pmax(2 * mean[, "rmse"], 1e-300)
   colnames(se) <- paste0(colnames(se), "_se")
   data.frame(
-    take_rows(results[keys], !duplicated(group)), mean, se,
-    reps = reps, failures = tabulate(group[!worked], max(group)),
+    take_rows(results[keys], !duplicated(group)),
+    mean,
+    se,
+    reps = reps,
+    failures = tabulate(group[!worked], max(group)),
     row.names = NULL
   )
 }
@@ -63,25 +68,37 @@ summary.plgp_simulation <- function(object, ...) {
 #' @rdname summary.plgp_simulation
 #' @export
 # nolint start: object_name_linter.
-as.data.frame.plgp_simulation <- function(x, row.names = NULL, optional = FALSE,
-                                          ...) {
+as.data.frame.plgp_simulation <- function(
+  x,
+  row.names = NULL,
+  optional = FALSE,
+  ...
+) {
   x$results
 }
 # nolint end
 
-#' @export
-document.plgp_simulation <- function(x, ...) {
+document_simulation <- function(x) {
   table <- summary(x)
   sizes <- unique(table$n)
   shown <- sizes[unique(round(seq(1, length(sizes), length.out = 4)))]
   columns <- c(
-    "strategy", "estimator", "n", if (length(unique(table$term)) > 1) "term",
-    "mae", "rmse", "bias", "coverage", "failures"
+    "strategy",
+    "estimator",
+    "n",
+    if (length(unique(table$term)) > 1) "term",
+    "mae",
+    "rmse",
+    "bias",
+    "coverage",
+    "failures"
   )
   list(
     sprintf(
       "Simulation of %s (scenario: %s; seed %d).",
-      count_of(x$reps, "replicate"), x$scenario, x$seed
+      count_of(x$reps, "replicate"),
+      x$scenario,
+      x$seed
     ),
     table[table$n %in% shown, columns]
   )
@@ -89,11 +106,18 @@ document.plgp_simulation <- function(x, ...) {
 
 #' @rdname summary.plgp_simulation
 #' @export
-plot.plgp_simulation <- function(x, metric = c("mae", "rmse", "bias", "coverage", "width"), ...) {
+plot.plgp_simulation <- function(
+  x,
+  metric = c("mae", "rmse", "bias", "coverage", "width"),
+  ...
+) {
   check_no_dots(...)
   titles <- c(
-    mae = "Mean absolute error", rmse = "Root mean squared error", bias = "Bias",
-    coverage = "Coverage of the 95% interval", width = "Width of the 95% interval"
+    mae = "Mean absolute error",
+    rmse = "Root mean squared error",
+    bias = "Bias",
+    coverage = "Coverage of the 95% interval",
+    width = "Width of the 95% interval"
   )
   metric <- check_choice(metric, names(titles))
   table <- summary(x)
@@ -101,10 +125,18 @@ plot.plgp_simulation <- function(x, metric = c("mae", "rmse", "bias", "coverage"
   own <- table$estimator == "model"
   curve_plot(
     data.frame(
-      x = table$n, y = table[[metric]], low = table[[metric]] - half,
-      high = table[[metric]] + half, panel = table$term,
-      group = paste0(table$strategy, ifelse(own, "", paste(" +", table$estimator)))
+      x = table$n,
+      y = table[[metric]],
+      low = table[[metric]] - half,
+      high = table[[metric]] + half,
+      panel = table$term,
+      group = paste0(
+        table$strategy,
+        ifelse(own, "", paste(" +", table$estimator))
+      )
     ),
-    "Sample size", titles[[metric]]
-  ) + ggplot2::expand_limits(y = if (metric == "coverage") 1 else 0)
+    "Sample size",
+    titles[[metric]]
+  ) +
+    ggplot2::expand_limits(y = if (metric == "coverage") 1 else 0)
 }

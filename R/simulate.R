@@ -27,7 +27,8 @@
 #' @examples
 #' paper <- plgp_paper_model()
 #' difference <- function(data, pool) {
-#'   test <- t.test(data$y[data$arm != "control"], data$y[data$arm == "control"])
+#'   treated <- data$arm != "control"
+#'   test <- t.test(data$y[treated], data$y[!treated])
 #'   list(
 #'     estimate = mean(test$conf.int),
 #'     conf.low = test$conf.int[1], conf.high = test$conf.int[2]
@@ -47,12 +48,22 @@
 #' summary(sim)
 #' plot(sim)
 #' @export
-plgp_simulate <- function(scenario, strategies, sizes, reps = 100, seed = NULL) {
+plgp_simulate <- function(
+  scenario,
+  strategies,
+  sizes,
+  reps = 100,
+  seed = NULL
+) {
   check_class(scenario, "plgp_scenario")
   require_that(
-    is.list(strategies) && !is.object(strategies) && length(strategies) > 0 &&
+    is.list(strategies) &&
+      !is.object(strategies) &&
+      length(strategies) > 0 &&
       is_names(names(strategies)),
-    strategies, "strategies", "a list with a different name for each strategy"
+    strategies,
+    "strategies",
+    "a list with a different name for each strategy"
   )
   strategies <- Map(read_strategy, strategies, names(strategies))
   sizes <- check_sizes(sizes)
@@ -63,15 +74,24 @@ plgp_simulate <- function(scenario, strategies, sizes, reps = 100, seed = NULL) 
   seed <- check_seed(seed)
 
   replicates <- map_replicates(
-    replicate_seeds(seed, reps), scenario, strategies, sizes
+    replicate_seeds(seed, reps),
+    scenario,
+    strategies,
+    sizes
   )
   rows <- vapply(replicates, function(replicate) length(replicate$n), 0L)
   results <- new_table(c(
-    list(replicate = rep(seq_len(reps), rows)), stack_lists(replicates)
+    list(replicate = rep(seq_len(reps), rows)),
+    stack_lists(replicates)
   ))
   report_failures(results, reps)
   structure(
-    list(results = results, scenario = scenario$label, reps = reps, seed = seed),
+    list(
+      results = results,
+      scenario = scenario$label,
+      reps = reps,
+      seed = seed
+    ),
     class = c("plgp_simulation", "plgp_object")
   )
 }
@@ -79,18 +99,23 @@ plgp_simulate <- function(scenario, strategies, sizes, reps = 100, seed = NULL) 
 read_strategy <- function(strategy, name) {
   arg <- paste0("strategies$", name)
   require_that(
-    is.list(strategy) && !is.object(strategy) &&
+    is.list(strategy) &&
+      !is.object(strategy) &&
       all(rlang::names2(strategy) %in% c("model", "rule", "estimators")),
-    strategy, arg, "a list with any of `model`, `rule` and `estimators`"
+    strategy,
+    arg,
+    "a list with any of `model`, `rule` and `estimators`"
   )
   model <- strategy$model %||% plgp_model()
   rule <- strategy$rule %||% plgp_rule()
   estimators <- strategy$estimators %||% list()
   require_that(
-    is.list(estimators) && !is.object(estimators) &&
+    is.list(estimators) &&
+      !is.object(estimators) &&
       is_names(c("model", rlang::names2(estimators))) &&
       all(vapply(estimators, inherits, NA, c("function", "plgp_model"))),
-    estimators, paste0(arg, "$estimators"),
+    estimators,
+    paste0(arg, "$estimators"),
     "a list of models or functions, with different names other than \"model\""
   )
   list(
@@ -105,21 +130,38 @@ map_replicates <- function(seeds, scenario, strategies, sizes) {
     chunks(length(seeds), ceiling(length(seeds) / 100)),
     function(rows) seeds[rows]
   )
-  settings <- options()[intersect(c("plgp.avx2", "plgp.memory"), names(options()))]
+  settings <- options()[intersect(
+    c("plgp.avx2", "plgp.memory"),
+    names(options())
+  )]
   # Workers fill the cores already.
-  if (future::nbrOfWorkers() > 1) settings$plgp.threads <- 1
+  if (future::nbrOfWorkers() > 1) {
+    settings$plgp.threads <- 1
+  }
   # future does not look for globals in functions held inside lists.
-  functions <- rapply(list(scenario, strategies), list, "function", how = "unlist")
+  functions <- rapply(
+    list(scenario, strategies),
+    list,
+    "function",
+    how = "unlist"
+  )
   needs <- lapply(functions, function(fun) {
     future::getGlobalsAndPackages(fun, environment(fun) %||% baseenv())
   })
-  globals <- unlist(lapply(unname(needs), function(need) {
-    Filter(Negate(is.null), unclass(need$globals))
-  }), recursive = FALSE)
+  globals <- unlist(
+    lapply(unname(needs), function(need) {
+      Filter(Negate(is.null), unclass(need$globals))
+    }),
+    recursive = FALSE
+  )
   results <- future.apply::future_lapply(
-    batches, run_batch,
-    scenario = scenario, strategies = strategies, sizes = sizes,
-    settings = settings, tick = progressr::progressor(length(batches)),
+    batches,
+    run_batch,
+    scenario = scenario,
+    strategies = strategies,
+    sizes = sizes,
+    settings = settings,
+    tick = progressr::progressor(length(batches)),
     future.globals = globals[!duplicated(names(globals))] %||% list(),
     future.packages = c("plgpdesign", unlist(lapply(needs, `[[`, "packages"))),
     future.seed = NULL
@@ -136,16 +178,17 @@ run_batch <- function(seeds, scenario, strategies, sizes, settings, tick) {
 
 report_failures <- function(results, reps) {
   failures <- !is.na(results$error)
-  if (!any(failures)) {
+  first <- results$error[failures][1]
+  if (is.na(first)) {
     return()
   }
-  first <- results$error[failures][1]
   if (all(failures)) {
-    refuse("user_code", c("Every replicate failed.", x = "{first}"))
+    refuse("user_code", "Every replicate failed.", x = "{first}")
   }
-  caution("failures", c(
+  caution(
+    "failures",
     "{length(unique(results$replicate[failures]))} of {reps} replicates had a
      failure. They are kept, and counted in the summary.",
     x = "{first}"
-  ))
+  )
 }

@@ -30,8 +30,10 @@ plgp_test <- function(design, reps = 999) {
   reps <- check_count(reps, min = 1)
   check_limit(reps, "replicates")
   if (design$rule$type == "custom") {
-    refuse("state", "A custom rule cannot be replayed, so it has no
-      randomisation test.")
+    refuse(
+      "state",
+      "A custom rule cannot be replayed, so it has no randomisation test."
+    )
   }
   if (!"assign" %in% design$log$event) {
     refuse("state", "The trial has drawn no arms, so there are none to redraw.")
@@ -50,30 +52,36 @@ plgp_test <- function(design, reps = 999) {
   extreme <- 0
   for (batch in chunks(reps, min(max(2, 2e11 %/% n^3), 2000))) {
     uniforms <- with_seed(
-      stream_seed(design$seed, "test", batch[1]), stats::runif(n * length(batch))
+      stream_seed(design$seed, "test", batch[1]),
+      stats::runif(n * length(batch))
     )
     redrawn <- statistic(replay_arms(design, matrix(uniforms, n)))
     extreme <- extreme + sum(redrawn >= observed * (1 - 1e-10))
     report(max(batch))
   }
   doubt <- why_approximate(design)
-  structure(class = "htest", list(
-    statistic = c(`between-arm SS` = observed), parameter = c(redraws = reps),
-    p.value = (extreme + 1) / (reps + 1),
-    alternative = "the arm changes some outcomes",
-    method = if (is.null(doubt)) {
-      "Exact randomisation test"
-    } else {
-      paste0("Approximate randomisation test (", doubt, ")")
-    },
-    data.name = paste(design$outcome, "in", count_of(sum(known), "unit")),
-    exact = is.null(doubt)
-  ))
+  structure(
+    class = "htest",
+    list(
+      statistic = c(`between-arm SS` = observed),
+      parameter = c(redraws = reps),
+      p.value = (extreme + 1) / (reps + 1),
+      alternative = "the arm changes some outcomes",
+      method = if (is.null(doubt)) {
+        "Exact randomisation test"
+      } else {
+        paste0("Approximate randomisation test (", doubt, ")")
+      },
+      data.name = paste(design$outcome, "in", count_of(sum(known), "unit")),
+      exact = is.null(doubt)
+    )
+  )
 }
 
 why_approximate <- function(design) {
   log <- design$log
-  picked <- log$event == "invite" | log$detail %in% "picked" & log$event == "assign"
+  picked <- log$event == "invite" |
+    log$detail %in% "picked" & log$event == "assign"
   after_an_arm <- seq_along(picked) > match("assign", log$event)
   if ("learn" %in% log$event[after_an_arm]) {
     "the rule learned from outcomes"
@@ -94,7 +102,13 @@ blind_residuals <- function(design, unit, y) {
   encoder <- analysis_encoder(covariate_columns(design), model, unit, NULL)
   x <- encoder$encode(unit)
   table <- parameter_table(model, 1, encoder$columns, scaling$scale)
-  problem <- new_problem(table, learn(table, x, arm, y)$values, x, seq_along(y), arm)
+  problem <- new_problem(
+    table,
+    learn(table, x, arm, y)$values,
+    x,
+    seq_along(y),
+    arm
+  )
   posterior <- in_core(cpp_posterior(problem, y, TRUE))
   residual <- drop(posterior$alpha / posterior$precision)
   (residual - mean(residual)) * scaling$scale
@@ -126,7 +140,11 @@ replay_arms <- function(design, uniforms) {
     state <- trial_state(design)
     state$arm <- arm
     steps <- nrow(arm) + seq_along(run)
-    arm <- assign_units(state, log$unit[run], uniforms[steps, , drop = FALSE])$arm
+    arm <- assign_units(
+      state,
+      log$unit[run],
+      uniforms[steps, , drop = FALSE]
+    )$arm
   }
   arm
 }

@@ -45,9 +45,11 @@ tidy.plgp_fit <- function(x, conf.int = TRUE, conf.level = 0.95, ...) {
 glance.plgp_fit <- function(x, ...) {
   noise <- x$learned$values[x$table$kind == "noise"]
   new_table(list(
-    nobs = length(x$y), logLik = x$log_marginal,
+    nobs = length(x$y),
+    logLik = x$log_marginal,
     sigma = sqrt(mean(noise)) * x$scaling$scale,
-    loo.r.squared = loo_r_squared(x), loo.coverage = loo_coverage(x),
+    loo.r.squared = loo_r_squared(x),
+    loo.coverage = loo_coverage(x),
     converged = x$learned$converged
   ))
 }
@@ -59,7 +61,10 @@ augment.plgp_fit <- function(x, newdata = NULL, ...) {
   rows <- unique(effects$row)
   arms <- x$arms
   effects <- split(effects$estimate, factor(effects$term, effect_names(arms)))
-  names(effects) <- paste0(".effect", if (length(arms) > 2) paste0(".", arms[-1]))
+  names(effects) <- paste0(
+    ".effect",
+    if (length(arms) > 2) paste0(".", arms[-1])
+  )
   if (!is.null(newdata)) {
     return(new_table(c(as_table(newdata, "newdata"), effects), length(rows)))
   }
@@ -68,8 +73,15 @@ augment.plgp_fit <- function(x, newdata = NULL, ...) {
   covariates <- x$columns[x$covariates$variables]
   names(covariates) <- avoid_names(names(covariates), names(own))
   fitted <- stats::predict(x, type = "outcome")$estimate
-  new_table(c(own, covariates, list(
-    .fitted = fitted, .resid = x$y - fitted, .loo.resid = x$residual,
-    .std.resid = loo_scores(x)
-  ), effects))
+  new_table(c(
+    own,
+    covariates,
+    list(
+      .fitted = fitted,
+      .resid = x$y - fitted,
+      .loo.resid = x$residual,
+      .std.resid = loo_scores(x)
+    ),
+    effects
+  ))
 }

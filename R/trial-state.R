@@ -9,15 +9,22 @@ trial_encoder <- function(design, rows = NULL) {
 
 # The state also has `free`, the candidates that can still be picked.
 trial_state <- function(design, history = read_log(design)) {
-  ranked <- c(candidate_rows(design), if (anyNA(design$ids)) which(is.na(design$ids)))
+  ranked <- c(
+    candidate_rows(design),
+    if (anyNA(design$ids)) which(is.na(design$ids))
+  )
   ranked <- ranked[id_order(design$ids[ranked])]
   population <- population_rows(design, history)
   frozen <- if (!is.null(design$measures)) trial_encoder(design)
   state <- new_state(
-    design$model, design$rule, design$arms,
+    design$model,
+    design$rule,
+    design$arms,
     new_policy(design$rule, design$arms, design$units),
     function(rows) frozen %||% trial_encoder(design, rows),
-    ranked, if (length(population) > 0) population, design$seed
+    ranked,
+    if (length(population) > 0) population,
+    design$seed
   )
   state$unit <- history$unit
   state$arm <- matrix(history$arm)
@@ -25,15 +32,24 @@ trial_state <- function(design, history = read_log(design)) {
   state$probability <- design$log$probability[history$assignment]
   state$gain <- design$log$gain[history$assignment]
   learnings <- sum(design$log$event == "learn")
-  if (learnings > 0) state$values <- design$learned[[learnings]]
+  if (learnings > 0) {
+    state$values <- design$learned[[learnings]]
+  }
   taken <- c(history$unit, history$invitations, history$dropped)
   state$free <- without(ranked[!is.na(design$ids[ranked])], taken)
   state$describe <- function(rows) describe_units(design, rows)
   state$enrolled <- function(state) {
-    describe_units(design, state$unit, stats::setNames(
-      list(arm_factor(state$arm, design$arms), history$y[seq_along(state$unit)]),
-      c("arm", design$outcome)
-    ))
+    describe_units(
+      design,
+      state$unit,
+      stats::setNames(
+        list(
+          arm_factor(state$arm, design$arms),
+          history$y[seq_along(state$unit)]
+        ),
+        c("arm", design$outcome)
+      )
+    )
   }
   state
 }
@@ -68,12 +84,16 @@ relearn <- function(design) {
   known <- !is.na(history$y)
   last <- max(0, which(log$event == "learn"))
   amended <- last > 0 && "amend" %in% log$event[-seq_len(last)]
-  if (!amended &&
-    sum(known) < next_learning(sum(log$value[last]), length(design$arms))) {
+  if (
+    !amended &&
+      sum(known) < next_learning(sum(log$value[last]), length(design$arms))
+  ) {
     return(design)
   }
   values <- learn_for_allocation(
-    trial_state(design, history), history$unit[known], history$arm[known],
+    trial_state(design, history),
+    history$unit[known],
+    history$arm[known],
     history$y[known]
   )
   if (is.null(values)) {

@@ -26,8 +26,11 @@ enter_units <- function(design, table, arg, env = globalenv()) {
 
 next_numbers <- function(ids, rows, arg) {
   if (is.character(ids)) {
-    refuse("id", "{.arg {arg}} needs an {.field id} column: the trial's ids are
-      text, so it cannot number new units.")
+    refuse(
+      "id",
+      "{.arg {arg}} needs an {.field id} column: the trial's ids are text, so it
+       cannot number new units."
+    )
   }
   max(ids, 0L, na.rm = TRUE) + rows
 }
@@ -36,7 +39,12 @@ next_numbers <- function(ids, rows, arg) {
 check_same_units <- function(design, table, rows, arg) {
   for (name in intersect(names(design$units), names(table))) {
     known <- design$units[[name]][rows]
-    given <- clean_column(get_column(table, name, arg), name, design$units[[name]], TRUE)
+    given <- clean_column(
+      get_column(table, name, arg),
+      name,
+      design$units[[name]],
+      TRUE
+    )
     same <- if (is.factor(given) || is.factor(known)) {
       as.character(given) == as.character(known)
     } else {
@@ -44,12 +52,13 @@ check_same_units <- function(design, table, rows, arg) {
     }
     row <- which(!same)[1]
     if (!is.na(row)) {
-      refuse("id", c(
+      refuse(
+        "id",
         "Unit {.val {id_text(design$ids[rows[row]])}} has {.field {name}} =
          {format(known[row])} in the trial, but {format(given[row])} in
          {.arg {arg}}.",
         i = "A new unit needs a new id."
-      ))
+      )
     }
   }
 }
@@ -65,13 +74,26 @@ append_units <- function(design, table, ids, arg, env) {
     optional <- setdiff(extra, c(names(table), design$covariates$variables))
     table[optional] <- list(NA)
   }
-  read <- read_covariates(design$covariates, table, arg, extra, design$units, env)
-  if (!anyNA(ids)) check_unit_costs(design$rule, read$columns, ids)
+  read <- read_covariates(
+    design$covariates,
+    table,
+    arg,
+    extra,
+    design$units,
+    env
+  )
+  if (!anyNA(ids)) {
+    check_unit_costs(design$rule, read$columns, ids)
+  }
   design$covariates <- read$covariates
   design$units <- bind_tables(design$units, read$columns)
   known <- design$ids
-  if (is.character(ids) && !is.character(known)) known <- id_text(known)
-  if (is.character(known)) ids <- id_text(ids)
+  if (is.character(ids) && !is.character(known)) {
+    known <- id_text(known)
+  }
+  if (is.character(known)) {
+    ids <- id_text(ids)
+  }
   design$ids <- c(known, rep_len(ids, nrow(table)))
   design
 }
@@ -84,8 +106,11 @@ check_unit_costs <- function(rule, columns, ids = seq_len(nrow(columns))) {
   cost <- columns[[name]]
   row <- if (is.numeric(cost)) which(is.na(cost) | cost < 1e-100)[1] else 1
   if (!is.na(row)) {
-    refuse("data", "The cost {.field {name}} must be a positive number, but unit
-      {.val {id_text(ids[row])}} has {.val {format(cost[row])}}.")
+    refuse(
+      "data",
+      "The cost {.field {name}} must be a positive number, but unit
+       {.val {id_text(ids[row])}} has {.val {format(cost[row])}}."
+    )
   }
 }
 
@@ -110,12 +135,14 @@ plgp_add <- function(design, units, population = FALSE) {
     return(design)
   }
   entered <- enter_units(design, units, "units")
-  if (!all(entered$new)) {
-    known <- few(design$ids[entered$rows[!entered$new]])
+  known <- few(design$ids[entered$rows[!entered$new]])
+  if (length(known) > 0) {
     refuse("id", "The trial already has the unit{?s} {.val {known}}.")
   }
   log_events(
-    entered$design, "add", entered$rows,
+    entered$design,
+    "add",
+    entered$rows,
     detail = if (population) "population" else "candidate"
   )
 }

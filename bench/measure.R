@@ -25,7 +25,8 @@ peak_memory <- function(code) {
 
 as_time <- function(seconds) {
   ifelse(
-    seconds < 1, paste(signif(1000 * seconds, 2), "ms"),
+    seconds < 1,
+    paste(signif(1000 * seconds, 2), "ms"),
     paste(signif(seconds, 3), "s")
   )
 }
@@ -44,14 +45,20 @@ mixed_pool <- function(size, d) {
 with_outcomes <- function(trial) {
   units <- plgp_pending(trial)
   x <- units[[8]]
-  y <- sin(2 * x) + x * units[[9]] + as.integer(units$arm) + stats::rnorm(length(x))
+  y <- sin(2 * x) +
+    x * units[[9]] +
+    as.integer(units$arm) +
+    stats::rnorm(length(x))
   suppressWarnings(plgp_record(trial, stats::setNames(y, units$id)))
 }
 
 paper_design <- function(x, n, omega = 1) {
   plgp_design(
-    y ~ ., x,
-    n = n, model = plgp_paper_model(kernel_rbf(omega)), rule = plgp_paper_rule(),
+    y ~ .,
+    x,
+    n = n,
+    model = plgp_paper_model(kernel_rbf(omega)),
+    rule = plgp_paper_rule(),
     seed = 1
   )
 }

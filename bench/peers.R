@@ -2,7 +2,9 @@
 # plgp_simulate(). Each rule returns its whole sequence at once; all are
 # sequential, so a prefix is the trial at a smaller size.
 
-covariates_of <- function(table) table[setdiff(names(table), c("id", "arm", "y"))]
+covariates_of <- function(table) {
+  table[setdiff(names(table), c("id", "arm", "y"))]
+}
 
 # Numeric columns, without those that are constant or aliased.
 model_columns <- function(table) {
@@ -13,13 +15,21 @@ model_columns <- function(table) {
 
 interval <- function(estimate, std_error, df) {
   half <- stats::qt(0.975, df) * std_error
-  list(estimate = estimate, conf.low = estimate - half, conf.high = estimate + half)
+  list(
+    estimate = estimate,
+    conf.low = estimate - half,
+    conf.high = estimate + half
+  )
 }
 
 difference_in_means <- function(data, pool) {
   by_arm <- split(data$y, data$arm)
   variance <- sum(vapply(by_arm, function(y) stats::var(y) / length(y), 0))
-  interval(mean(by_arm[[2]]) - mean(by_arm[[1]]), sqrt(variance), nrow(data) - 2)
+  interval(
+    mean(by_arm[[2]]) - mean(by_arm[[1]]),
+    sqrt(variance),
+    nrow(data) - 2
+  )
 }
 
 # With too many covariates for the sample, the usual fallback is to adjust for
@@ -46,7 +56,9 @@ additive_model <- function(data, pool) {
     return(ancova(data))
   }
   terms <- ifelse(
-    smooth, sprintf("s(%s, bs = 'cs', k = %d)", colnames(x), k), colnames(x)
+    smooth,
+    sprintf("s(%s, bs = 'cs', k = %d)", colnames(x), k),
+    colnames(x)
   )
   fit <- suppressWarnings(mgcv::bam(
     stats::reformulate(c("arm", terms), "y"),
@@ -60,7 +72,8 @@ arrivals_rule <- function(n, allocate) {
   plgpdesign::plgp_custom_rule(function(enrolled, candidates) {
     sample <- candidates[sample.int(nrow(candidates), n), ]
     list(
-      id = sample$id, arm = levels(enrolled$arm)[1 + allocate(sample)],
+      id = sample$id,
+      arm = levels(enrolled$arm)[1 + allocate(sample)],
       probability = NA
     )
   })
@@ -90,9 +103,13 @@ pocock_simon <- function(sample) {
 
 krige <- function(x, y) {
   suppressWarnings(suppressMessages(hetGP::mleHomGP(
-    x, y,
-    lower = rep(0.05, ncol(x)), upper = rep(50, ncol(x)), covtype = "Matern5_2",
-    noiseControl = list(g_bounds = c(1e-4, 100)), maxit = 50,
+    x,
+    y,
+    lower = rep(0.05, ncol(x)),
+    upper = rep(50, ncol(x)),
+    covtype = "Matern5_2",
+    noiseControl = list(g_bounds = c(1e-4, 100)),
+    maxit = 50,
     settings = list(return.Ki = TRUE, factr = 1e10)
   )))
 }
@@ -123,16 +140,24 @@ kriging_rule <- function() {
     if (nrow(enrolled) == 0) {
       x <<- unit_cube(candidates)
       return(list(
-        id = sample(candidates$id, 20), arm = rep(names, 10), probability = 0.5
+        id = sample(candidates$id, 20),
+        arm = rep(names, 10),
+        probability = 0.5
       ))
     }
     arms <- lapply(split(enrolled, enrolled$arm), kriged_surface, x)
     free <- candidates$id
     picks <- list(probability = 1)
     for (step in seq_len(min(nrow(enrolled) %/% 2, length(free)))) {
-      reduction <- vapply(arms, function(arm) {
-        (colMeans(arm$covariance)^2 / (diag(arm$covariance) + arm$noise))[free]
-      }, numeric(length(free)))
+      reduction <- vapply(
+        arms,
+        function(arm) {
+          (colMeans(arm$covariance)^2 / (diag(arm$covariance) + arm$noise))[
+            free
+          ]
+        },
+        numeric(length(free))
+      )
       best <- arrayInd(which.max(reduction), c(length(free), 2))
       unit <- free[best[1]]
       arm <- arms[[best[2]]]

@@ -30,23 +30,60 @@ real_trials <- function() {
   list(
     actg = list(
       x = actg[c(
-        "age", "wtkg", "hemo", "homo", "drugs", "karnof", "oprior", "z30",
-        "preanti", "race", "gender", "str2", "strat", "symptom", "cd40", "cd80"
+        "age",
+        "wtkg",
+        "hemo",
+        "homo",
+        "drugs",
+        "karnof",
+        "oprior",
+        "z30",
+        "preanti",
+        "race",
+        "gender",
+        "str2",
+        "strat",
+        "symptom",
+        "cd40",
+        "cd80"
       )],
-      y = actg$cd420, treated = actg$treat == 1
+      y = actg$cd420,
+      treated = actg$treat == 1
     ),
     nsw = list(
-      x = as.data.frame(lapply(nsw[c(
-        "age", "educ", "black", "hisp", "marr", "nodegree", "re74", "re75"
-      )], as.vector)),
-      y = as.vector(nsw$re78) / 1000, treated = as.vector(nsw$treat) == 1
+      x = as.data.frame(lapply(
+        nsw[c(
+          "age",
+          "educ",
+          "black",
+          "hisp",
+          "marr",
+          "nodegree",
+          "re74",
+          "re75"
+        )],
+        as.vector
+      )),
+      y = as.vector(nsw$re78) / 1000,
+      treated = as.vector(nsw$treat) == 1
     ),
     opt = list(
       x = opt[c(
-        "Clinic", "Age", "Education", "BMI", "Prev.preg", "N.qualifying.teeth",
-        "BL.GE", "BL..BOP", "BL.PD.avg", "BL.CAL.avg", "BL.Calc.I", "BL.Pl.I"
+        "Clinic",
+        "Age",
+        "Education",
+        "BMI",
+        "Prev.preg",
+        "N.qualifying.teeth",
+        "BL.GE",
+        "BL..BOP",
+        "BL.PD.avg",
+        "BL.CAL.avg",
+        "BL.Calc.I",
+        "BL.Pl.I"
       )],
-      y = opt$V5.PD.avg, treated = opt$Group == "T"
+      y = opt$V5.PD.avg,
+      treated = opt$Group == "T"
     )
   )
 }

@@ -17,13 +17,18 @@ incremental_design <- function(x, n, optimal = TRUE, outcomes = NULL) {
       unit <- which(free)[sample.int(sum(free), 1)]
       arm <- stats::rbinom(1, 1, 0.5)
     } else {
-      unit <- which.max(ifelse(free, pmax(explained^2, (1 - explained)^2) / variance, -1))
+      unit <- which.max(ifelse(
+        free,
+        pmax(explained^2, (1 - explained)^2) / variance,
+        -1
+      ))
       arm <- as.integer(explained[unit] < 0.5)
     }
     pivot <- sqrt(variance[unit])
     before <- seq_len(k - 1)
     kernel <- exp(x %*% x[unit, ] - (norms + norms[unit]) / 2)
-    column <- drop(kernel - w[, before, drop = FALSE] %*% w[unit, before]) / pivot
+    column <- drop(kernel - w[, before, drop = FALSE] %*% w[unit, before]) /
+      pivot
     w[, k] <- column
     g <- (arm - explained[unit]) / pivot
     variance <- variance - column^2
@@ -47,9 +52,13 @@ synthetic_replicate <- function() {
   norms <- rowSums(x^2)
   covariance <- exp(tcrossprod(x) - outer(norms, norms, `+`) / 2) + diag(400)
   y <- drop(stats::rnorm(400) %*% chol(covariance))
-  vapply(c(TRUE, FALSE), function(optimal) {
-    abs(incremental_design(x, 400, optimal, cbind(y, y + effect)) - effect)
-  }, numeric(400))
+  vapply(
+    c(TRUE, FALSE),
+    function(optimal) {
+      abs(incremental_design(x, 400, optimal, cbind(y, y + effect)) - effect)
+    },
+    numeric(400)
+  )
 }
 
 # The paper's rule needs the kriging mean of the arm indicator and the kriging
@@ -73,19 +82,27 @@ lagp_design <- function(x, n) {
 products_seconds <- function(pool, n) {
   old <- options(matprod = "blas")
   on.exit(options(old))
-  n * mean(vapply(round((1:10 - 0.5) * n / 10), function(k) {
-    w <- matrix(0.5, pool, k)
-    row <- rep(0.5, k)
-    seconds(w %*% row, 0.1)
-  }, 0))
+  n *
+    mean(vapply(
+      round((1:10 - 0.5) * n / 10),
+      function(k) {
+        w <- matrix(0.5, pool, k)
+        row <- rep(0.5, k)
+        seconds(w %*% row, 0.1)
+      },
+      0
+    ))
 }
 
 # Each fits one lengthscale per covariate, and the noise.
 peer_fits <- list(
   hetGP = function(x, y) {
     hetGP::mleHomGP(
-      x, y,
-      lower = rep(0.05, ncol(x)), upper = rep(50, ncol(x)), covtype = "Matern5_2"
+      x,
+      y,
+      lower = rep(0.05, ncol(x)),
+      upper = rep(50, ncol(x)),
+      covtype = "Matern5_2"
     )
   },
   laGP = function(x, y) {
@@ -95,7 +112,9 @@ peer_fits <- list(
   },
   DiceKriging = function(x, y) {
     DiceKriging::km(
-      design = data.frame(x), response = y, nugget.estim = TRUE,
+      design = data.frame(x),
+      response = y,
+      nugget.estim = TRUE,
       control = list(trace = FALSE)
     )
   }

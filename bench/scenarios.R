@@ -5,8 +5,16 @@ pool_size <- 400
 
 # Set aside before any default was tuned.
 held_out <- c(
-  "IHDP 3", "IHDP 6", "IHDP 10", "Products, d = 6", "Additive, d = 20",
-  "Steps, varying effect", "Bump, d = 4", "Rare binary", "Skewed noise", "OPT"
+  "IHDP 3",
+  "IHDP 6",
+  "IHDP 10",
+  "Products, d = 6",
+  "Additive, d = 20",
+  "Steps, varying effect",
+  "Bump, d = 4",
+  "Rare binary",
+  "Skewed noise",
+  "OPT"
 )
 
 columns <- function(d, draw = stats::rnorm) {
@@ -16,13 +24,22 @@ columns <- function(d, draw = stats::rnorm) {
 normal_noise <- function(mean, ...) mean + stats::rnorm(length(mean))
 
 # `observe(mean, x)` adds noise to the unit-by-arm matrix of mean outcomes.
-surface <- function(covariates, control, effect = function(x) 1,
-                    observe = normal_noise, link = identity, trend = NULL) {
+surface <- function(
+  covariates,
+  control,
+  effect = function(x) 1,
+  observe = normal_noise,
+  link = identity,
+  trend = NULL
+) {
   plgpdesign::scenario_custom(function() {
     x <- covariates()
     mean <- link(cbind(control(x), control(x) + effect(x)))
     list(
-      pool = x, outcomes = observe(mean, x), trend = trend, mean = mean,
+      pool = x,
+      outcomes = observe(mean, x),
+      trend = trend,
+      mean = mean,
       effect = mean(mean[, 2] - mean[, 1])
     )
   })
@@ -35,7 +52,8 @@ resampled <- function(trial) {
   plgpdesign::scenario_custom(function() {
     rows <- sample.int(length(y), pool_size)
     list(
-      pool = trial$x[rows, ], outcomes = cbind(y[rows], y[rows] + gap),
+      pool = trial$x[rows, ],
+      outcomes = cbind(y[rows], y[rows] + gap),
       effect = gap
     )
   })
@@ -57,20 +75,21 @@ coin <- function(mean, ...) (stats::runif(length(mean)) < mean) + 0
 
 made_up <- list(
   `Friedman, d = 10` = surface(uniform(10), friedman),
-  `Friedman, varying effect` = surface(
-    uniform(10), friedman, function(x) 4 * x$V1 * x$V2 + 3 * (x$V6 - 0.5)
-  ),
+  `Friedman, varying effect` = surface(uniform(10), friedman, function(x) {
+    4 * x$V1 * x$V2 + 3 * (x$V6 - 0.5)
+  }),
   `Wiggly, d = 2` = surface(
-    normal(2), function(x) 2 * sin(2 * x$V1) + 2 * cos(x$V1 * x$V2),
+    normal(2),
+    function(x) 2 * sin(2 * x$V1) + 2 * cos(x$V1 * x$V2),
     observe = function(mean, x) mean + stats::rnorm(length(mean), sd = 0.5)
   ),
   `Rough, d = 3` = surface(normal(3), function(x) {
     4 * abs(sin(2 * x$V1)) + 3 * sqrt(abs(x$V2)) + abs(x$V1 - x$V3)
   }),
   `Steps, d = 5` = surface(normal(5), steps),
-  `Steps, varying effect` = surface(
-    normal(8), steps, function(x) 3 * (x$V5 > 0) - 2 * (x$V1 > 1)
-  ),
+  `Steps, varying effect` = surface(normal(8), steps, function(x) {
+    3 * (x$V5 > 0) - 2 * (x$V1 > 1)
+  }),
   `Log-normal covariates` = surface(
     function() columns(5, stats::rlnorm),
     function(x) 2 * log(x$V1) + 2 * sqrt(x$V2) + 3 * (x$V3 / (1 + x$V3))
@@ -98,37 +117,46 @@ made_up <- list(
       x
     },
     function(x) {
-      2 * sin(as.integer(x$site)) + c(-2, 1, 3)[x$stage] * x$V1 +
+      2 *
+        sin(as.integer(x$site)) +
+        c(-2, 1, 3)[x$stage] * x$V1 +
         2 * (x$sex == 1 & x$stage == 1)
     },
     function(x) 1 + (x$sex == 2)
   ),
   `Linear, d = 10` = surface(normal(10), linear),
   `No signal` = surface(normal(10), function(x) 0 * x$V1),
-  `Heavy tails` = surface(
-    normal(5), linear,
-    observe = function(mean, x) mean + stats::rt(length(mean), 3)
-  ),
-  `Skewed noise` = surface(
-    normal(5), linear,
-    observe = function(mean, x) mean + stats::rlnorm(length(mean)) - exp(0.5)
-  ),
+  `Heavy tails` = surface(normal(5), linear, observe = function(mean, x) {
+    mean + stats::rt(length(mean), 3)
+  }),
+  `Skewed noise` = surface(normal(5), linear, observe = function(mean, x) {
+    mean + stats::rlnorm(length(mean)) - exp(0.5)
+  }),
   `Unequal variance` = surface(normal(5), linear, observe = function(mean, x) {
     mean + stats::rnorm(length(mean)) * outer(exp(x$V1 / 2), c(0.7, 2))
   }),
   Binary = surface(normal(5), linear, observe = coin, link = stats::plogis),
   `Rare binary` = surface(
-    normal(5), function(x) 0.6 * linear(x) - 2.5, function(x) 0.5,
-    observe = coin, link = stats::plogis
+    normal(5),
+    function(x) 0.6 * linear(x) - 2.5,
+    function(x) 0.5,
+    observe = coin,
+    link = stats::plogis
   ),
   `Time trend` = surface(normal(5), linear, trend = function(step) step / 100)
 )
 
 benchmark_scenarios <- function() {
   c(
-    stats::setNames(lapply(1:10, plgpdesign::scenario_ihdp), paste("IHDP", 1:10)),
+    stats::setNames(
+      lapply(1:10, plgpdesign::scenario_ihdp),
+      paste("IHDP", 1:10)
+    ),
     made_up,
-    stats::setNames(lapply(real_trials(), resampled), c("ACTG 175", "NSW", "OPT"))
+    stats::setNames(
+      lapply(real_trials(), resampled),
+      c("ACTG 175", "NSW", "OPT")
+    )
   )
 }
 
@@ -139,7 +167,8 @@ is_nonlinear <- function(scenario, name) {
   world <- withr::with_seed(1, scenario$draw())
   if (startsWith(name, "IHDP")) {
     world <- plgpdesign:::ihdp_surface(
-      plgpdesign::ihdp, as.integer(sub("IHDP ", "", name))
+      plgpdesign::ihdp,
+      as.integer(sub("IHDP ", "", name))
     )
     world$pool <- world$x
   }

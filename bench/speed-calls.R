@@ -8,7 +8,9 @@ shapes <- data.frame(
 
 time_shape <- function(pool, enrolled, d, paper) {
   # The paper's rule holds 8 bytes for each candidate and enrolled unit.
-  if (paper) enrolled <- min(enrolled, 2e8 / pool)
+  if (paper) {
+    enrolled <- min(enrolled, 2e8 / pool)
+  }
   model <- if (paper) plgp_paper_model() else plgp_model()
   rule <- if (paper) plgp_paper_rule() else plgp_rule()
   units <- mixed_pool(pool, d)
@@ -25,7 +27,17 @@ time_shape <- function(pool, enrolled, d, paper) {
   small <- pool <= 1e4 && enrolled <= 500
   trial <- fit <- NULL
   first <- peak_memory({
-    time("design", trial <- plgp_design(y ~ ., units, enrolled, model = model, rule = rule, seed = 1))
+    time(
+      "design",
+      trial <- plgp_design(
+        y ~ .,
+        units,
+        enrolled,
+        model = model,
+        rule = rule,
+        seed = 1
+      )
+    )
     done <- with_outcomes(trial)
     time("fit", fit <- plgp_fit(done))
   })
@@ -44,13 +56,23 @@ time_shape <- function(pool, enrolled, d, paper) {
     time("summary", summary(done), enrolled < 5000)
     time("plan", plgp_plan(done, min(pool, 2 * enrolled)), small)
     time("test", plgp_test(done), small)
-    time("simulate 10", plgp_simulate(scenario, strategy, enrolled, 10, 1), small)
+    time(
+      "simulate 10",
+      plgp_simulate(scenario, strategy, enrolled, 10, 1),
+      small
+    )
   })
   message(pool, " ", enrolled, " ", d, ": ", toString(times))
   c(
     model = if (paper) "paper" else "default",
-    format(c(pool = pool, enrolled = enrolled, covariates = d), big.mark = ",", trim = TRUE, scientific = FALSE),
-    unlist(times), `peak GB` = sprintf("%.2f", max(first, rest))
+    format(
+      c(pool = pool, enrolled = enrolled, covariates = d),
+      big.mark = ",",
+      trim = TRUE,
+      scientific = FALSE
+    ),
+    unlist(times),
+    `peak GB` = sprintf("%.2f", max(first, rest))
   )
 }
 

@@ -3,8 +3,11 @@
 versus <- function(work, ours, peer, theirs) {
   message(work, ": ", as_time(ours), " against ", as_time(theirs))
   data.frame(
-    Work = work, plgpdesign = as_time(ours), Against = peer,
-    Time = as_time(theirs), `Times faster` = signif(theirs / ours, 2),
+    Work = work,
+    plgpdesign = as_time(ours),
+    Against = peer,
+    Time = as_time(theirs),
+    `Times faster` = signif(theirs / ours, 2),
     check.names = FALSE
   )
 }
@@ -21,8 +24,10 @@ time_designs <- function() {
   products <- one_core_products()
   rbind(
     versus(
-      "Paper's design, 400 of 400", seconds(paper_design(small, 400)),
-      "the same algorithm in vectorised R", seconds(incremental_design(small, 400), 2)
+      "Paper's design, 400 of 400",
+      seconds(paper_design(small, 400)),
+      "the same algorithm in vectorised R",
+      seconds(incremental_design(small, 400), 2)
     ),
     versus(
       "Paper's synthetic study, 1,000 replicates",
@@ -31,36 +36,49 @@ time_designs <- function() {
       50 * seconds(replicate(20, synthetic_replicate()))
     ),
     versus(
-      "Paper's design, 300 of 10,000", seconds(paper_design(medium, 300)),
-      "a `laGP` predict-and-update loop", seconds(lagp_design(medium, 300))
+      "Paper's design, 300 of 10,000",
+      seconds(paper_design(medium, 300)),
+      "a `laGP` predict-and-update loop",
+      seconds(lagp_design(medium, 300))
     ),
     versus(
-      "Paper's design, 500 of 100,000", seconds(paper_design(large, 500), 3),
-      "one BLAS product per pick, on one core", products
+      "Paper's design, 500 of 100,000",
+      seconds(paper_design(large, 500), 3),
+      "one BLAS product per pick, on one core",
+      products
     ),
     versus(
       "The same with omega = 10, where looking ahead fails",
       seconds(paper_design(large, 500, 10)),
-      "one BLAS product per pick, on one core", products
+      "one BLAS product per pick, on one core",
+      products
     )
   )
 }
 
 # In a process of its own, since BLAS reads its thread count at start-up.
 one_core_products <- function() {
-  callr::r(function() {
-    source(file.path("bench", "measure.R"))
-    source(file.path("bench", "references.R"))
-    products_seconds(1e5, 500)
-  }, env = c(OPENBLAS_NUM_THREADS = "1"))
+  callr::r(
+    function() {
+      source(file.path("bench", "measure.R"))
+      source(file.path("bench", "references.R"))
+      products_seconds(1e5, 500)
+    },
+    env = c(OPENBLAS_NUM_THREADS = "1")
+  )
 }
 
 # A peer that has taken longer than the fastest so far is stopped.
 time_fit <- function(n) {
   x <- matrix(stats::runif(n * 10), n)
   arm <- rep_len(0:1, n)
-  y <- 10 * sin(pi * x[, 1] * x[, 2]) + 20 * (x[, 3] - 0.5)^2 + 10 * x[, 4] +
-    5 * x[, 5] + arm + stats::rnorm(n)
+  y <- 10 *
+    sin(pi * x[, 1] * x[, 2]) +
+    20 * (x[, 3] - 0.5)^2 +
+    10 * x[, 4] +
+    5 * x[, 5] +
+    arm +
+    stats::rnorm(n)
   data <- data.frame(x, arm, y)
   times <- numeric()
   for (name in names(peer_fits)) {
@@ -76,7 +94,8 @@ time_fit <- function(n) {
   versus(
     sprintf("Default fit, n = %s, d = 10", format(n, big.mark = ",")),
     seconds(plgp_fit(y ~ ., data)),
-    sprintf("`%s`, the fastest of three", names(which.min(times))), min(times)
+    sprintf("`%s`, the fastest of three", names(which.min(times))),
+    min(times)
   )
 }
 
@@ -87,17 +106,33 @@ time_trial_tools <- function() {
     plgp_assign(plgp_design(formula, seed = 1), units)
   }
   # carat takes categories only, so both get three binary covariates.
-  binary <- carat::getData(200, 3, rep(2, 3), rep(0.5, 6), "linear", rep(1, 6), 0, 0, 1, "DoptBCD")
+  binary <- carat::getData(
+    200,
+    3,
+    rep(2, 3),
+    rep(0.5, 6),
+    "linear",
+    rep(1, 6),
+    0,
+    0,
+    1,
+    "DoptBCD"
+  )
   trial <- assign(as.data.frame(t(binary[1:3, ])))
-  trial <- plgp_record(trial, stats::setNames(unlist(binary["outcome", ]), 1:200))
+  trial <- plgp_record(
+    trial,
+    stats::setNames(unlist(binary["outcome", ]), 1:200)
+  )
   rbind(
     versus(
-      "Assigning a cohort of 1,000, d = 10", seconds(assign(cohort)),
+      "Assigning a cohort of 1,000, d = 10",
+      seconds(assign(cohort)),
       "`covadap::DABCD`",
       seconds(covadap::DABCD(cohort, all.cat = FALSE, print.results = FALSE))
     ),
     versus(
-      "`plgp_test()`, n = 200, d = 3, 999 replicates", seconds(plgp_test(trial, 999)),
+      "`plgp_test()`, n = 200, d = 3, 999 replicates",
+      seconds(plgp_test(trial, 999)),
       "`carat::rand.test` with Atkinson's coin",
       seconds(carat::rand.test(binary, Reps = 999, method = "DoptBCD"))
     )

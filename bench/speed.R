@@ -3,7 +3,14 @@
 #   Rscript bench/speed.R [peers] [calls] [loops]
 # Needs laGP, hetGP, DiceKriging, covadap and carat, and Linux for the memory.
 library(plgpdesign)
-for (file in c("measure", "references", "speed-peers", "speed-calls", "speed-loops", "markdown")) {
+for (file in c(
+  "measure",
+  "references",
+  "speed-peers",
+  "speed-calls",
+  "speed-loops",
+  "markdown"
+)) {
   source(file.path("bench", paste0(file, ".R")))
 }
 
@@ -17,9 +24,15 @@ for (name in if (length(wanted) > 0) wanted else names(parts)) {
 }
 
 processor <- grep("^model name", readLines("/proc/cpuinfo"), value = TRUE)
-fill_in(file.path("docs", "speed.md"), "machine", sprintf(
-  "Measured on %d cores of an %s (AVX2: %s), with R %s and the BLAS `%s`.",
-  length(processor), sub(".*: ", "", processor[1]),
-  if (plgpdesign:::cpp_has_avx2()) "yes" else "no", getRversion(),
-  basename(dirname(extSoftVersion()[["BLAS"]]))
-))
+fill_in(
+  file.path("docs", "speed.md"),
+  "machine",
+  sprintf(
+    "Measured on %d cores of an %s (AVX2: %s), with R %s and the BLAS `%s`.",
+    length(processor),
+    sub(".*: ", "", processor[1]),
+    if (plgpdesign:::cpp_has_avx2()) "yes" else "no",
+    getRversion(),
+    basename(dirname(extSoftVersion()[["BLAS"]]))
+  )
+)

@@ -1,6 +1,6 @@
 # Measures what the docs claim besides savings and speed, and writes
 # docs/validity.md. From the package's root:
-#   Rscript bench/validity.R [size] [test] [plan] [balance] [conditional] [shortlist]
+#   Rscript bench/validity.R [part ...]
 library(plgpdesign)
 for (file in c("scenarios", "peers", "markdown")) {
   source(file.path("bench", paste0(file, ".R")))
@@ -8,19 +8,29 @@ for (file in c("scenarios", "peers", "markdown")) {
 options(plgp.threads = 1)
 
 percent <- function(hits) {
-  sprintf("%.1f%% (%.1f)", 100 * mean(hits), 100 * stats::sd(hits) / sqrt(length(hits)))
+  sprintf(
+    "%.1f%% (%.1f)",
+    100 * mean(hits),
+    100 * stats::sd(hits) / sqrt(length(hits))
+  )
 }
 
 by_row <- function(cases, measure) {
-  do.call(rbind, lapply(names(cases), function(name) {
-    data.frame(Case = name, measure(cases[[name]]), check.names = FALSE)
-  }))
+  do.call(
+    rbind,
+    lapply(names(cases), function(name) {
+      data.frame(Case = name, measure(cases[[name]]), check.names = FALSE)
+    })
+  )
 }
 
 # Records `outcome(units)` for everyone pending.
 observe <- function(trial, outcome) {
   units <- plgp_pending(trial)
-  suppressWarnings(plgp_record(trial, stats::setNames(outcome(units), units$id)))
+  suppressWarnings(plgp_record(
+    trial,
+    stats::setNames(outcome(units), units$id)
+  ))
 }
 
 false_positives <- function() {
@@ -28,57 +38,104 @@ false_positives <- function() {
   cases <- list(
     `No signal` = null(normal(10), function(x) 0 * x$V1),
     Friedman = null(uniform(10), friedman),
-    `Rare binary` = null(normal(5), function(x) 0.6 * linear(x) - 2.5, observe = coin, link = stats::plogis),
-    `Skewed, unequal noise` = null(normal(5), linear, observe = function(mean, x) {
-      mean + (stats::rexp(length(mean)) - 1) * rep(1:2, each = nrow(x))
-    })
+    `Rare binary` = null(
+      normal(5),
+      function(x) 0.6 * linear(x) - 2.5,
+      observe = coin,
+      link = stats::plogis
+    ),
+    `Skewed, unequal noise` = null(
+      normal(5),
+      linear,
+      observe = function(mean, x) {
+        mean + (stats::rexp(length(mean)) - 1) * rep(1:2, each = nrow(x))
+      }
+    )
   )
   by_row(cases, function(scenario) {
-    strategies <- list(Default = list(), `learn = TRUE` = list(rule = plgp_rule(learn = TRUE)))
+    strategies <- list(
+      Default = list(),
+      `learn = TRUE` = list(rule = plgp_rule(learn = TRUE))
+    )
     results <- as.data.frame(plgp_simulate(scenario, strategies, 100, 1000, 1))
     results <- results[is.na(results$error), ]
-    lapply(split(results$conf.low > 0 | results$conf.high < 0, results$strategy), percent)
+    lapply(
+      split(results$conf.low > 0 | results$conf.high < 0, results$strategy),
+      percent
+    )
   })
 }
 
 test_size <- function() {
-  arrivals <- function(seed) plgp_assign(plgp_design(y ~ V1 + V2 + V3 + V4, seed = seed), columns(4)[1:40, ])
+  arrivals <- function(seed) {
+    plgp_assign(
+      plgp_design(y ~ V1 + V2 + V3 + V4, seed = seed),
+      columns(4)[1:40, ]
+    )
+  }
   cohort <- function(seed) {
-    trial <- plgp_next(plgp_design(y ~ ., columns(4), seed = seed), 40, assign = FALSE)
+    trial <- plgp_next(
+      plgp_design(y ~ ., columns(4), seed = seed),
+      40,
+      assign = FALSE
+    )
     plgp_assign(trial, plgp_pending(trial)$id)
   }
   picked <- function(seed) plgp_design(y ~ ., columns(4), n = 40, seed = seed)
   cases <- list(
-    `Arrivals (exact)` = list(arrivals, 0), `Arrivals, time trend (exact)` = list(arrivals, 0.1),
+    `Arrivals (exact)` = list(arrivals, 0),
+    `Arrivals, time trend (exact)` = list(arrivals, 0.1),
     `Invited cohort, time trend (exact)` = list(cohort, 0.1),
     `Picked with arms (approximate)` = list(picked, 0)
   )
   by_row(cases, function(case) {
-    list(`Rejected at 5%` = percent(vapply(1:2000, function(seed) {
-      trial <- observe(case[[1]](seed), function(units) {
-        linear(units) + units$V2^2 + case[[2]] * units$step + stats::rnorm(40)
-      })
-      plgp_test(trial, 19)$p.value <= 0.05
-    }, NA)))
+    list(
+      `Rejected at 5%` = percent(vapply(
+        1:2000,
+        function(seed) {
+          trial <- observe(case[[1]](seed), function(units) {
+            linear(units) +
+              units$V2^2 +
+              case[[2]] * units$step +
+              stats::rnorm(40)
+          })
+          plgp_test(trial, 19)$p.value <= 0.05
+        },
+        NA
+      ))
+    )
   })
 }
 
 plan_error <- function() {
   cases <- list(
-    `d = 5, r2 = 0, n = 100` = c(5, 0, 100), `d = 5, r2 = 0.5, n = 50` = c(5, 0.5, 50),
+    `d = 5, r2 = 0, n = 100` = c(5, 0, 100),
+    `d = 5, r2 = 0.5, n = 50` = c(5, 0.5, 50),
     `d = 10, r2 = 0.8, n = 100` = c(10, 0.8, 100)
   )
   by_row(cases, function(case) {
     covariates <- normal(case[1])
     scenario <- surface(
-      covariates, function(x) rowSums(x) * sqrt(case[2] / case[1]),
-      observe = function(mean, x) mean + stats::rnorm(length(mean), sd = sqrt(1 - case[2]))
+      covariates,
+      function(x) rowSums(x) * sqrt(case[2] / case[1]),
+      observe = function(mean, x) {
+        mean + stats::rnorm(length(mean), sd = sqrt(1 - case[2]))
+      }
     )
-    plan <- plgp_plan(plgp_design(y ~ ., covariates()), case[3], sd = 1, r2 = case[2])
-    strategies <- list(design = list(), random = list(rule = plgp_random_rule()))
+    plan <- plgp_plan(
+      plgp_design(y ~ ., covariates()),
+      case[3],
+      sd = 1,
+      r2 = case[2]
+    )
+    strategies <- list(
+      design = list(),
+      random = list(rule = plgp_random_rule())
+    )
     sim <- summary(plgp_simulate(scenario, strategies, case[3], 500, 1))
     list(
-      Allocation = sim$strategy, Planned = sprintf("%.3f", plan$table$std.error),
+      Allocation = sim$strategy,
+      Planned = sprintf("%.3f", plan$table$std.error),
       Simulated = sprintf("%.3f (%.3f)", sim$rmse, sim$rmse_se)
     )
   })
@@ -86,33 +143,55 @@ plan_error <- function() {
 
 # Atkinson's loss: how many units' worth of information the imbalance costs.
 arrival_balance <- function() {
-  cases <- list(`n = 50, d = 3` = c(50, 3), `n = 200, d = 5` = c(200, 5), `n = 200, d = 10` = c(200, 10))
+  cases <- list(
+    `n = 50, d = 3` = c(50, 3),
+    `n = 200, d = 5` = c(200, 5),
+    `n = 200, d = 10` = c(200, 10)
+  )
   by_row(cases, function(case) {
     losses <- replicate(200, {
       units <- columns(case[2])[seq_len(case[1]), ]
-      trial <- plgp_assign(plgp_design(stats::reformulate(names(units), "y")), units)
+      trial <- plgp_assign(
+        plgp_design(stats::reformulate(names(units), "y")),
+        units
+      )
       treated <- cbind(plgp_pending(trial)$arm != "control", atkinson(units))
       x <- cbind(1, as.matrix(units))
-      loss <- function(terms) colSums(stats::lm.fit(terms, 2 * treated - 1)$fitted.values^2)
+      loss <- function(terms) {
+        colSums(stats::lm.fit(terms, 2 * treated - 1)$fitted.values^2)
+      }
       c(loss(x), loss(cbind(x, stats::poly(x[, -1], degree = 2))) - loss(x))
     })
-    cells <- sprintf("%.2f (%.2f)", rowMeans(losses), apply(losses, 1, stats::sd) / sqrt(200))
-    stats::setNames(as.list(cells), paste(rep(c("Linear:", "Quadratic:"), each = 2), c("ours", "Atkinson")))
+    cells <- sprintf(
+      "%.2f (%.2f)",
+      rowMeans(losses),
+      apply(losses, 1, stats::sd) / sqrt(200)
+    )
+    stats::setNames(
+      as.list(cells),
+      paste(rep(c("Linear:", "Quadratic:"), each = 2), c("ours", "Atkinson"))
+    )
   })
 }
 
 conditional_coverage <- function() {
   cases <- made_up[c(
-    "Linear, d = 10", "Friedman, varying effect", "Bump, d = 4", "Factors",
+    "Linear, d = 10",
+    "Friedman, varying effect",
+    "Bump, d = 4",
+    "Factors",
     "Steps, varying effect"
   )]
   by_row(cases, function(scenario) {
     lapply(c(`n = 100` = 100, `n = 300` = 300), function(n) {
       percent(replicate(50, {
         world <- scenario$draw()
-        trial <- observe(plgp_design(y ~ ., world$pool, n = n), function(units) {
-          world$outcomes[cbind(units$id, as.integer(units$arm))]
-        })
+        trial <- observe(
+          plgp_design(y ~ ., world$pool, n = n),
+          function(units) {
+            world$outcomes[cbind(units$id, as.integer(units$arm))]
+          }
+        )
         effects <- stats::predict(plgp_fit(trial), world$pool)
         truth <- world$mean[, 2] - world$mean[, 1]
         mean(effects$conf.low <= truth & truth <= effects$conf.high)
@@ -124,30 +203,57 @@ conditional_coverage <- function() {
 # Equal costs by unit make the rule rank every candidate. Both trials are judged
 # by the posterior variance over the whole pool, at the priors' centres.
 shortlist_loss <- function() {
-  cases <- list(`300 of 16,000, d = 10` = c(300, 10), `1,000 of 16,000, d = 5` = c(1000, 5))
+  cases <- list(
+    `300 of 16,000, d = 10` = c(300, 10),
+    `1,000 of 16,000, d = 5` = c(1000, 5)
+  )
   inside <- asNamespace("plgpdesign")
   by_row(cases, function(case) {
     ratios <- replicate(4, {
       pool <- data.frame(matrix(stats::rnorm(16000 * case[2]), 16000), cost = 1)
-      variance <- vapply(list(NULL, "cost"), function(cost) {
-        trial <- plgp_design(y ~ . - cost, pool, case[1], rule = plgp_rule(cost = cost))
-        units <- plgp_pending(trial)
-        encoder <- inside$trial_encoder(trial)
-        table <- inside$parameter_table(trial$model, 2, encoder$columns, 1)
-        inside$population_posterior(
-          table, table$centre, encoder, encoder$encode(units$id), as.integer(units$arm),
-          numeric(case[1]), 1:16000
-        )$variance[case[1] + 1]
-      }, 0)
+      variance <- vapply(
+        list(NULL, "cost"),
+        function(cost) {
+          trial <- plgp_design(
+            y ~ . - cost,
+            pool,
+            case[1],
+            rule = plgp_rule(cost = cost)
+          )
+          units <- plgp_pending(trial)
+          encoder <- inside$trial_encoder(trial)
+          table <- inside$parameter_table(trial$model, 2, encoder$columns, 1)
+          inside$population_posterior(
+            table,
+            table$centre,
+            encoder,
+            encoder$encode(units$id),
+            as.integer(units$arm),
+            numeric(case[1]),
+            1:16000
+          )$variance[case[1] + 1]
+        },
+        0
+      )
       100 * (1 - variance[2] / variance[1])
     })
-    list(`Precision lost` = sprintf("%.2f%% (%.2f)", mean(ratios), stats::sd(ratios) / 2))
+    list(
+      `Precision lost` = sprintf(
+        "%.2f%% (%.2f)",
+        mean(ratios),
+        stats::sd(ratios) / 2
+      )
+    )
   })
 }
 
 parts <- list(
-  size = false_positives, test = test_size, plan = plan_error, balance = arrival_balance,
-  conditional = conditional_coverage, shortlist = shortlist_loss
+  size = false_positives,
+  test = test_size,
+  plan = plan_error,
+  balance = arrival_balance,
+  conditional = conditional_coverage,
+  shortlist = shortlist_loss
 )
 wanted <- commandArgs(trailingOnly = TRUE)
 for (name in if (length(wanted) > 0) wanted else names(parts)) {

@@ -65,11 +65,11 @@ Numbers, logicals, dates, text and factors all work, and so do calls such as
 \code{log(x)}. Every variable must be a column of the data. The kernel supplies
 interactions, so \code{a * b} means \code{a + b}.
 
-Text is trimmed, blanks are missing, and wholly empty rows are skipped. A
-missing number gets the mean and an indicator; a missing category is a level
-of its own. Text that looks like numbers, ids or free text is refused, as are
-levels that differ only in case. \code{factor(x)} in the formula says that \code{x} is
-a category.
+Text is trimmed, blanks are missing, text such as \code{2026-12-31} is a date, and
+wholly empty rows are skipped. A missing number gets the mean and an
+indicator; a missing category is a level of its own. Text that looks like
+numbers, ids or free text is refused, as are levels that differ only in case.
+\code{factor(x)} in the formula says that \code{x} is a category.
 }
 
 \examples{

@@ -27,8 +27,8 @@ those so far. \code{NULL} spans a range.}
 The paper's model, which fixes its own scale, takes neither this nor \code{r2}.}
 
 \item{r2}{A number from 0 to 0.999: the share of that variance which the
-covariates explain in a linear regression. Zero if left out. The plan counts
-the rest as noise, so it errs on the safe side if the surface is curved.}
+covariates explain in a linear regression. Zero if left out. The plan
+counts the rest as noise, which is the safe side if the surface is curved.}
 
 \item{effect}{A number: the true effect at which to compute the power of a
 two-sided test. \code{NULL} for no power.}

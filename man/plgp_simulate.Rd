@@ -45,7 +45,8 @@ with its error, and counted in the summary.
 \examples{
 paper <- plgp_paper_model()
 difference <- function(data, pool) {
-  test <- t.test(data$y[data$arm != "control"], data$y[data$arm == "control"])
+  treated <- data$arm != "control"
+  test <- t.test(data$y[treated], data$y[!treated])
   list(
     estimate = mean(test$conf.int),
     conf.low = test$conf.int[1], conf.high = test$conf.int[2]

@@ -179,7 +179,7 @@ SEXP cpp_encode(SEXP columns, List plan, Rcpp::IntegerVector rows) {
     for (Index i = 0; i < x.rows(); ++i) {
       const double value = column[rows.begin()[i] - 1];
       const bool missing = std::isnan(value);
-      const double entry = level[j] == 0            ? (missing ? fill[j] : value)
+      const double entry = level[j] == 0 ? (missing ? fill[j] : value)
                            : level[j] == NA_INTEGER ? missing
                                                     : value == level[j];
       x(i, j) = (entry - centre[j]) * scale[j];

@@ -155,9 +155,9 @@ inline Rcpp::List to_r(const std::vector<std::vector<Pick>>& replicates) {
       gain(i, r) = std::isnan(pick.gain) ? NA_REAL : pick.gain;
     }
   }
-  return Rcpp::List::create(Rcpp::Named("unit") = unit, Rcpp::Named("arm") = arm,
-                            Rcpp::Named("probability") = probability,
-                            Rcpp::Named("gain") = gain);
+  return Rcpp::List::create(
+      Rcpp::Named("unit") = unit, Rcpp::Named("arm") = arm,
+      Rcpp::Named("probability") = probability, Rcpp::Named("gain") = gain);
 }
 
 }  // namespace plgp

@@ -5,7 +5,9 @@ library <- file.path(getwd(), ".deps", getRversion()[, 1:2])
 dir.create(library, recursive = TRUE, showWarnings = FALSE)
 .libPaths(c(library, .libPaths()))
 Sys.setenv(R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep))
-if (!nzchar(Sys.getenv("MAKEFLAGS"))) Sys.setenv(MAKEFLAGS = "-j2")
+if (!nzchar(Sys.getenv("MAKEFLAGS"))) {
+  Sys.setenv(MAKEFLAGS = "-j2")
+}
 
 # Entries of DESCRIPTION, such as "Rcpp (>= 1.0.10)".
 declared <- function(fields) {
@@ -16,15 +18,21 @@ install_missing <- function(entries) {
   packages <- sub("[ (].*", "", entries)
   oldest <- ifelse(grepl(">=", entries), gsub(".*>= *|[)]", "", entries), "0.0")
   lacking <- function() {
-    present <- mapply(function(package, version) {
-      nzchar(system.file(package = package)) &&
-        utils::packageVersion(package) >= version
-    }, packages, oldest)
+    present <- mapply(
+      function(package, version) {
+        nzchar(system.file(package = package)) &&
+          utils::packageVersion(package) >= version
+      },
+      packages,
+      oldest
+    )
     unique(packages[!present])
   }
   if (length(lacking()) > 0) {
     repos <- getOption("repos")
-    if ("@CRAN@" %in% repos) utils::chooseCRANmirror(FALSE, 1)
+    if ("@CRAN@" %in% repos) {
+      utils::chooseCRANmirror(FALSE, 1)
+    }
     utils::install.packages(lacking(), library, Ncpus = 2)
   }
   if (length(lacking()) > 0) stop("Could not install ", toString(lacking()))
@@ -34,8 +42,10 @@ install_missing(declared(c("Imports", "LinkingTo")))
 message("Building plgpdesign (about a minute the first time)")
 log <- tempfile()
 status <- system2(
-  file.path(R.home("bin"), "R"), c("CMD INSTALL -l", shQuote(library), "."),
-  stdout = log, stderr = log
+  file.path(R.home("bin"), "R"),
+  c("CMD INSTALL -l", shQuote(library), "."),
+  stdout = log,
+  stderr = log
 )
 if (status != 0) {
   writeLines(readLines(log))

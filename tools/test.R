@@ -7,12 +7,16 @@ pattern <- commandArgs(trailingOnly = TRUE)
 results <- as.data.frame(testthat::test_dir(
   file.path("tests", "testthat"),
   filter = if (length(pattern) > 0) pattern[1],
-  package = "plgpdesign", load_package = "installed", reporter = "check",
+  package = "plgpdesign",
+  load_package = "installed",
+  reporter = "check",
   stop_on_failure = FALSE
 ))
 failed <- sum(results$failed, results$error, results$warning)
 cat(sprintf(
   "%d passed, %d failed, %d skipped\n",
-  sum(results$passed), failed, sum(results$skipped)
+  sum(results$passed),
+  failed,
+  sum(results$skipped)
 ))
 quit(status = as.integer(failed > 0))

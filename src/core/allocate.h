@@ -47,7 +47,8 @@ inline std::vector<Pick> assign_arms(const Context& context, const Trial& trial,
 }
 
 inline int take_at_random(std::vector<int>* free, double uniform) {
-  const auto chosen = free->begin() + static_cast<Index>(uniform * free->size());
+  const auto chosen =
+      free->begin() + static_cast<Index>(uniform * free->size());
   const int unit = *chosen;
   free->erase(chosen);
   return unit;

@@ -23,16 +23,15 @@ class Candidates {
     const Index pairs = (size - 1) / (2 * KernelBlock::kRows) + 1;
     const Index rows = (size + 32 * pairs - 1) / (32 * pairs) * 16;
     groups_.resize((size + rows - 1) / rows);
-    parallel_ranges(
-        context, size, rows, 200, [&](Index first, Index count) {
-          Group& group = groups_[first / rows];
-          group.tile.reset(new Tile(
-              context, posterior, units,
-              {members.begin() + first, members.begin() + first + count}));
-          group.last = members[first + count - 1];
-          group.score.resize(count, posterior.model().arms());
-          group.value.resize(count);
-        });
+    parallel_ranges(context, size, rows, 200, [&](Index first, Index count) {
+      Group& group = groups_[first / rows];
+      group.tile.reset(
+          new Tile(context, posterior, units,
+                   {members.begin() + first, members.begin() + first + count}));
+      group.last = members[first + count - 1];
+      group.score.resize(count, posterior.model().arms());
+      group.value.resize(count);
+    });
   }
 
   // The unit with the best score expected under the coin.
@@ -53,7 +52,8 @@ class Candidates {
       }
     }
     if (tied.empty()) throw NotPositiveDefinite();
-    const auto chosen = tied.begin() + static_cast<Index>(uniform * tied.size());
+    const auto chosen =
+        tied.begin() + static_cast<Index>(uniform * tied.size());
     std::nth_element(tied.begin(), chosen, tied.end());
     return *chosen;
   }

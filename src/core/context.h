@@ -50,7 +50,8 @@ void run_threaded(int threads, Index first, Index last, const Task& task) {
       failure = std::current_exception();
     }
     // The calling thread's last task.
-    if ((i - first) % threads == 0 && i + threads >= last) own_end = Clock::now();
+    if ((i - first) % threads == 0 && i + threads >= last)
+      own_end = Clock::now();
   }
   const Clock::time_point end = Clock::now();
   if (end - own_end > 3 * (own_end - start) + std::chrono::milliseconds(1)) {

@@ -91,8 +91,8 @@ PLGP_FLATTEN void distances(Output out, Input a, Input b) {
   }
 }
 
-PLGP_FLATTEN void radial(Shape shape, double scale, const double* squared, Index size,
-            double* value, double* slope) {
+PLGP_FLATTEN void radial(Shape shape, double scale, const double* squared,
+                         Index size, double* value, double* slope) {
   // Capping the exponent keeps later products clear of slow subnormal numbers.
   constexpr double kLargestExponent = 150;
   constexpr Index kStep = 256;
@@ -169,7 +169,8 @@ struct GainTask {
 PLGP_FLATTEN void gains(const GainProblem& problem, double* out) {
   double inverse_pivot[2 * kMaxArms];
   for (Index j = 0; j < problem.residual.cols; ++j) {
-    inverse_pivot[j] = 1 / problem.reduced.data[j * (problem.reduced.stride + 1)];
+    inverse_pivot[j] =
+        1 / problem.reduced.data[j * (problem.reduced.stride + 1)];
   }
   in_chunks(problem.residual.rows, GainTask{problem, inverse_pivot, out});
 }

@@ -91,9 +91,9 @@ class RowContraction {
           const double x = posterior_.x()(top_ + i % height_, leaf.first + k);
           const double cross = x * m(i, 1 + k);
           sums_(i, slots_.weight + weight) +=
-              2 * (leaf.shape == Shape::kDot
-                       ? cross
-                       : x * x * m(i, 0) - 2 * cross + m(i, 1 + leaf.width + k));
+              2 * (leaf.shape == Shape::kDot ? cross
+                                             : x * x * m(i, 0) - 2 * cross +
+                                                   m(i, 1 + leaf.width + k));
         }
       }
     }

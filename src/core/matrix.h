@@ -66,12 +66,12 @@ inline void cholesky(const Context& context, MatrixRef a) {
         !corner.diagonal().allFinite()) {
       throw NotPositiveDefinite();
     }
-    parallel_ranges(
-        context, n - below, 2 * side, width * width,
-        [&](Index first, Index count) {
-          context.dense->solve(output(a.block(below + first, j, count, width)),
-                               input(corner));
-        });
+    parallel_ranges(context, n - below, 2 * side, width * width,
+                    [&](Index first, Index count) {
+                      context.dense->solve(
+                          output(a.block(below + first, j, count, width)),
+                          input(corner));
+                    });
   }
 }
 

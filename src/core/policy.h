@@ -38,7 +38,7 @@ class Policy {
         arms_(static_cast<int>(count.rows())),
         count_(count),
         total_(count.rowwise().sum()),
- weighted_((rule.weight.array() != 1).any()) {}
+        weighted_((rule.weight.array() != 1).any()) {}
 
   bool starting() const { return total_.sum() < rule_.start; }
 

@@ -34,7 +34,10 @@ picks <- function(trial) as.data.frame(trial)[1:5]
 covariate_matrix <- function(table) as.matrix(table[grep("^x", names(table))])
 
 expect_refusal <- function(code, pattern, kind = NULL) {
-  error <- expect_error(code, class = paste(c("plgp_error", kind), collapse = "_"))
+  error <- expect_error(
+    code,
+    class = paste(c("plgp_error", kind), collapse = "_")
+  )
   expect_match(gsub("\\s+", " ", conditionMessage(error)), pattern)
 }
 

@@ -7,7 +7,9 @@ squared_distance <- function(a, b) {
   })
 }
 
-dense_rbf <- function(omega) function(a, b) exp(-squared_distance(a, b) / (2 * omega))
+dense_rbf <- function(omega) {
+  function(a, b) exp(-squared_distance(a, b) / (2 * omega))
+}
 
 dense_dot <- function(omega) function(a, b) omega + a %*% t(b)
 
@@ -23,15 +25,21 @@ dense_matern <- function(nu, lengthscale) {
 paper_posterior <- function(x, t, y, kernel, mu0, s0, s_eps) {
   inverse <- solve(diag(length(t)) / s_eps + kernel(x, x))
   precision <- s0 + drop(t %*% inverse %*% t)
-  list(mean = (s0 * mu0 + drop(t %*% inverse %*% y)) / precision, precision = precision)
+  list(
+    mean = (s0 * mu0 + drop(t %*% inverse %*% y)) / precision,
+    precision = precision
+  )
 }
 
 # The joint covariance of g over every unit in every arm, arm after arm, from
 # the terms' matrices and their variances.
 joint_covariance <- function(terms, shared, own) {
-  Reduce(`+`, lapply(seq_along(terms), function(j) {
-    kronecker(shared[j] + diag(own[j, ], ncol(own)), terms[[j]])
-  }))
+  Reduce(
+    `+`,
+    lapply(seq_along(terms), function(j) {
+      kronecker(shared[j] + diag(own[j, ], ncol(own)), terms[[j]])
+    })
+  )
 }
 
 # Universal kriging of linear functionals of the mean outcomes. `target` has a
@@ -49,13 +57,18 @@ dense_kriging <- function(covariance, noise, seen, y, target) {
   weights <- solution[seq_along(seen), , drop = FALSE]
   p <- solve(system)[seq_along(seen), seq_along(seen)]
   list(
-    mean = drop(crossprod(weights, y)), weights = weights,
+    mean = drop(crossprod(weights, y)),
+    weights = weights,
     variance = t(target) %*% covariance %*% target - crossprod(solution, right),
     log_marginal = -drop(
-      y %*% p %*% y + determinant(a)$modulus +
+      y %*%
+        p %*%
+        y +
+        determinant(a)$modulus +
         determinant(t(h) %*% solve(a, h))$modulus +
         (length(y) - arms) * log(2 * pi)
-    )[1] / 2
+    )[1] /
+      2
   )
 }
 
@@ -73,7 +86,9 @@ standardise <- function(x, reference = x) {
 # A kernel whose parameters are all given, so that only variances are learned.
 fixed_kernel <- function() kernel_dot(0.5) + kernel_matern(2.5, 1.2)
 
-fixed_terms <- function(x) list(dense_dot(0.5)(x, x), dense_matern(2.5, 1.2)(x, x))
+fixed_terms <- function(x) {
+  list(dense_dot(0.5)(x, x), dense_matern(2.5, 1.2)(x, x))
+}
 
 # A fit's learned values, from its public summary.
 learned_values <- function(fit, pattern) {

@@ -2,13 +2,63 @@
 # argument replaced or damaged.
 
 odd_values <- list(
-  NULL, NA, NA_real_, NA_character_, NaN, Inf, -Inf, 0, -1, 1, 2L, 0.5, 1e-300,
-  1e300, 2^31, TRUE, FALSE, "", " ", "a", "x1", "id", "y", "{x}", "\xe9", "\u00e9",
-  c("a", "a"), c("x1", "x2"), c(1, NA), c(1, 2), c(a = 1, b = 2), 1:3, 1i, as.raw(1),
-  numeric(), character(), logical(), factor("a"), as.Date("2026-01-01"), list(),
-  list(1, "a"), list(a = list()), matrix(1:4, 2), matrix(0, 0, 2), array(0, 2:4),
-  data.frame(), data.frame(id = 1), sum, function(...) NULL, emptyenv(), y ~ 1,
-  ~x1, y ~ y, y ~ x1 | x2, y ~ poly(x1, 2), y ~ log(nothing), 1 ~ x1
+  NULL,
+  NA,
+  NA_real_,
+  NA_character_,
+  NaN,
+  Inf,
+  -Inf,
+  0,
+  -1,
+  1,
+  2L,
+  0.5,
+  1e-300,
+  1e300,
+  2^31,
+  TRUE,
+  FALSE,
+  "",
+  " ",
+  "a",
+  "x1",
+  "id",
+  "y",
+  "{x}",
+  "\xe9",
+  "\u00e9",
+  c("a", "a"),
+  c("x1", "x2"),
+  c(1, NA),
+  c(1, 2),
+  c(a = 1, b = 2),
+  1:3,
+  1i,
+  as.raw(1),
+  numeric(),
+  character(),
+  logical(),
+  factor("a"),
+  as.Date("2026-01-01"),
+  list(),
+  list(1, "a"),
+  list(a = list()),
+  matrix(1:4, 2),
+  matrix(0, 0, 2),
+  array(0, 2:4),
+  data.frame(),
+  data.frame(id = 1),
+  sum,
+  function(...) NULL,
+  emptyenv(),
+  y ~ 1,
+  ~x1,
+  y ~ y,
+  y ~ x1 | x2,
+  y ~ poly(x1, 2),
+  y ~ log(nothing),
+  1 ~ x1
 )
 
 one_of <- function(x) x[[sample.int(length(x), 1)]]
@@ -16,20 +66,47 @@ one_of <- function(x) x[[sample.int(length(x), 1)]]
 odd_column <- function(x) {
   n <- length(x)
   number <- suppressWarnings(as.numeric(x))
-  spoil <- function(value) replace(if (is.factor(x)) as.character(x) else x, sample.int(n, 1), value)
+  spoil <- function(value) {
+    replace(if (is.factor(x)) as.character(x) else x, sample.int(n, 1), value)
+  }
   one_of(list(
-    NULL, rep(NA, n), rep(x[1], n), rev(x), as.character(x), factor(x),
-    paste0(" ", x, " "), as.list(x), cbind(number, number), I(x), number > 0,
-    number * 1e90, number * 1e-90, number * 1e200, number * 1e-200, number + 1e12,
-    number * 1i, .Date(number), .POSIXct(number), as.difftime(number, units = "hours"),
-    spoil(NA), spoil(NaN), spoil(Inf), spoil(1e50), spoil("."), spoil(""),
-    spoil("\xe9"), spoil("{"), spoil(x[1]), rep_len(c("a", "A"), n)
+    NULL,
+    rep(NA, n),
+    rep(x[1], n),
+    rev(x),
+    as.character(x),
+    factor(x),
+    paste0(" ", x, " "),
+    as.list(x),
+    cbind(number, number),
+    I(x),
+    number > 0,
+    number * 1e90,
+    number * 1e-90,
+    number * 1e200,
+    number * 1e-200,
+    number + 1e12,
+    number * 1i,
+    .Date(number),
+    .POSIXct(number),
+    as.difftime(number, units = "hours"),
+    spoil(NA),
+    spoil(NaN),
+    spoil(Inf),
+    spoil(1e50),
+    spoil("."),
+    spoil(""),
+    spoil("\xe9"),
+    spoil("{"),
+    spoil(x[1]),
+    rep_len(c("a", "A"), n)
   ))
 }
 
 odd_table <- function(table) {
   column <- sample.int(ncol(table), 1)
-  switch(sample.int(8, 1, prob = c(10, rep(1, 7))),
+  switch(
+    sample.int(8, 1, prob = c(10, rep(1, 7))),
     {
       table[[column]] <- odd_column(table[[column]])
       table
@@ -40,7 +117,10 @@ odd_table <- function(table) {
     rbind(table, NA),
     as.matrix(table),
     as.list(table),
-    setNames(table, replace(names(table), column, one_of(c("", NA, "x1", "arm"))))
+    setNames(
+      table,
+      replace(names(table), column, one_of(c("", NA, "x1", "arm")))
+    )
   )
 }
 
@@ -58,7 +138,12 @@ damage <- function(x) {
     return(one_of(odd_values))
   }
   i <- sample.int(length(x), 1)
-  suppressWarnings(one_of(list(x[-i], replace(x, i, NA), replace(x, i, 9999L), replace(x, i, -1L))))
+  suppressWarnings(one_of(list(
+    x[-i],
+    replace(x, i, NA),
+    replace(x, i, 9999L),
+    replace(x, i, -1L)
+  )))
 }
 
 fuzz_calls <- function() {
@@ -77,22 +162,38 @@ fuzz_calls <- function() {
   }
   with_rule <- function(maker) function(...) start(rule = maker(...))
   with_model <- function(maker) function(...) start(model = maker(...))
-  with_kernel <- function(maker) function(...) start(model = plgp_model(maker(...)))
+  with_kernel <- function(maker) {
+    function(...) start(model = plgp_model(maker(...)))
+  }
   with_scenario <- function(maker) {
     function(...) plgp_simulate(maker(...), strategies, 10, 1, 1)
   }
   # A method is called by name, so that a damaged object still reaches it.
   list(
-    list(plgp_design,
-      formula = y ~ ., pool = pool, n = 6, id = "id", arms = c("control", "treatment"),
-      model = plgp_model(), rule = plgp_rule(), population = pool, data = data,
-      arm_column = "arm", seed = 1
+    list(
+      plgp_design,
+      formula = y ~ .,
+      pool = pool,
+      n = 6,
+      id = "id",
+      arms = c("control", "treatment"),
+      model = plgp_model(),
+      rule = plgp_rule(),
+      population = pool,
+      data = data,
+      arm_column = "arm",
+      seed = 1
     ),
     list(function(pool) plgp_design(y ~ ., pool, 8, seed = 1), pool = pool),
     list(plgp_next, design = trial, n = 2, among = 1:30, assign = TRUE),
     list(plgp_assign, design = trial, units = pool[31:34, ]),
     list(plgp_add, design = trial, units = pool[31:34, ], population = TRUE),
-    list(plgp_record, design = trial, outcomes = transform(data, y = 1:14), amend = TRUE),
+    list(
+      plgp_record,
+      design = trial,
+      outcomes = transform(data, y = 1:14),
+      amend = TRUE
+    ),
     list(plgp_drop, design = trial, id = 3, type = "lost", reason = "moved"),
     list(plgp_gain, design = trial),
     list(plgp_pending, design = trial),
@@ -101,47 +202,124 @@ fuzz_calls <- function() {
     list(plgp_fit, formula = trial),
     list(plgp_test, design = trial, reps = 5),
     list(summary.plgp_design, object = trial, blind = FALSE),
-    list(plot.plgp_design, x = trial, type = "picks", covariates = c("x1", "x2")),
-    list(plgp_plan,
-      design = trial, sizes = 20, sd = 1, r2 = 0.5, effect = 1, dropout = 0.1,
-      width = 1, level = 0.9, reps = 1
+    list(
+      plot.plgp_design,
+      x = trial,
+      type = "picks",
+      covariates = c("x1", "x2")
     ),
-    list(plgp_fit,
-      formula = y ~ x1 + x2 + site, data = data, arm_column = "arm", control = "control",
-      model = plgp_model(), population = pool
+    list(
+      plgp_plan,
+      design = trial,
+      sizes = 20,
+      sd = 1,
+      r2 = 0.5,
+      effect = 1,
+      dropout = 0.1,
+      width = 1,
+      level = 0.9,
+      reps = 1
+    ),
+    list(
+      plgp_fit,
+      formula = y ~ x1 + x2 + site,
+      data = data,
+      arm_column = "arm",
+      control = "control",
+      model = plgp_model(),
+      population = pool
     ),
     list(function(data) plgp_fit(y ~ ., data), data = data),
-    list(function(data) plgp_fit(y ~ ., data, model = plgp_paper_model()), data = data),
-    list(function(...) predict(fit, ...),
-      newdata = data, type = "outcome", interval = "prediction", level = 0.9
+    list(
+      function(data) plgp_fit(y ~ ., data, model = plgp_paper_model()),
+      data = data
+    ),
+    list(
+      function(...) predict(fit, ...),
+      newdata = data,
+      type = "outcome",
+      interval = "prediction",
+      level = 0.9
     ),
     list(function(...) augment(fit, ...), newdata = data),
     list(function(...) confint(fit, ...), parm = 1, level = 0.9),
     list(function(...) tidy(fit, ...), conf.int = TRUE, conf.level = 0.9),
-    list(function(...) plot(fit, ...), type = "variation", covariate = "x1", level = 0.9),
+    list(
+      function(...) plot(fit, ...),
+      type = "variation",
+      covariate = "x1",
+      level = 0.9
+    ),
     list(plgp_contrasts, fit = fit, level = 0.9),
     list(plgp_probability, fit = fit, above = 1),
     list(plgp_compare, a = fit, b = fit),
-    list(with_rule(plgp_rule), coin = 0.8, start = 4, ratio = 1:2, strata = "site", learn = TRUE),
+    list(
+      with_rule(plgp_rule),
+      coin = 0.8,
+      start = 4,
+      ratio = 1:2,
+      strata = "site",
+      learn = TRUE
+    ),
     list(with_rule(plgp_rule), cost = 1:2),
     list(with_rule(plgp_random_rule), ratio = c(1, 1), strata = "site"),
     list(with_rule(plgp_paper_rule), start = 6),
     list(with_rule(plgp_custom_rule), fun = sum),
-    list(with_model(plgp_model), kernel = kernel_rbf(), effect = "constant", prior = 0:1, noise_sd = 1),
-    list(with_model(plgp_paper_model), kernel = kernel_dot(1), mu0 = 0, s0 = 1, s_eps = 1),
+    list(
+      with_model(plgp_model),
+      kernel = kernel_rbf(),
+      effect = "constant",
+      prior = 0:1,
+      noise_sd = 1
+    ),
+    list(
+      with_model(plgp_paper_model),
+      kernel = kernel_dot(1),
+      mu0 = 0,
+      s0 = 1,
+      s_eps = 1
+    ),
     list(with_kernel(kernel_matern), nu = 1.5, lengthscale = 1),
     list(with_kernel(kernel_rbf), omega = 1),
     list(with_kernel(kernel_dot), omega = 1),
     list(with_kernel(kernel_custom), fun = tcrossprod),
-    list(plgp_simulate, scenario = scenario, strategies = strategies, sizes = 10, reps = 1, seed = 1),
-    list(simulate_world, pool = pool, outcomes = pool[2:3], effect = 1, trend = identity),
-    list(with_scenario(scenario_synthetic), model = plgp_paper_model(), size = 20, d = 2),
-    list(with_scenario(scenario_ihdp), replicate = 2, arms = "chosen", size = 20, effect = 4)
+    list(
+      plgp_simulate,
+      scenario = scenario,
+      strategies = strategies,
+      sizes = 10,
+      reps = 1,
+      seed = 1
+    ),
+    list(
+      simulate_world,
+      pool = pool,
+      outcomes = pool[2:3],
+      effect = 1,
+      trend = identity
+    ),
+    list(
+      with_scenario(scenario_synthetic),
+      model = plgp_paper_model(),
+      size = 20,
+      d = 2
+    ),
+    list(
+      with_scenario(scenario_ihdp),
+      replicate = 2,
+      arms = "chosen",
+      size = 20,
+      effect = 4
+    )
   )
 }
 
 has_nan <- function(x) {
-  if (is.list(x)) any(vapply(unclass(x), has_nan, NA)) else is.double(x) && any(is.nan(x))
+  if (is.list(x)) {
+    any(vapply(unclass(x), has_nan, NA))
+  } else {
+    is.double(x) && any(is.nan(x))
+  }
 }
 
 # What users would read from a result.
@@ -169,24 +347,32 @@ fuzz_case <- function(seed, calls) {
   call <- calls[[number]]
   i <- 1 + sample.int(length(call) - 1, 1)
   old <- call[[i]]
-  call[i] <- list(if (runif(1) < 0.2) {
-    one_of(odd_values)
-  } else if (is.data.frame(old)) {
-    odd_table(old)
-  } else if (inherits(old, "plgp_design")) {
-    damage(old)
-  } else {
-    one_of(odd_values)
-  })
-  fault <- function(what) sprintf("seed %d, call %d, `%s`: %s", seed, number, names(call)[i], what)
+  call[i] <- list(
+    if (runif(1) < 0.2) {
+      one_of(odd_values)
+    } else if (is.data.frame(old)) {
+      odd_table(old)
+    } else if (inherits(old, "plgp_design")) {
+      damage(old)
+    } else {
+      one_of(odd_values)
+    }
+  )
+  fault <- function(what) {
+    sprintf("seed %d, call %d, `%s`: %s", seed, number, names(call)[i], what)
+  }
   tryCatch(
     suppressWarnings(classes = "plgp_warning", {
       result <- do.call(call[[1]], call[-1])
-      if (inherits(result, "plgp_object")) utils::capture.output(print(result))
+      if (inherits(result, "plgp_object")) {
+        utils::capture.output(print(result))
+      }
       if (has_nan(visible_numbers(result))) fault("NaN") else "worked"
     }),
     plgp_error = function(error) "refused",
     error = function(error) fault(conditionMessage(error)),
-    warning = function(warning) fault(paste("warning:", conditionMessage(warning)))
+    warning = function(warning) {
+      fault(paste("warning:", conditionMessage(warning)))
+    }
   )
 }

@@ -5,15 +5,26 @@ test_that("contrasts and probabilities follow from coef() and vcov()", {
   expect_equal(contrasts$term, c("b - a", "c - a", "c - b"))
   expect_equal(contrasts$estimate[3], unname(diff(coef(fit))))
   rebased <- plgp_fit(y ~ ., make_data(60, arms = 3), control = "b")
-  expect_equal(unlist(contrasts[3, 4:5]), confint(rebased)["c - b", ], tolerance = 1e-6, ignore_attr = TRUE)
+  expect_equal(
+    unlist(contrasts[3, 4:5]),
+    confint(rebased)["c - b", ],
+    tolerance = 1e-6,
+    ignore_attr = TRUE
+  )
   expect_equal(plgp_probability(fit, confint(fit)[1, 1])[[1]], 0.975)
 })
 
 test_that("tidy tables agree with the accessors", {
   table <- tidy(fit, conf.level = 0.8)
-  expect_equal(cbind(table$conf.low, table$conf.high), unname(confint(fit, level = 0.8)))
+  expect_equal(
+    cbind(table$conf.low, table$conf.high),
+    unname(confint(fit, level = 0.8))
+  )
   expect_equal(table$p.value, unname(2 * (1 - plgp_probability(fit))))
-  expect_equal(glance(fit)[c("nobs", "logLik")], data.frame(nobs = 60, logLik = c(logLik(fit))))
+  expect_equal(
+    glance(fit)[c("nobs", "logLik")],
+    data.frame(nobs = 60, logLik = c(logLik(fit)))
+  )
   units <- augment(fit)
   expect_equal(mean(units$.effect.c), coef(fit)[["c - a"]])
   expect_equal(units$.fitted + units$.resid, units$y)
@@ -39,14 +50,23 @@ test_that("marginal likelihood picks the bandwidth that made the data", {
 test_that("comparisons that mean nothing are refused", {
   data <- make_data()
   fit <- plgp_fit(y ~ ., data)
-  expect_refusal(plgp_compare(fit, plgp_fit(y ~ ., data[-1, ])), "same outcomes")
+  expect_refusal(
+    plgp_compare(fit, plgp_fit(y ~ ., data[-1, ])),
+    "same outcomes"
+  )
   for (model in list(plgp_paper_model(), plgp_model(prior = 0:1))) {
-    expect_refusal(plgp_compare(fit, plgp_fit(y ~ ., data, model = model)), "outcome's units")
+    expect_refusal(
+      plgp_compare(fit, plgp_fit(y ~ ., data, model = model)),
+      "outcome's units"
+    )
   }
 })
 
 test_that("the summary names the estimand, and flags what does not fit", {
-  expect_output(print(summary(fit)), "Average effect on y over the 60 units.*no concern")
+  expect_output(
+    print(summary(fit)),
+    "Average effect on y over the 60 units.*no concern"
+  )
   data <- make_data(60)
   tight <- plgp_fit(y ~ ., data, model = plgp_paper_model(s_eps = 1000))
   expect_output(print(tight), "noise is understated")
@@ -54,15 +74,21 @@ test_that("the summary names the estimand, and flags what does not fit", {
   expect_output(print(plgp_fit(y ~ ., data)), "row 7 is")
 })
 
-test_that("the arm may be written in the formula, and the outcome transformed", {
+test_that("the formula may name the arm, and transform the outcome", {
   data <- make_data()
   expect_equal(
-    coef(plgp_fit(log(exp(y)) ~ arm + x1, data)), coef(plgp_fit(y ~ x1, data))
+    coef(plgp_fit(log(exp(y)) ~ arm + x1, data)),
+    coef(plgp_fit(y ~ x1, data))
   )
 })
 
 test_that("a binary outcome gives a risk difference", {
   data <- transform(make_data(200), y = y > 1)
   difference <- diff(tapply(data$y, data$arm, mean))
-  expect_equal(coef(plgp_fit(y ~ ., data)), difference, tolerance = 0.15, ignore_attr = TRUE)
+  expect_equal(
+    coef(plgp_fit(y ~ ., data)),
+    difference,
+    tolerance = 0.15,
+    ignore_attr = TRUE
+  )
 })

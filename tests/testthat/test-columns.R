@@ -11,7 +11,10 @@ test_that("every kind of pool completes a trial", {
   letter <- rep_len(c("a", "b", "c"), 50)
   labelled <- function(x, ...) structure(x, label = "A label", ...)
   pools <- list(
-    x, x[1], x[0], unname(as.matrix(x)),
+    x,
+    x[1],
+    x[0],
+    unname(as.matrix(x)),
     data.frame(a = factor(letter), b = ordered(x$x1 > 0)),
     data.frame(flag = x$x1 > 0, text = letter),
     data.frame(
@@ -20,11 +23,17 @@ test_that("every kind of pool completes a trial", {
     ),
     new_table(list(
       a = labelled(x$x1, class = "labelled"),
-      b = labelled(c(1, 2)[1 + (x$x2 > 0)], labels = c(no = 1, yes = 2), class = "haven_labelled")
+      b = labelled(
+        c(1, 2)[1 + (x$x2 > 0)],
+        labels = c(no = 1, yes = 2),
+        class = "haven_labelled"
+      )
     )),
     setNames(x, c("body weight", "{odd}", "status"))
   )
-  for (pool in pools) expect_lt(max(abs(complete(pool)$interval - 1)), 0.5)
+  for (pool in pools) {
+    expect_lt(max(abs(complete(pool)$interval - 1)), 0.5)
+  }
   expect_named(plgp_pending(plgp_design(y ~ ., pools[[4]]))[-(1:7)], names(x))
   skip_if_not_installed("tibble")
   expect_identical(complete(tibble::as_tibble(x)), complete(x))
@@ -33,20 +42,40 @@ test_that("every kind of pool completes a trial", {
 test_that("calls in the formula act as precomputed columns, for arrivals too", {
   pool <- transform(make_pool(), x1 = exp(x1), x2 = ifelse(x2 > 0, x2, NA))
   ready <- transform(pool, a = log(x1), b = !is.na(x2))
-  expect_equal(complete(pool, y ~ log(x1) + !is.na(x2)), complete(ready, y ~ a + b))
+  expect_equal(
+    complete(pool, y ~ log(x1) + !is.na(x2)),
+    complete(ready, y ~ a + b)
+  )
 
   arrive <- function(formula, pool) {
-    picks(plgp_assign(plgp_design(formula, pool[1:40, ], n = 9, seed = 1), pool[41:60, ]))
+    picks(plgp_assign(
+      plgp_design(formula, pool[1:40, ], n = 9, seed = 1),
+      pool[41:60, ]
+    ))
   }
   expect_equal(arrive(y ~ scale(x3) + log(x1), pool), arrive(y ~ x3 + a, ready))
-  expect_refusal(arrive(y ~ I(x3 - mean(x3)), pool), "depends on the other rows")
-  expect_refusal(suppressWarnings(complete(pool, y ~ log(x3))), "log\\(x3\\).*row 1")
+  expect_refusal(
+    arrive(y ~ I(x3 - mean(x3)), pool),
+    "depends on the other rows"
+  )
+  expect_refusal(
+    suppressWarnings(complete(pool, y ~ log(x3))),
+    "log\\(x3\\).*row 1"
+  )
 })
 
 test_that("a variable is never borrowed from the workspace", {
   age <- 1:60
-  expect_refusal(plgp_design(y ~ x1 + age, make_pool()), "no column age", "data")
-  expect_refusal(plgp_design(y ~ . - agee, make_pool()), "no column agee", "data")
+  expect_refusal(
+    plgp_design(y ~ x1 + age, make_pool()),
+    "no column age",
+    "data"
+  )
+  expect_refusal(
+    plgp_design(y ~ . - agee, make_pool()),
+    "no column agee",
+    "data"
+  )
   expect_refusal(plgp_fit(age ~ x1, make_data()), "no column age", "data")
 })
 
@@ -66,40 +95,79 @@ test_that("new rows are matched by name, with the stored coding", {
   trial <- make_trial(20, pool[1:40, ])
   new <- pool[c(42, 45), ]
   shuffled <- transform(new[5:1], site = factor(site))
-  expect_equal(picks(plgp_assign(trial, shuffled)), picks(plgp_assign(trial, new)))
+  expect_equal(
+    picks(plgp_assign(trial, shuffled)),
+    picks(plgp_assign(trial, new))
+  )
   expect_refusal(plgp_assign(trial, new[-3]), "no column x2")
   fit <- plgp_fit(trial)
-  expect_equal(predict(fit, shuffled)[-1], predict(fit, pool)[c(42, 45), -1], ignore_attr = TRUE)
+  expect_equal(
+    predict(fit, shuffled)[-1],
+    predict(fit, pool)[c(42, 45), -1],
+    ignore_attr = TRUE
+  )
 
   stranger <- transform(new, site = "elsewhere")
-  expect_equal(tail(as.character(plgp_pending(plgp_assign(trial, stranger))$site), 1), "elsewhere")
-  expect_true(all(predict(fit, stranger, "outcome")$std.error > predict(fit, new, "outcome")$std.error))
-  expect_refusal(plgp_assign(trial, transform(new, x1 = "tall")), "x1 must hold numbers.*tall")
-  expect_refusal(plgp_assign(trial, transform(new, site = "A")), "differ only in case")
+  expect_equal(
+    tail(as.character(plgp_pending(plgp_assign(trial, stranger))$site), 1),
+    "elsewhere"
+  )
+  expect_true(all(
+    predict(fit, stranger, "outcome")$std.error >
+      predict(fit, new, "outcome")$std.error
+  ))
+  expect_refusal(
+    plgp_assign(trial, transform(new, x1 = "tall")),
+    "x1 must hold numbers.*tall"
+  )
+  expect_refusal(
+    plgp_assign(trial, transform(new, site = "A")),
+    "differ only in case"
+  )
 })
 
 test_that("padding, blanks and empty rows give the clean result", {
   clean <- transform(make_pool(), smoker = rep_len(c("No", "Yes", NA), 60))
-  typed <- transform(clean, smoker = rep_len(c("No ", " Yes", "  ", "No", "Yes\u00a0", ""), 60))
+  typed <- transform(
+    clean,
+    smoker = rep_len(c("No ", " Yes", "  ", "No", "Yes\u00a0", ""), 60)
+  )
   typed <- rbind(typed[1:9, ], list(NA, NA, NA, NA, ""), typed[10:60, ], NA)
   expect_equal(complete(typed), complete(clean))
-  expect_equal(complete(transform(typed, smoker = factor(smoker))), complete(clean))
+  expect_equal(
+    complete(transform(typed, smoker = factor(smoker))),
+    complete(clean)
+  )
 })
 
 test_that("doubtful text is refused with its column, values and cause", {
-  with_column <- function(...) plgp_design(y ~ ., data.frame(make_pool(300), ...))
+  with_column <- function(...) {
+    plgp_design(y ~ ., data.frame(make_pool(300), ...))
+  }
   expect_refusal(with_column(bmi = c("1,5", 2:300)), "bmi.*mostly numbers.*1,5")
-  expect_refusal(with_column(bmi = c(".", rep_len(1:3, 299))), 'bmi.*mostly numbers.*"\\."')
-  expect_refusal(with_column(bmi = factor(c(".", 2:300))), "bmi.*mostly numbers")
+  expect_refusal(
+    with_column(bmi = c(".", rep_len(1:3, 299))),
+    'bmi.*mostly numbers.*"\\."'
+  )
+  expect_refusal(
+    with_column(bmi = factor(c(".", 2:300))),
+    "bmi.*mostly numbers"
+  )
   expect_refusal(with_column(sex = c("male", "Male", "f")), "sex.*case.*Male")
-  expect_refusal(with_column(note = paste("seen", 1:300)), "note.*300 different.*free text")
+  expect_refusal(
+    with_column(note = paste("seen", 1:300)),
+    "note.*300 different.*free text"
+  )
   expect_refusal(with_column(pidnum = 7 * (1:300)), "pidnum looks like an id")
-  expect_refusal(with_column(town = factor(rep_len(1:250, 300))), "town has 250 levels")
+  expect_refusal(
+    with_column(town = factor(rep_len(1:250, 300))),
+    "town has 250 levels"
+  )
   pool <- transform(make_pool(), children = c("0", "1", "2", "3+"))
   expect_equal(nrow(complete(pool, y ~ factor(children))$picks), 20)
 })
 
-test_that("a unit with missing covariates stays eligible, and the summary says so", {
+test_that("units with missing covariates stay in, and the summary says so", {
   pool <- make_pool(20)
   pool$x2[1:5] <- NA
   trial <- make_trial(20, pool)
@@ -115,7 +183,10 @@ test_that("degenerate pools still give picks and a sound answer", {
     expect_true(result$interval[1] < 1 && result$interval[2] > 1)
     expect_lt(diff(c(result$interval)), 0.5)
   }
-  expect_refusal(plgp_design(y ~ ., data.frame(a = c(1, Inf))), "a must be finite.*row 2")
+  expect_refusal(
+    plgp_design(y ~ ., data.frame(a = c(1, Inf))),
+    "a must be finite.*row 2"
+  )
 })
 
 test_that("users' braces stay text", {
@@ -123,4 +194,36 @@ test_that("users' braces stay text", {
   trial <- plgp_design(y ~ x, pool, n = 2, seed = 1)
   expect_refusal(plgp_assign(trial, "{stop()}"), "\\{stop\\(\\)\\}")
   expect_refusal(plgp_design(y ~ `{1 + }`, pool), "\\{1 \\+ \\}")
+})
+
+test_that("calls see factors as given, and never compare text as numbers", {
+  pool <- make_pool()
+  pool$stage <- ordered(c("low", "mid", "high"), c("low", "mid", "high"))
+  pool$late <- pool$stage != "low"
+  expect_equal(complete(pool, y ~ I(stage >= "mid")), complete(pool, y ~ late))
+  pool$age <- c(".", 2:60)
+  expect_refusal(complete(pool, y ~ I(age > 50)), "age is text")
+})
+
+test_that("a column that was blank at first takes the type that comes", {
+  trial <- plgp_design(y ~ bmi + site, seed = 1)
+  trial <- plgp_assign(trial, data.frame(id = 1, bmi = "", site = NA))
+  trial <- plgp_assign(trial, data.frame(id = 2, bmi = 21.5, site = "a"))
+  expect_equal(
+    plgp_pending(trial)[c("bmi", "site")],
+    data.frame(bmi = c(NA, 21.5), site = factor(c(NA, "a")))
+  )
+})
+
+test_that("text is read alike however it is encoded, and dates as dates", {
+  clean <- make_pool()
+  clean$town <- c("Cr\u00e9teil", "NY")
+  clean$seen <- as.Date("2026-01-01") + 1:60
+  typed <- transform(clean, seen = format(seen))
+  typed$town[1:2] <- c("Cre\u0301teil", "\uff2e\uff39")
+  expect_equal(complete(typed), complete(clean))
+  typed$seen <- format(clean$seen, "%d/%m/%Y")
+  expect_refusal(complete(typed), "seen must hold Date.*02/01/2026")
+  clean$town[2] <- "NY."
+  expect_refusal(complete(clean), "town.*final point")
 })

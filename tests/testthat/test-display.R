@@ -1,4 +1,7 @@
-pool <- transform(make_pool(80), site = rep_len(c("north", "the <b>*south*"), 80))
+pool <- transform(
+  make_pool(80),
+  site = rep_len(c("north", "the <b>*south*"), 80)
+)
 trial <- plgp_next(make_trial(30, pool, arms = c("sham", "drug")), 5)
 
 drawn <- function(plot, layer) ggplot2::layer_data(plot, layer)
@@ -7,14 +10,19 @@ test_that("the summary counts and averages what the trial holds", {
   units <- as.data.frame(trial)
   report <- summary(trial)
   expect_equal(unlist(report$flow[1, 2:3]), c(table(units$arm)))
-  expect_equal(unlist(report$balance[1, 2:3]), c(tapply(units$x1, units$arm, mean)))
+  expect_equal(
+    unlist(report$balance[1, 2:3]),
+    c(tapply(units$x1, units$arm, mean))
+  )
   expect_equal(report$pending$id, units$id[31:35])
   expect_equal(report$precision$std.error, tidy(plgp_fit(trial))$std.error)
 })
 
 test_that("a blind summary is the same whatever the arms", {
   other <- trial
-  other$log$arm <- rev(other$log$arm[!is.na(other$log$arm)])[cumsum(!is.na(other$log$arm)) + ifelse(is.na(other$log$arm), NA, 0)]
+  other$log$arm <- rev(other$log$arm[!is.na(other$log$arm)])[
+    cumsum(!is.na(other$log$arm)) + ifelse(is.na(other$log$arm), NA, 0)
+  ]
   expect_identical(summary(other, blind = TRUE), summary(trial, blind = TRUE))
   expect_false(identical(summary(other), summary(trial)))
 })
@@ -24,22 +32,38 @@ test_that("plots draw the objects' own numbers", {
   expect_equal(drawn(plot(fit), 2)$xmin, confint(fit)[1])
   expect_equal(drawn(plot(fit, "residuals"), 2)$y, augment(fit)$.std.resid)
   expect_equal(10^drawn(plot(fit, "relevance"), 2)$x, unname(relevance(fit)))
-  expect_equal(range(drawn(plot(fit, covariate = "x1"), 2)$x), range(augment(fit)$x1))
+  expect_equal(
+    range(drawn(plot(fit, covariate = "x1"), 2)$x),
+    range(augment(fit)$x1)
+  )
   expect_equal(nrow(drawn(plot(fit, covariate = "site"), 3)), 2)
   expect_equal(nrow(drawn(plot(trial, "picks"), 2)), 35)
   expect_equal(nrow(drawn(plot(trial, "balance"), 2)), 8)
   precision <- drawn(plot(trial), 1)
-  expect_equal(precision$y[precision$x == 30], tidy(fit)$std.error, tolerance = 0.02)
+  expect_equal(
+    precision$y[precision$x == 30],
+    tidy(fit)$std.error,
+    tolerance = 0.02
+  )
   plan <- plgp_plan(trial, 60, effect = 1, reps = 1)
   expect_true(all(plan$table$power %in% drawn(plot(plan), 1)$y))
-  sim <- plgp_simulate(scenario_ihdp(size = 40), list(a = list()), c(20, 30), 3, 1)
+  sim <- plgp_simulate(
+    scenario_ihdp(size = 40),
+    list(a = list()),
+    c(20, 30),
+    3,
+    1
+  )
   expect_equal(drawn(plot(sim, "rmse"), 2)$y, summary(sim)$rmse)
 })
 
 test_that("objects print their essentials", {
   expect_output(print(trial), "35 assigned, 30 with outcomes, 5 pending")
   expect_output(print(plgp_fit(trial)), "drug - sham")
-  expect_output(print(kernel_dot(1) * kernel_rbf()), "dot\\(omega = 1\\) \\* rbf")
+  expect_output(
+    print(kernel_dot(1) * kernel_rbf()),
+    "dot\\(omega = 1\\) \\* rbf"
+  )
   expect_output(print(plgp_rule(ratio = 1:2)), "85%, in the ratio 1 : 2")
   expect_match(plgp_methods(trial), "probability 0.85.*never read an outcome")
 })

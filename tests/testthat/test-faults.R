@@ -1,7 +1,8 @@
 test_that("a failing custom kernel spoils nothing", {
   mode <- "work"
   kernel <- kernel_custom(function(a, b) {
-    switch(mode,
+    switch(
+      mode,
       work = 1 + tcrossprod(a, b),
       fail = stop("oops"),
       shape = 1,
@@ -13,7 +14,9 @@ test_that("a failing custom kernel spoils nothing", {
   trial <- make_trial(10, model = plgp_model(kernel))
   expected <- picks(plgp_next(trial, 5))
   faults <- c(
-    fail = "custom kernel failed", shape = "must return", missing = "finite",
+    fail = "custom kernel failed",
+    shape = "must return",
+    missing = "finite",
     negative = "positive definite"
   )
   for (mode in names(faults)) {
@@ -21,7 +24,10 @@ test_that("a failing custom kernel spoils nothing", {
     expect_refusal(plgp_fit(trial), faults[[mode]])
   }
   mode <- "interrupt"
-  expect_equal(tryCatch(plgp_next(trial, 5), interrupt = function(i) "stopped"), "stopped")
+  expect_equal(
+    tryCatch(plgp_next(trial, 5), interrupt = function(i) "stopped"),
+    "stopped"
+  )
   mode <- "work"
   expect_identical(picks(plgp_next(trial, 5)), expected)
 })
@@ -34,22 +40,37 @@ test_that("long calls can be interrupted, and the design still works", {
   withr::defer(worker$close())
   for (task in c("pick", "fit", "simulate")) {
     ready <- withr::local_tempfile()
-    worker$call(function(task, ready) {
-      library(plgpdesign)
-      data <- data.frame(matrix(rnorm(2e4), ncol = 4), arm = 0:1, y = rnorm(5000))
-      trial <- plgp_design(y ~ ., data, n = 4, seed = 1)
-      stopped <- tryCatch(interrupt = function(i) TRUE, {
-        file.create(ready)
-        switch(task,
-          pick = plgp_next(trial, 4900),
-          fit = plgp_fit(y ~ ., data),
-          simulate = plgp_simulate(scenario_ihdp(), list(a = list()), 300, 1e4)
+    worker$call(
+      function(task, ready) {
+        library(plgpdesign)
+        data <- data.frame(
+          matrix(rnorm(2e4), ncol = 4),
+          arm = 0:1,
+          y = rnorm(5000)
         )
-        FALSE
-      })
-      c(stopped, nrow(plgp_pending(plgp_next(trial))))
-    }, list(task, ready))
-    while (!file.exists(ready) && worker$is_alive()) Sys.sleep(0.05)
+        trial <- plgp_design(y ~ ., data, n = 4, seed = 1)
+        stopped <- tryCatch(interrupt = function(i) TRUE, {
+          file.create(ready)
+          switch(
+            task,
+            pick = plgp_next(trial, 4900),
+            fit = plgp_fit(y ~ ., data),
+            simulate = plgp_simulate(
+              scenario_ihdp(),
+              list(a = list()),
+              300,
+              1e4
+            )
+          )
+          FALSE
+        })
+        c(stopped, nrow(plgp_pending(plgp_next(trial))))
+      },
+      list(task, ready)
+    )
+    while (!file.exists(ready) && worker$is_alive()) {
+      Sys.sleep(0.05)
+    }
     Sys.sleep(1)
     worker$interrupt()
     worker$poll_process(-1)
@@ -61,13 +82,19 @@ test_that("input past a limit is refused", {
   wide <- matrix(sin(1:2002), 2)
   long <- data.frame(x = sin(1:10001), arm = rep_len(0:1, 10001), y = 1)
   expect_refusal(plgp_design(y ~ ., wide), "1,000 covariate columns", "limit")
-  expect_refusal(plgp_design(y ~ x, long, n = 10001), "10,000 enrolled", "limit")
+  expect_refusal(
+    plgp_design(y ~ x, long, n = 10001),
+    "10,000 enrolled",
+    "limit"
+  )
   expect_refusal(plgp_fit(y ~ x, long), "10,000 enrolled", "limit")
   expect_refusal(plgp_design(y ~ x, arms = letters), "12 arms", "limit")
   expect_refusal(plgp_design(y ~ 1, matrix(0, 6e6, 0)), "5,000,000", "limit")
   withr::local_options(plgp.memory = 0.01)
   expect_refusal(
-    plgp_design(y ~ x, long, n = 500, rule = plgp_paper_rule()), "GB of memory", "limit"
+    plgp_design(y ~ x, long, n = 500, rule = plgp_paper_rule()),
+    "GB of memory",
+    "limit"
   )
 })
 

@@ -18,18 +18,34 @@ test_that("ids match exactly, across types", {
 })
 
 test_that("ids that cannot be matched exactly are refused by name", {
-  expect_refusal(recorded_id(c("007", "008"), data.frame(id = 7, y = 1)), '"7"', "id")
+  expect_refusal(
+    recorded_id(c("007", "008"), data.frame(id = 7, y = 1)),
+    '"7"',
+    "id"
+  )
   expect_refusal(recorded_id(7:8, c(`007` = 1)), "007", "id")
-  expect_refusal(recorded_id(c(1234567890123460, 1), c(`1.23456789012346e+15` = 1)), "e\\+15")
-  expect_refusal(recorded_id(c(2^53 + 2, 1), NULL), "9007199254740994.*too long")
+  expect_refusal(
+    recorded_id(c(1234567890123460, 1), c(`1.23456789012346e+15` = 1)),
+    "e\\+15"
+  )
+  expect_refusal(
+    recorded_id(c(2^53 + 2, 1), NULL),
+    "9007199254740994.*too long"
+  )
   expect_refusal(recorded_id(c(4, 4), NULL), 'repeats the id "4"')
   expect_refusal(recorded_id(1:2, c(`3` = 1)), 'does not know: "3"')
-  expect_refusal(plgp_design(y ~ x, data.frame(id = c(1, NA), x = 1:2)), "no id in row 2")
+  expect_refusal(
+    plgp_design(y ~ x, data.frame(id = c(1, NA), x = 1:2)),
+    "no id in row 2"
+  )
 })
 
 test_that("rows are numbered when there is no id, and arrivals follow on", {
   pool <- make_pool(12)[-1]
-  trial <- plgp_assign(plgp_design(y ~ ., pool[1:10, ], seed = 1), pool[11:12, ])
+  trial <- plgp_assign(
+    plgp_design(y ~ ., pool[1:10, ], seed = 1),
+    pool[11:12, ]
+  )
   expect_equal(plgp_pending(trial)$id, 11:12)
 })
 
@@ -37,6 +53,9 @@ test_that("a known id with other covariates is refused", {
   pool <- make_pool()
   trial <- plgp_design(y ~ ., pool, seed = 1)
   expect_equal(plgp_pending(plgp_assign(trial, pool[5:4, ]))$id, 5:4)
-  expect_refusal(plgp_assign(trial, transform(pool[5, ], x2 = 9)), 'Unit "5" has x2')
+  expect_refusal(
+    plgp_assign(trial, transform(pool[5, ], x2 = 9)),
+    'Unit "5" has x2'
+  )
   expect_refusal(plgp_add(trial, pool[5, ]), 'already has the unit "5"')
 })

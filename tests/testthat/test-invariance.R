@@ -3,12 +3,17 @@ test_that("units of measurement change no pick, and only rescale the answer", {
   trial <- make_trial(30, pool)
   fit <- plgp_fit(trial)
   moved <- plgp_design(
-    y ~ ., transform(pool, x1 = 1000 * x1 + 5e4, x2 = -x2 / 1e6),
-    n = 30, seed = 1
+    y ~ .,
+    transform(pool, x1 = 1000 * x1 + 5e4, x2 = -x2 / 1e6),
+    n = 30,
+    seed = 1
   )
   expect_equal(picks(moved), picks(trial))
   units <- as.data.frame(trial)
-  refit <- plgp_fit(plgp_record(moved, setNames(1000 * units$y + 5000, units$id)))
+  refit <- plgp_fit(plgp_record(
+    moved,
+    setNames(1000 * units$y + 5000, units$id)
+  ))
   expect_equal(coef(refit), 1000 * coef(fit), tolerance = exact)
   expect_equal(confint(refit), 1000 * confint(fit), tolerance = exact)
 })
@@ -28,7 +33,9 @@ test_that("the order of the pool's rows and columns changes no pick", {
 
 test_that("batches split anywhere alike", {
   rules <- list(
-    plgp_rule(), plgp_paper_rule(), plgp_random_rule(c(1, 2)),
+    plgp_rule(),
+    plgp_paper_rule(),
+    plgp_random_rule(c(1, 2)),
     plgp_rule(ratio = c(1, 2))
   )
   pool <- make_pool()
@@ -37,7 +44,8 @@ test_that("batches split anywhere alike", {
     for (assign in c(TRUE, FALSE)) {
       more <- function(trial, n) plgp_next(trial, n, assign = assign)
       expect_identical(
-        picks(more(more(more(start, 3), 7), 10)), picks(more(start, 20))
+        picks(more(more(more(start, 3), 7), 10)),
+        picks(more(start, 20))
       )
     }
     start <- plgp_design(y ~ x1 + x2, rule = rule, seed = 4)
@@ -58,12 +66,17 @@ test_that("a shortlisted pool splits alike too, in any row order", {
 test_that("looking ahead on a large pool changes no pick", {
   for (kernel in list(kernel_rbf(1), kernel_rbf(20))) {
     start <- plgp_design(
-      y ~ ., make_pool(8000, 8),
-      n = 65, model = plgp_paper_model(kernel), rule = plgp_paper_rule(), seed = 1
+      y ~ .,
+      make_pool(8000, 8),
+      n = 65,
+      model = plgp_paper_model(kernel),
+      rule = plgp_paper_rule(),
+      seed = 1
     )
     # Batches of three are too short to look ahead.
     expect_identical(
-      picks(Reduce(plgp_next, rep(3, 10), start)), picks(plgp_next(start, 30))
+      picks(Reduce(plgp_next, rep(3, 10), start)),
+      picks(plgp_next(start, 30))
     )
   }
 })
@@ -93,15 +106,20 @@ run_heavy <- function() {
 
 test_that("the instruction set and the threads change no pick", {
   reference <- run_heavy()
-  expect_identical(withr::with_options(list(plgp.threads = 1), run_heavy()), reference)
+  expect_identical(
+    withr::with_options(list(plgp.threads = 1), run_heavy()),
+    reference
+  )
   baseline <- withr::with_options(list(plgp.avx2 = FALSE), run_heavy())
   expect_identical(baseline$picks, reference$picks)
   expect_equal(baseline$interval, reference$interval, tolerance = exact)
   # Control: the two paths really do differ, in their rounding.
-  if (cpp_has_avx2()) expect_false(identical(baseline$interval, reference$interval))
+  if (cpp_has_avx2()) {
+    expect_false(identical(baseline$interval, reference$interval))
+  }
 })
 
-test_that("a forked child finishes after a threaded call, with the same result", {
+test_that("a fork after a threaded call finishes, with the same result", {
   skip_on_os("windows")
   reference <- run_heavy()
   forked <- parallel::mclapply(1:2, function(i) run_heavy(), mc.cores = 2)
@@ -130,4 +148,13 @@ test_that("the default kernel does not collapse in any dimension", {
     gains <- gains$gain[gains$arm == "control"]
     expect_gt(sd(gains) / mean(gains), 0.05)
   }
+})
+
+test_that("a process that has drawn nothing keeps its generator's kind", {
+  withr::local_preserve_seed()
+  suppressWarnings(rm(".Random.seed", envir = globalenv()))
+  kinds <- RNGkind()
+  scenario_ihdp(2)
+  expect_identical(RNGkind(), kinds)
+  expect_false(exists(".Random.seed", globalenv()))
 })

@@ -2,14 +2,26 @@ pool <- make_pool(300)
 trial <- plgp_design(y ~ ., pool, seed = 1)
 
 test_that("with no signal the plan is the two-sample t test's", {
-  plan <- as.data.frame(plgp_plan(trial, c(50, 200), sd = 3, effect = 1, reps = 3))
+  plan <- as.data.frame(plgp_plan(
+    trial,
+    c(50, 200),
+    sd = 3,
+    effect = 1,
+    reps = 3
+  ))
   ours <- plan[plan$allocation == "design", ]
   expect_equal(ours$std.error, 6 / sqrt(c(50, 200)), tolerance = 0.01)
-  expect_equal(ours$power, power.t.test(c(25, 100), 1, 3, strict = TRUE)$power, tolerance = 0.01)
+  expect_equal(
+    ours$power,
+    power.t.test(c(25, 100), 1, 3, strict = TRUE)$power,
+    tolerance = 0.01
+  )
 })
 
 test_that("covariates help, the design more than chance, and dropout hurts", {
-  error <- function(design = trial, ...) plgp_plan(design, 80, sd = 1, ...)$table$std.error
+  error <- function(design = trial, ...) {
+    plgp_plan(design, 80, sd = 1, ...)$table$std.error
+  }
   adjusted <- error(r2 = 0.8)
   expect_true(all(adjusted < 0.7 * error()))
   expect_lt(adjusted[1], adjusted[2])
@@ -19,13 +31,20 @@ test_that("covariates help, the design more than chance, and dropout hurts", {
     plgp_design(y ~ ., population = pool, seed = 1),
     plgp_assign(plgp_design(y ~ x1 + x2 + x3, seed = 1), pool[1:30, ])
   )
-  for (design in arrivals) expect_equal(error(design, r2 = 0.8), adjusted, tolerance = 0.12)
+  for (design in arrivals) {
+    expect_equal(error(design, r2 = 0.8), adjusted, tolerance = 0.12)
+  }
 })
 
 test_that("during a trial it starts from the fit, and says how many more", {
   trial <- make_trial(40, pool)
   now <- tidy(plgp_fit(trial))
-  plan <- plgp_plan(trial, c(40, 250), width = (now$conf.high - now$conf.low) / 2, reps = 2)
+  plan <- plgp_plan(
+    trial,
+    c(40, 250),
+    width = (now$conf.high - now$conf.low) / 2,
+    reps = 2
+  )
   expect_equal(plan$table$std.error[1], now$std.error, tolerance = 0.02)
   expect_equal(plan$needed$more[1], 120, tolerance = 0.25)
   expect_output(print(plan), "Assumptions:.*40 outcomes")

@@ -7,7 +7,8 @@ for (arms in 2:3) {
   noise <- learned_values(fit, "^noise")
   covariance <- joint_covariance(
     fixed_terms(standardise(x, rbind(x[1:30, ], x))),
-    learned_values(fit, "^shared"), matrix(learned_values(fit, "^variance in"), 2)
+    learned_values(fit, "^shared"),
+    matrix(learned_values(fit, "^variance in"), 2)
   )
   seen <- (1:30) + n * (as.integer(data$arm[1:30]) - 1)
   y <- data$y[1:30]
@@ -17,19 +18,26 @@ for (arms in 2:3) {
   cells <- diag(n * arms)
   dense <- krige(average_effects(n, arms))
 
-  test_that(paste("the posterior matches a dense joint Gaussian:", arms, "arms"), {
-    expect_equal(unname(coef(fit)), dense$mean, tolerance = exact)
-    expect_equal(fit$plug_in, dense$variance, tolerance = exact)
-    expect_equal(c(logLik(fit)), dense$log_marginal, tolerance = exact)
-    # Control: the enrolled units' own average effect is told apart.
-    own <- kronecker(rbind(-1, diag(arms - 1)), (seq_len(n) <= 30) / 30)
-    expect_gt(abs(krige(own)$mean[1] - dense$mean[1]), 1e-5)
-  })
+  test_that(
+    paste("the posterior matches a dense joint Gaussian:", arms, "arms"),
+    {
+      expect_equal(unname(coef(fit)), dense$mean, tolerance = exact)
+      expect_equal(fit$plug_in, dense$variance, tolerance = exact)
+      expect_equal(c(logLik(fit)), dense$log_marginal, tolerance = exact)
+      # Control: the enrolled units' own average effect is told apart.
+      own <- kronecker(rbind(-1, diag(arms - 1)), (seq_len(n) <= 30) / 30)
+      expect_gt(abs(krige(own)$mean[1] - dense$mean[1]), 1e-5)
+    }
+  )
 
   test_that(paste("the interval uses leave-one-out refits:", arms, "arms"), {
-    residual <- vapply(1:30, function(i) {
-      y[i] - krige(cells[, seen[i], drop = FALSE], -i)$mean
-    }, 0)
+    residual <- vapply(
+      1:30,
+      function(i) {
+        y[i] - krige(cells[, seen[i], drop = FALSE], -i)$mean
+      },
+      0
+    )
     expect_equal(augment(fit)$.loo.resid, residual, tolerance = exact)
     shares <- dense$weights * residual
     unexplained <- min(1, sum(residual^2) / deviance(lm(y ~ arm, data)))
@@ -37,7 +45,12 @@ for (arms in 2:3) {
     for (lower in list(crossprod(shares), dense$variance)) {
       expect_gt(min(eigen(variance - lower)$values), -exact)
     }
-    if (arms == 2) expect_equal(c(variance), max(sum(shares^2), dense$variance))
+    if (arms == 2) {
+      expect_equal(c(variance), max(sum(shares^2), dense$variance))
+    }
+    if (arms == 3) {
+      shares <- cbind(shares, shares[, 2] - shares[, 1])
+    }
     df <- min(30 - arms, 3 * colSums(shares^2)^2 / colSums(shares^4))
     expect_equal(
       unname(confint(fit)[1, 2] - coef(fit)[1]),
@@ -49,29 +62,44 @@ for (arms in 2:3) {
     outcomes <- predict(fit, data[40, 1:3], type = "outcome")
     at <- cells[, 40 + n * (seq_len(arms) - 1)]
     expect_equal(outcomes$estimate, krige(at)$mean, tolerance = exact)
-    expect_equal(outcomes$std.error^2, diag(krige(at)$variance), tolerance = exact)
+    expect_equal(
+      outcomes$std.error^2,
+      diag(krige(at)$variance),
+      tolerance = exact
+    )
     wider <- predict(fit, data[40, 1:3], "outcome", interval = "prediction")
     expect_equal(wider$std.error^2 - outcomes$std.error^2, noise)
     effects <- predict(fit, data[40, ])
     contrast <- krige(at %*% rbind(-1, diag(arms - 1)))
     expect_equal(effects$estimate, contrast$mean, tolerance = exact)
-    expect_equal(effects$std.error^2, diag(contrast$variance), tolerance = exact)
+    expect_equal(
+      effects$std.error^2,
+      diag(contrast$variance),
+      tolerance = exact
+    )
   })
 
   test_that(paste("gains and picks match it too:", arms, "arms"), {
     pool <- make_pool(25)
     trial <- plgp_design(
-      y ~ ., pool,
-      n = 12, arms = letters[seq_len(arms)], model = plgp_model(fixed_kernel()),
+      y ~ .,
+      pool,
+      n = 12,
+      arms = letters[seq_len(arms)],
+      model = plgp_model(fixed_kernel()),
       seed = 2
     )
     covariance <- joint_covariance(
       fixed_terms(standardise(covariate_matrix(pool))),
-      rep(priors["shared", "allocation"], 2), matrix(priors["own", "allocation"], 2, arms)
+      rep(priors["shared", "allocation"], 2),
+      matrix(priors["own", "allocation"], 2, arms)
     )
     entropy <- function(cells) {
       variance <- dense_kriging(
-        covariance, rep(priors["noise", "allocation"], arms), cells, 0 * cells,
+        covariance,
+        rep(priors["noise", "allocation"], arms),
+        cells,
+        0 * cells,
         average_effects(25, arms)
       )$variance
       c(determinant(variance)$modulus) / 2
@@ -101,7 +129,8 @@ test_that("a prior on the effect multiplies the flat posterior", {
   expect_equal(c(vcov(fit)), 1 / precision)
   expect_equal(coef(fit), (coef(flat) / c(vcov(flat)) + 25) / precision)
   expect_equal(
-    mean(predict(fit)$estimate), unname(coef(fit)),
+    mean(predict(fit)$estimate),
+    unname(coef(fit)),
     tolerance = exact
   )
 })
@@ -111,9 +140,14 @@ test_that("a large population gives its own mean, and nearly its variance", {
   small <- make_pool(100, 2, seed = 3)
   large <- small[rep(1:100, 170), ]
   fit <- plgp_fit(y ~ ., data, population = large)
-  expect_equal(mean(predict(fit, small)$estimate), unname(coef(fit)), tolerance = exact)
   expect_equal(
-    vcov(fit), vcov(plgp_fit(y ~ ., data, population = large[1:16000, ])),
+    mean(predict(fit, small)$estimate),
+    unname(coef(fit)),
+    tolerance = exact
+  )
+  expect_equal(
+    vcov(fit),
+    vcov(plgp_fit(y ~ ., data, population = large[1:16000, ])),
     tolerance = 0.02
   )
 })

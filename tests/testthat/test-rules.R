@@ -1,4 +1,7 @@
-arrivals <- transform(make_pool(240), site = rep_len(c("a", "b", "b", "c", "c"), 240))
+arrivals <- transform(
+  make_pool(240),
+  site = rep_len(c("a", "b", "b", "c", "c"), 240)
+)
 
 allocate_arrivals <- function(rule, ...) {
   trial <- plgp_design(y ~ x1 + x2, rule = rule, seed = 1, ...)
@@ -22,26 +25,41 @@ test_that("ratios hold within strata throughout", {
   for (ratio in list(c(1, 2), c(3, 1), c(2, 1, 1))) {
     arms <- letters[seq_along(ratio)]
     for (rule in list(plgp_rule, plgp_random_rule)) {
-      units <- allocate_arrivals(rule(ratio = ratio, strata = "site"), arms = arms)
-      for (arm in split(units$arm, units$site)) expect_lte(largest_gap(arm, ratio), 2 + 1e-9)
+      units <- allocate_arrivals(
+        rule(ratio = ratio, strata = "site"),
+        arms = arms
+      )
+      for (arm in split(units$arm, units$site)) {
+        expect_lte(largest_gap(arm, ratio), 2 + 1e-9)
+      }
     }
   }
   named <- plgp_rule(ratio = c(treatment = 2, control = 1), strata = ~site)
   expect_identical(
-    allocate_arrivals(named), allocate_arrivals(plgp_rule(ratio = 1:2, strata = "site"))
+    allocate_arrivals(named),
+    allocate_arrivals(plgp_rule(ratio = 1:2, strata = "site"))
   )
   forced <- function(rule) mean(allocate_arrivals(rule)$probability == 1)
   expect_lt(forced(named), forced(plgp_random_rule(1:2, "site")))
-  expect_refusal(allocate_arrivals(plgp_rule(ratio = 1:3)), "one value for each arm")
+  expect_refusal(
+    allocate_arrivals(plgp_rule(ratio = 1:3)),
+    "one value for each arm"
+  )
 })
 
 test_that("ratios hold when the rule picks the units, even past invitations", {
   trial <- plgp_design(
-    y ~ x1, arrivals,
-    rule = plgp_rule(ratio = 1:2, strata = "site"), seed = 1
+    y ~ x1,
+    arrivals,
+    rule = plgp_rule(ratio = 1:2, strata = "site"),
+    seed = 1
   )
-  units <- as.data.frame(plgp_next(plgp_next(trial, 20, assign = FALSE), 90))[-(1:20), ]
-  for (arm in split(units$arm, units$site)) expect_lte(largest_gap(arm, 1:2), 2 + 1e-9)
+  units <- as.data.frame(plgp_next(plgp_next(trial, 20, assign = FALSE), 90))[
+    -(1:20),
+  ]
+  for (arm in split(units$arm, units$site)) {
+    expect_lte(largest_gap(arm, 1:2), 2 + 1e-9)
+  }
 })
 
 test_that("permuted blocks close at the ratio", {
@@ -52,7 +70,13 @@ test_that("permuted blocks close at the ratio", {
 test_that("costs steer towards cheap units and the square-root rule", {
   pool <- transform(make_pool(300), price = rep(c(1, 5), 150))
   run <- function(cost) {
-    plgp_pending(plgp_design(y ~ x1, pool, 120, rule = plgp_rule(cost = cost), seed = 1))
+    plgp_pending(plgp_design(
+      y ~ x1,
+      pool,
+      120,
+      rule = plgp_rule(cost = cost),
+      seed = 1
+    ))
   }
   expect_gt(mean(run("price")$price == 1), 0.9)
   expect_equal(mean(run(c(1, 4))$arm == "control"), 2 / 3, tolerance = 0.08)
@@ -86,5 +110,9 @@ test_that("a custom rule sees the trial, and is held to its contract", {
   expect_refusal(run(answer(arm = "sham")), "sham", "user_code")
   expect_refusal(run(answer(probability = 2)), "probability", "user_code")
   expect_refusal(run(function(...) 1), "must return", "user_code")
-  expect_refusal(run(function(...) stop("oops")), "custom rule failed", "user_code")
+  expect_refusal(
+    run(function(...) stop("oops")),
+    "custom rule failed",
+    "user_code"
+  )
 })

@@ -13,18 +13,25 @@ test_that("a saved trial works in a fresh process, with outcomes pending", {
   skip_if_not_installed("callr")
   file <- withr::local_tempfile()
   saveRDS(plgp_next(make_trial(12), 8), file)
-  result <- callr::r(function(file) {
-    stats::runif(3)
-    trial <- plgpdesign::plgp_next(readRDS(file), 20)
-    list(as.data.frame(trial)[1:5], stats::coef(plgpdesign::plgp_fit(trial)))
-  }, list(file))
+  result <- callr::r(
+    function(file) {
+      stats::runif(3)
+      trial <- plgpdesign::plgp_next(readRDS(file), 20)
+      list(as.data.frame(trial)[1:5], stats::coef(plgpdesign::plgp_fit(trial)))
+    },
+    list(file)
+  )
   expect_identical(result[[1]], picks(make_trial(40)))
   expect_equal(result[[2]], coef(plgp_fit(make_trial(12))))
 })
 
 test_that("future and damaged designs are refused", {
   trial <- make_trial(6)
-  expect_refusal(plgp_next(replace(trial, "format", 2L)), "newer plgpdesign", "format")
+  expect_refusal(
+    plgp_next(replace(trial, "format", 2L)),
+    "newer plgpdesign",
+    "format"
+  )
   trial$log$unit[2] <- 1000L
   expect_refusal(plgp_next(trial), "damaged.*log", "format")
 })
@@ -35,14 +42,19 @@ random_step <- function(trial, source) {
   assigned <- units[!is.na(units$arm), ]
   results <- data.frame(id = assigned$id, y = outcome_of(assigned))
   results <- results[some(seq_len(nrow(results))), ]
-  switch(sample(9, 1, prob = c(3, 1, 1, 2, 4, 1, 1, 1, 1)),
+  switch(
+    sample(9, 1, prob = c(3, 1, 1, 2, 4, 1, 1, 1, 1)),
     plgp_next(trial, sample(4, 1)),
     plgp_next(trial, 2, among = sample(60, 8), assign = FALSE),
     plgp_assign(trial, some(units$id[units$status == "invited"])),
     plgp_assign(trial, source[some(source$id), ]),
     plgp_record(trial, results),
-    plgp_record(trial, transform(results, y = y + 0.1), amend = TRUE),
-    plgp_record(trial, transform(results, y = y * NA), amend = runif(1) < 0.5),
+    plgp_record(trial, replace(results, "y", results["y"] + 0.1), amend = TRUE),
+    plgp_record(
+      trial,
+      replace(results, "y", results["y"] * NA),
+      amend = runif(1) < 0.5
+    ),
     plgp_drop(trial, some(c(units$id, 1:5)), sample(drop_types, 1)),
     plgp_add(trial, source[some(source$id), ], population = runif(1) < 0.5)
   )
@@ -51,7 +63,9 @@ random_step <- function(trial, source) {
 test_that("random sequences of every verb keep the trial sound", {
   source <- transform(make_pool(300), site = rep_len(c("a", "b"), 300))
   rules <- list(
-    plgp_rule(), plgp_rule(ratio = 1:2, strata = "site"), plgp_rule(learn = TRUE),
+    plgp_rule(),
+    plgp_rule(ratio = 1:2, strata = "site"),
+    plgp_rule(learn = TRUE),
     plgp_random_rule()
   )
   file <- withr::local_tempfile()
@@ -68,7 +82,10 @@ test_that("random sequences of every verb keep the trial sound", {
       # Whether it was refused or not, a call leaves its argument alone.
       expect_identical(opened, readRDS(file))
       before <- plgp_log(opened)
-      expect_identical(as.list(plgp_log(trial)[seq_len(nrow(before)), ]), as.list(before))
+      expect_identical(
+        as.list(plgp_log(trial)[seq_len(nrow(before)), ]),
+        as.list(before)
+      )
     }
     log <- plgp_log(trial)
     expect_equal(anyDuplicated(log$id[log$event == "assign"]), 0)
@@ -76,7 +93,8 @@ test_that("random sequences of every verb keep the trial sound", {
     gone <- drops$id[!duplicated(drops$id) & drops$detail == "ineligible"]
     population <- setdiff(c(1:60, log$id[log$detail %in% "population"]), gone)
     fresh <- plgp_fit(
-      y ~ x1 + x2 + x3 + site, as.data.frame(trial),
+      y ~ x1 + x2 + x3 + site,
+      as.data.frame(trial),
       population = source[population, ]
     )
     expect_equal(confint(plgp_fit(trial)), confint(fresh), tolerance = 1e-6)

@@ -1,6 +1,10 @@
 test_that("a replay on the trial's own draws gives its arms back", {
   source <- transform(make_pool(120), site = rep_len(c("a", "b", "c"), 120))
-  rules <- list(plgp_rule(ratio = 1:2, strata = "site"), plgp_rule(learn = TRUE), plgp_random_rule(1:2))
+  rules <- list(
+    plgp_rule(ratio = 1:2, strata = "site"),
+    plgp_rule(learn = TRUE),
+    plgp_random_rule(1:2)
+  )
   for (rule in rules) {
     for (pool in list(NULL, source[1:50, ])) {
       trial <- plgp_design(y ~ x1 + x2 + site, pool, rule = rule, seed = 3)
@@ -26,18 +30,32 @@ test_that("the test says when it is exact", {
   expect_match(method(cohort), "^Exact")
   expect_match(method(make_trial(rule = plgp_random_rule())), "^Exact")
   expect_match(method(plgp_next(cohort)), "^Approximate.*earlier arms")
-  learner <- plgp_design(y ~ ., make_pool(), rule = plgp_rule(learn = TRUE), seed = 1)
-  expect_match(method(plgp_assign(record_all(plgp_assign(learner, 1:20)), 21)), "learned")
+  learner <- plgp_design(
+    y ~ .,
+    make_pool(),
+    rule = plgp_rule(learn = TRUE),
+    seed = 1
+  )
+  expect_match(
+    method(plgp_assign(record_all(plgp_assign(learner, 1:20)), 21)),
+    "learned"
+  )
   expect_refusal(plgp_test(start), "no arms")
 })
 
 test_that("it finds an effect, and keeps its size under a time trend", {
   p_value <- function(seed, effect, reps = 19) {
-    trial <- plgp_assign(plgp_design(y ~ x1 + x2, seed = seed), make_pool(24, 2, seed))
-    plgp_test(record_all(trial, function(units) {
-      noise <- withr::with_seed(-seed, rnorm(24))
-      units$x1 + units$step / 6 + noise + effect * (units$arm != "control")
-    }), reps)$p.value
+    trial <- plgp_assign(
+      plgp_design(y ~ x1 + x2, seed = seed),
+      make_pool(24, 2, seed)
+    )
+    plgp_test(
+      record_all(trial, function(units) {
+        noise <- withr::with_seed(-seed, rnorm(24))
+        units$x1 + units$step / 6 + noise + effect * (units$arm != "control")
+      }),
+      reps
+    )$p.value
   }
   expect_equal(p_value(1, 6, 99), 0.01)
   trials <- test_size(80, 2000)

@@ -1,18 +1,28 @@
-test_that("untidy recording gives a fresh fit's estimate, and keeps the record", {
+test_that("untidy recording gives a fresh fit's estimate, and is logged", {
   pool <- make_pool()
   trial <- plgp_design(y ~ ., pool, n = 20, seed = 1)
   allocated <- picks(trial)
-  results <- transform(plgp_pending(trial), y = 70 + outcome_of(plgp_pending(trial)))
+  results <- transform(
+    plgp_pending(trial),
+    y = 70 + outcome_of(plgp_pending(trial))
+  )
   results$y[3] <- 72
   trial <- plgp_record(trial, results[20:11, ])
-  trial <- plgp_record(trial, rbind(results[c(15, 4:10, 4), ], transform(results[1, ], y = NA)))
+  trial <- plgp_record(
+    trial,
+    rbind(results[c(15, 4:10, 4), ], transform(results[1, ], y = NA))
+  )
   expect_equal(plgp_pending(trial)$id, results$id[1:3])
   expect_warning(
     trial <- plgp_record(trial, transform(results[1:3, ], y = c(y[1:2], 720))),
     sprintf('Unit "%d"', results$id[3]),
     class = "plgp_warning_outlier"
   )
-  expect_refusal(plgp_record(trial, results), "720, not 72.*amend = TRUE", "state")
+  expect_refusal(
+    plgp_record(trial, results),
+    "720, not 72.*amend = TRUE",
+    "state"
+  )
   trial <- plgp_record(trial, results, amend = TRUE)
 
   log <- plgp_log(trial)
@@ -34,12 +44,24 @@ test_that("results that contradict the trial are refused", {
   trial <- plgp_design(y ~ ., make_pool(), n = 4, seed = 1)
   unit <- transform(plgp_pending(trial)[1, ], y = 1)
   other <- setdiff(levels(unit$arm), unit$arm)
-  expect_refusal(plgp_record(trial, transform(unit, arm = other)), "was assigned to")
-  expect_refusal(plgp_record(trial, rbind(unit, transform(unit, y = 2))), "given twice")
+  expect_refusal(
+    plgp_record(trial, transform(unit, arm = other)),
+    "was assigned to"
+  )
+  expect_refusal(
+    plgp_record(trial, rbind(unit, transform(unit, y = 2))),
+    "given twice"
+  )
   expect_refusal(plgp_record(trial, transform(unit, y = Inf)), "finite")
   expect_refusal(plgp_record(trial, transform(unit, y = "1,5")), "1,5")
-  expect_refusal(plgp_record(trial, setNames(1, plgp_gain(trial)$id[1])), "no arm")
-  expect_equal(as.data.frame(plgp_record(trial, transform(unit, y = " 1.5")))$y[1], 1.5)
+  expect_refusal(
+    plgp_record(trial, setNames(1, plgp_gain(trial)$id[1])),
+    "no arm"
+  )
+  expect_equal(
+    as.data.frame(plgp_record(trial, transform(unit, y = " 1.5")))$y[1],
+    1.5
+  )
 })
 
 test_that("a used-up pool says so, and can be refilled", {
@@ -55,7 +77,9 @@ test_that("invitations come before arms, and the dropped stay out", {
   trial <- plgp_design(y ~ ., make_pool(20), seed = 1)
   trial <- plgp_next(trial, 6, among = 1:10, assign = FALSE)
   invited <- plgp_pending(trial)
-  expect_true(all(invited$id <= 10 & is.na(invited$arm) & invited$status == "invited"))
+  expect_true(all(
+    invited$id <= 10 & is.na(invited$arm) & invited$status == "invited"
+  ))
   expect_true(all(is.na(plgp_log(trial)$arm)))
 
   trial <- plgp_drop(trial, invited$id[1], reason = "too far")
@@ -73,7 +97,10 @@ test_that("a lost unit stays in the counts, and may still get an outcome", {
   lost <- picks(trial)$id[1]
   trial <- record_all(plgp_drop(trial, lost, "lost"))
   flow <- summary(trial)$flow
-  expect_equal(flow$total[flow$stage %in% c("assigned", "lost, no outcome")], c(12, 1))
+  expect_equal(
+    flow$total[flow$stage %in% c("assigned", "lost, no outcome")],
+    c(12, 1)
+  )
   expect_equal(nobs(plgp_fit(plgp_record(trial, setNames(1, lost)))), 12)
 })
 
@@ -100,7 +127,8 @@ test_that("the population changes only as asked", {
   expect_population(plgp_drop(trial, out, "ineligible"), setdiff(1:50, out))
   expect_population(plgp_design(y ~ x1 + x2 + x3, data = units), units$id)
   expect_population(
-    plgp_design(y ~ ., pool[1:50, ], population = pool[51:70, ], data = units), 51:70
+    plgp_design(y ~ ., pool[1:50, ], population = pool[51:70, ], data = units),
+    51:70
   )
 })
 
@@ -108,22 +136,36 @@ test_that("units already observed count, and are not picked again", {
   pool <- make_pool(30)
   data <- data.frame(id = 1:10, treat = c(rep(1, 9), 0), y = c(NA, 2:10))
   trial <- plgp_design(
-    y ~ ., pool, 6,
-    rule = plgp_rule(coin = 1), data = data, arm_column = "treat", seed = 1
+    y ~ .,
+    pool,
+    6,
+    rule = plgp_rule(coin = 1),
+    data = data,
+    arm_column = "treat",
+    seed = 1
   )
   units <- as.data.frame(trial)
   expect_true(all(units$id[11:16] > 10 & units$arm[11:16] == "control"))
   expect_equal(plgp_pending(trial)$step, c(1, 11:16))
 })
 
-test_that("too few or flat outcomes get a plain refusal, and the trial goes on", {
-  trial <- plgp_design(y ~ ., make_pool(), 24, rule = plgp_rule(learn = TRUE), seed = 1)
+test_that("too few or flat outcomes are refused, and the trial goes on", {
+  trial <- plgp_design(
+    y ~ .,
+    make_pool(),
+    24,
+    rule = plgp_rule(learn = TRUE),
+    seed = 1
+  )
   units <- picks(trial)
   treated <- units$id[units$arm == "treatment"]
   cases <- list(
     list(trial, "at least 2 outcomes"),
     list(plgp_record(trial, setNames(1, units$id[1])), "at least 2 outcomes"),
-    list(plgp_record(trial, setNames(seq_along(treated), treated)), '"control" has 0'),
+    list(
+      plgp_record(trial, setNames(seq_along(treated), treated)),
+      '"control" has 0'
+    ),
     list(plgp_record(trial, setNames(rep(0.1, 24), units$id)), "does not vary")
   )
   for (case in cases) {
@@ -135,7 +177,8 @@ test_that("too few or flat outcomes get a plain refusal, and the trial goes on",
 
 test_that("errors name the call, the argument and what was given", {
   trial <- plgp_record(
-    plgp_design(cd420 ~ 1, data.frame(id = 10056), n = 1, seed = 1), c(`10056` = 477)
+    plgp_design(cd420 ~ 1, data.frame(id = 10056), n = 1, seed = 1),
+    c(`10056` = 477)
   )
   expect_snapshot(error = TRUE, {
     plgp_record(trial, c(`10056` = 4770))

@@ -1,0 +1,112 @@
+# From a formula to its covariates. Only expressions are kept, never the
+# formula's environment, and every variable comes from the data.
+
+check_formula <- function(formula) {
+  require_that(
+    rlang::is_formula(formula, lhs = TRUE),
+    formula,
+    "formula",
+    "a formula with the outcome on its left, such as `y ~ age + sex`"
+  )
+}
+
+# Returns the covariates' `expressions`, named by label, and the `variables`
+# they read. `.` stands for the columns of `table`, less `excluded`, which
+# may not be named either, and `skipped`, which may.
+read_formula <- function(formula, table, excluded, model, skipped = NULL) {
+  right <- formula[-2]
+  dotted <- "." %in% all.vars(right)
+  if (dotted && is.null(table)) {
+    refuse(
+      "argument",
+      "With no {.arg pool} there are no columns for {.code .} to stand for. Name
+       the covariates in {.arg formula}."
+    )
+  }
+  others <- setdiff(names(table), c(excluded, skipped, "", NA))
+  check_limit(length(others) * dotted, "columns")
+  named <- setdiff(all.vars(right), ".")
+  expressions <- if (identical(right[[2]], quote(.))) {
+    lapply(others, as.name)
+  } else {
+    formula_expressions(right, others, named, table, model)
+  }
+  names(expressions) <- vapply(
+    expressions,
+    function(expression) {
+      if (is.name(expression)) {
+        as.character(expression)
+      } else {
+        deparse1(expression)
+      }
+    },
+    ""
+  )
+  # `y ~ arm + age` is how other functions are told about the arm.
+  expressions <- expressions[!names(expressions) %in% excluded["arm"]]
+  variables <- setdiff(
+    as.character(unlist(lapply(expressions, all.vars))),
+    "pi"
+  )
+  if (any(variables %in% excluded)) {
+    refuse(
+      "argument",
+      "{.field {intersect(variables, excluded)}} cannot be a covariate: it is
+       the outcome, the id or the arm."
+    )
+  }
+  for (name in setdiff(variables, named)) {
+    check_not_id(.subset2(table, name), name)
+  }
+  list(expressions = expressions, variables = variables, unrepeatable = NULL)
+}
+
+formula_expressions <- function(right, others, named, table, model) {
+  if (!is.null(table)) {
+    # Catches a misspelt `- column` too, which terms() would pass over.
+    dropped <- "." %in% all.vars(right)
+    for (name in if (dropped) setdiff(named, c(names(table), "pi"))) {
+      get_column(table, name, "the data")
+    }
+  }
+  dot <- Reduce(function(a, b) call("+", a, b), lapply(others, as.name), 1)
+  right[[2]] <- do.call(substitute, list(right[[2]], list(. = call("(", dot))))
+  terms <- from_user(stats::terms(right), "Reading the formula")
+  if (!is.null(attr(terms, "offset"))) {
+    refuse(
+      "argument",
+      "{.arg formula} cannot have an offset. Subtract it from the outcome."
+    )
+  }
+  if (model$paper && any(attr(terms, "order") > 1)) {
+    refuse(
+      "argument",
+      "Under the paper's model, write a product of covariates in {.arg formula}
+       as {.code I(a * b)}."
+    )
+  }
+  factors <- attr(terms, "factors")
+  if (length(factors) == 0) {
+    return(list())
+  }
+  as.list(attr(terms, "variables"))[-1][rowSums(factors) > 0]
+}
+
+# A numeric id swept in by `.` would be adjusted for in silence.
+check_not_id <- function(x, name) {
+  first <- if (is.numeric(x)) .subset(x, 1:20) else NA
+  if (anyNA(first) || any(first != floor(first))) {
+    return()
+  }
+  x <- x[!is.na(x)]
+  named_so <- grepl("^id|id$|num$|number$|[._]no$|^x$|^[.]{3}", tolower(name))
+  if (!anyDuplicated(x) && (named_so || diff(range(x)) == length(x) - 1)) {
+    refuse(
+      "data",
+      "Column {.field {name}} looks like an id: its values, such as {few(x)},
+       are all different whole numbers.",
+      i = "Give it as {.arg id}, or leave it out of the formula's {.code .}. To
+       use it as a covariate, name it in the formula."
+    )
+  }
+}
