@@ -83,6 +83,10 @@ plgp_design <- function(
     seed = check_seed(seed)
   )
   check_settings(design)
+  # Before `.` can take a misspelt id for a covariate.
+  if (!design$numbered && !is.null(pool)) {
+    get_column(tables$pool, design$id, "pool")
+  }
   design$covariates <- read_formula(
     formula,
     tables$pool %||% tables$population %||% tables$data,
