@@ -68,7 +68,10 @@ is_numbers <- function(x) {
 is_number <- function(x) is_numbers(x) && length(x) == 1
 
 is_names <- function(x) {
-  is.character(x) && !anyNA(x) && all(nzchar(x)) && !anyDuplicated(x)
+  is.character(x) &&
+    !anyNA(x) &&
+    all(nzchar(x) & validEnc(x)) &&
+    !anyDuplicated(x)
 }
 
 # Squares of numbers within this range neither overflow nor vanish.
@@ -134,7 +137,7 @@ check_flag <- function(x, arg = deparse(substitute(x))) {
 }
 
 check_string <- function(x, arg = deparse(substitute(x))) {
-  require_that(rlang::is_string(x) && nzchar(x), x, arg, "a single string")
+  require_that(is_names(x) && length(x) == 1, x, arg, "a single string")
 }
 
 check_function <- function(x, arg = deparse(substitute(x))) {

@@ -125,57 +125,6 @@ read_strategy <- function(strategy, name) {
   )
 }
 
-map_replicates <- function(seeds, scenario, strategies, sizes) {
-  batches <- lapply(
-    chunks(length(seeds), ceiling(length(seeds) / 100)),
-    function(rows) seeds[rows]
-  )
-  settings <- options()[intersect(
-    c("plgp.avx2", "plgp.memory"),
-    names(options())
-  )]
-  # Workers fill the cores already.
-  if (future::nbrOfWorkers() > 1) {
-    settings$plgp.threads <- 1
-  }
-  # future does not look for globals in functions held inside lists.
-  functions <- rapply(
-    list(scenario, strategies),
-    list,
-    "function",
-    how = "unlist"
-  )
-  needs <- lapply(functions, function(fun) {
-    future::getGlobalsAndPackages(fun, environment(fun) %||% baseenv())
-  })
-  globals <- unlist(
-    lapply(unname(needs), function(need) {
-      Filter(Negate(is.null), unclass(need$globals))
-    }),
-    recursive = FALSE
-  )
-  results <- future.apply::future_lapply(
-    batches,
-    run_batch,
-    scenario = scenario,
-    strategies = strategies,
-    sizes = sizes,
-    settings = settings,
-    tick = progressr::progressor(length(batches)),
-    future.globals = globals[!duplicated(names(globals))] %||% list(),
-    future.packages = c("plgpdesign", unlist(lapply(needs, `[[`, "packages"))),
-    future.seed = NULL
-  )
-  unlist(results, recursive = FALSE)
-}
-
-run_batch <- function(seeds, scenario, strategies, sizes, settings, tick) {
-  withr::local_options(settings)
-  results <- lapply(seeds, run_replicate, scenario, strategies, sizes)
-  tick()
-  results
-}
-
 report_failures <- function(results, reps) {
   failures <- !is.na(results$error)
   first <- results$error[failures][1]
