@@ -22,6 +22,12 @@ time_designs <- function() {
     random = list(model = paper, rule = plgp_random_rule())
   )
   products <- one_core_products()
+  study_in_r <- 50 * seconds(replicate(20, synthetic_replicate()))
+  study <- function(plan = future::sequential) {
+    old <- future::plan(plan)
+    on.exit(future::plan(old))
+    seconds(plgp_simulate(scenario_synthetic(), strategies, 1:400, 1000, 1))
+  }
   rbind(
     versus(
       "Paper's design, 400 of 400",
@@ -31,9 +37,15 @@ time_designs <- function() {
     ),
     versus(
       "Paper's synthetic study, 1,000 replicates",
-      seconds(plgp_simulate(scenario_synthetic(), strategies, 1:400, 1000, 1)),
+      study(),
       "the same in vectorised R (20 replicates, times 50)",
-      50 * seconds(replicate(20, synthetic_replicate()))
+      study_in_r
+    ),
+    versus(
+      "The same under `plan(multisession)`",
+      study(future::multisession),
+      "the same in vectorised R, in one process",
+      study_in_r
     ),
     versus(
       "Paper's design, 300 of 10,000",

@@ -24,7 +24,7 @@ rows_of <- function(savings, method, n) {
 mse_ratio <- function(savings, method, n, keep) {
   ours <- rows_of(savings, "default", n)
   theirs <- rows_of(savings, method, n)
-  keep <- keep(ours)
+  keep <- keep(ours) & !is.na(theirs$rmse_se)
   ratio <- exp(2 * mean(log(theirs$rmse / ours$rmse)[keep]))
   noise <- (theirs$rmse_se / theirs$rmse)^2 + (ours$rmse_se / ours$rmse)^2
   sprintf("%.2f (%.2f)", ratio, 2 * ratio * sqrt(sum(noise[keep])) / sum(keep))

@@ -100,6 +100,7 @@ inline Matrix upper_square(const Context& context, const Matrix& upper) {
         context.dense->add_product(
             output(panel), 1, input(upper.topRightCorner(first + count, rest)),
             input(upper.block(first, first, count, rest)));
+        if (first == 0) return;
         square.block(first, 0, count, first) = panel.topRows(first).transpose();
       });
   return square;
