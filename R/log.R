@@ -104,7 +104,7 @@ population_rows <- function(design, history) {
 #' | `add` | A candidate was added; `detail` says if to the population too |
 #' | `observe` | A unit came in `data`, with its arm |
 #' | `invite` | A unit was picked, with no arm yet |
-#' | `assign` | An arm was drawn; the unit was `picked` by the rule, or `given` |
+#' | `assign` | An arm was drawn, for a unit `picked` by the rule or `given` |
 #' | `record`, `amend` | An outcome `value` was entered, or changed |
 #' | `drop` | A unit left; `detail` says how |
 #' | `learn` | The rule learned from `value` outcomes |

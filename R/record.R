@@ -126,7 +126,8 @@ flag_outliers <- function(all, new, label) {
       "outlier",
       "{cli::qty(units)}Unit{?s} {.val {units}} {?has an outcome/have outcomes}
        far outside the others' range: {few(new[far])}.",
-      i = "It is recorded. If it is a slip, call again with {.code amend = TRUE}."
+      i = "It is recorded. To mend a slip, call again with
+       {.code amend = TRUE}."
     )
   }
 }
