@@ -62,7 +62,7 @@ trial_table <- function(design, history = read_log(design)) {
   new_table(c(own, user_columns(design, rows, names(own))))
 }
 
-document_design <- function(x) {
+document_design <- function(x, blind = FALSE) {
   design <- check_design(x)
   history <- read_log(design)
   pool <- length(candidate_rows(design))
@@ -77,9 +77,13 @@ document_design <- function(x) {
   counts <- counts[c(TRUE, TRUE, counts[-(1:2)] > 0)]
   list(c(
     sprintf(
-      "A trial of %s in arms %s, with %s.",
+      "A trial of %s in %s, with %s.",
       design$outcome,
-      toString(design$arms),
+      if (blind) {
+        count_of(length(design$arms), "arm")
+      } else {
+        paste("arms", toString(design$arms))
+      },
       if (pool > 0) paste("a pool of", with_commas(pool)) else "no pool"
     ),
     paste0("Units: ", toString(paste(counts, names(counts))), "."),

@@ -36,7 +36,7 @@ summary.plgp_design <- function(object, blind = FALSE, ...) {
   waiting <- units$status %in% c("invited", "pending")
   structure(
     list(
-      header = document(design)[[1]],
+      header = document_design(design, blind)[[1]],
       blind = blind,
       flow = flow_table(units, units[[design$outcome]], blind),
       balance = balance_table(design, history, blind),

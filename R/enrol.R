@@ -171,36 +171,3 @@ check_assignable <- function(design, history, rows) {
     )
   }
 }
-
-#' Information gain of every candidate
-#'
-#' How much enrolling each free candidate in each arm would teach about the
-#' average effect: the fall in its posterior's entropy, in nats. Under the
-#' paper's model this is \eqn{\frac12 \log(s_{n+1} / s_n)}.
-#'
-#' @param design A [plgp_design()].
-#' @return A data frame with a row per free unit and arm: the id, `arm` and
-#'   `gain`. Under a flat prior the gain is `NA` until every arm has a unit.
-#' @examples
-#' trial <- plgp_design(y ~ bw + momage, ihdp, n = 10, seed = 1)
-#' gains <- plgp_gain(trial)
-#' head(gains[order(-gains$gain), ])
-#' @export
-plgp_gain <- function(design) {
-  design <- check_design(design)
-  check_has_pool(design)
-  design <- relearn(design)
-  history <- read_log(design)
-  state <- with_invited(trial_state(design, history), history)
-  free <- sort(state$free)
-  gain <- c(t(unit_gains(state, free)))
-  arms <- design$arms
-  new_table(stats::setNames(
-    list(
-      rep(design$ids[free], each = length(arms)),
-      arm_factor(rep(seq_along(arms), length(free)), arms),
-      replace(gain, is.nan(gain), NA)
-    ),
-    c(design$id, "arm", "gain")
-  ))
-}

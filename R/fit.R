@@ -110,8 +110,14 @@ fit_data <- function(formula, data, arm_column, control, model, population) {
        {.field {arm_column}}."
     )
   }
-  excluded <- c(all.vars(formula[[2]]), arm = arm_column)
-  covariates <- read_formula(formula, data, excluded, model, "id")
+  # A change from baseline may be adjusted for the baseline.
+  covariates <- read_formula(
+    formula,
+    data,
+    c(outcome, arm = arm_column),
+    model,
+    skipped = c("id", all.vars(formula[[2]]))
+  )
   read <- read_covariates(covariates, data, "data", env = env)
   columns <- read$columns
   rows <- seq_len(nrow(data))

@@ -17,7 +17,7 @@ applies of \code{arm}, \code{probability}, \code{gain}, \code{value}, \code{deta
    \code{add} \tab A candidate was added; \code{detail} says if to the population too \cr
    \code{observe} \tab A unit came in \code{data}, with its arm \cr
    \code{invite} \tab A unit was picked, with no arm yet \cr
-   \code{assign} \tab An arm was drawn; the unit was \code{picked} by the rule, or \code{given} \cr
+   \code{assign} \tab An arm was drawn, for a unit \code{picked} by the rule or \code{given} \cr
    \code{record}, \code{amend} \tab An outcome \code{value} was entered, or changed \cr
    \code{drop} \tab A unit left; \code{detail} says how \cr
    \code{learn} \tab The rule learned from \code{value} outcomes \cr

@@ -92,3 +92,11 @@ test_that("a binary outcome gives a risk difference", {
     ignore_attr = TRUE
   )
 })
+
+test_that("a change score may be adjusted for its baseline", {
+  data <- transform(make_data(), change = y - x1)
+  expect_equal(
+    coef(plgp_fit(I(y - x1) ~ x1, data)),
+    coef(plgp_fit(change ~ x1, data))
+  )
+})

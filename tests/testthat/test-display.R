@@ -20,11 +20,11 @@ test_that("the summary counts and averages what the trial holds", {
 
 test_that("a blind summary is the same whatever the arms", {
   other <- trial
-  other$log$arm <- rev(other$log$arm[!is.na(other$log$arm)])[
-    cumsum(!is.na(other$log$arm)) + ifelse(is.na(other$log$arm), NA, 0)
-  ]
+  assigned <- !is.na(trial$log$arm)
+  other$log$arm[assigned] <- rev(trial$log$arm[assigned])
   expect_identical(summary(other, blind = TRUE), summary(trial, blind = TRUE))
   expect_false(identical(summary(other), summary(trial)))
+  expect_no_match(capture.output(summary(trial, blind = TRUE)), "sham|drug")
 })
 
 test_that("plots draw the objects' own numbers", {

@@ -1,0 +1,68 @@
+# What leaving each unit out says about a fit.
+
+loo_scores <- function(fit) fit$residual / fit$residual_sd
+
+loo_coverage <- function(fit) {
+  if (length(fit$y) > 0) {
+    mean(abs(loo_scores(fit)) < stats::qnorm(0.975))
+  } else {
+    NA
+  }
+}
+
+# The share of the within-arm variance that the covariates predict.
+loo_r_squared <- function(fit) {
+  total <- within_arms(fit$y, fit$arm)
+  if (total > 0) 1 - sum(fit$residual^2) / total else NA_real_
+}
+
+fit_concerns <- function(fit) {
+  n <- length(fit$y)
+  score <- abs(loo_scores(fit))
+  worst <- which.max(score)
+  missed <- round(n * (1 - loo_coverage(fit)))
+  c(
+    if (!fit$learned$converged) "The hyperparameters did not converge.",
+    if (n > 0 && stats::pbinom(missed - 1, n, 0.05) > 0.999) {
+      "The leave-one-out intervals cover too seldom: the noise is understated."
+    },
+    if (n >= 20 && mean(score^2, na.rm = TRUE) < 0.3) {
+      "The leave-one-out intervals are too wide: the noise is overstated."
+    },
+    if (length(worst) > 0 && 2 * n * stats::pnorm(-score[worst]) < 0.001) {
+      sprintf(
+        "The outcome of %s %s is %.1f SDs from its prediction.",
+        if (names(fit$ids) == ".row") "row" else "unit",
+        id_text(fit$ids[[1]][worst]),
+        score[worst]
+      )
+    }
+  )
+}
+
+fit_verdict <- function(fit) {
+  r_squared <- loo_r_squared(fit)
+  c(
+    if (!any(fit$table$free)) {
+      "Every hyperparameter was fixed."
+    } else if (fit$learned$converged) {
+      paste0(
+        "The hyperparameters converged in ",
+        count_of(fit$learned$iterations, "step"),
+        "."
+      )
+    },
+    if (!is.na(r_squared)) {
+      sprintf(
+        paste(
+          "Leaving each unit out in turn, the model predicts %.0f%% of the",
+          "variance within arms, and its 95%% intervals hold %.0f%% of",
+          "outcomes."
+        ),
+        100 * max(r_squared, 0),
+        100 * loo_coverage(fit)
+      )
+    },
+    fit_concerns(fit) %||% "The diagnostics raise no concern."
+  )
+}
