@@ -44,11 +44,20 @@ add_picks <- function(state, picks) {
   state
 }
 
-# Settings that depend on the number enrolled change only at powers of two, so
+# Settings that depend on the number enrolled change only at set numbers, so
 # that no batching of the picks can alter them.
 power_of_two_above <- function(n) 2^(floor(log2(max(n, 0.5))) + 1)
 
-working_size <- function(n) max(4096, 2 * power_of_two_above(n))
+# A large pool's shortlist is topped up to twice this size after this many
+# picks.
+round_size <- 2048
+
+left_in_round <- function(n) round_size - n %% round_size
+
+# How much of a large population stands in for it when ranking.
+population_sample_size <- function(n) {
+  max(2 * round_size, 2 * power_of_two_above(n))
+}
 
 # The first `count` of `rows` in a seeded random order of all units, or all of
 # them if they are no more.
@@ -80,7 +89,11 @@ stage <- function(state, rows, reference = state$ranked) {
   population <- if (
     state$policy$uses_gain && any(values[table$kind == "own"] > 0)
   ) {
-    sample_rows(state, state$population, working_size(length(state$unit)))
+    sample_rows(
+      state,
+      state$population,
+      population_sample_size(length(state$unit))
+    )
   }
   used <- unique(c(rows, live, population))
   x <- encoder$encode(if (state$policy$uses_gain) used else integer())
@@ -117,16 +130,16 @@ pick_units <- function(state, n, free, uniforms) {
     return(apply_custom_rule(state, n, free))
   }
   shortlisted <- state$rule$type == "gain" && is.null(state$rule$cost$unit)
-  most <- if (shortlisted) working_size(first + n - 1) else Inf
+  most <- if (shortlisted) 2 * round_size else Inf
   check_pick_memory(state, min(length(free), most), first + n)
   report <- progress_reporter("Picking units", n)
   while ((done <- length(state$unit) - first) < n) {
-    size <- working_size(first + done)
-    steps <- done + seq_len(min(n - done, size / 2 - first - done))
+    left <- left_in_round(first + done)
+    steps <- done + seq_len(min(n - done, left))
     rows <- sample_rows(
       state,
       free,
-      if (shortlisted) size - first - done else Inf
+      if (shortlisted) round_size + left else Inf
     )
     core <- stage(state, rows)
     picks <- in_core(cpp_pick(
@@ -163,7 +176,7 @@ assign_units <- function(state, units, uniforms) {
     last <- if (is.null(state$population)) {
       power_of_two_above(step) - 1
     } else {
-      working_size(step - 1) / 2
+      step - 1 + left_in_round(step - 1)
     }
     steps <- (done + 1):min(n, last - first)
     core <- stage(

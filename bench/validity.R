@@ -204,13 +204,17 @@ conditional_coverage <- function() {
 # by the posterior variance over the whole pool, at the priors' centres.
 shortlist_loss <- function() {
   cases <- list(
-    `300 of 16,000, d = 10` = c(300, 10),
-    `1,000 of 16,000, d = 5` = c(1000, 5)
+    `300 of 16,000, d = 10` = c(300, 10, 16000),
+    `1,000 of 16,000, d = 5` = c(1000, 5, 16000),
+    `2,500 of 10,000, d = 5` = c(2500, 5, 10000)
   )
   inside <- asNamespace("plgpdesign")
   by_row(cases, function(case) {
     ratios <- replicate(4, {
-      pool <- data.frame(matrix(stats::rnorm(16000 * case[2]), 16000), cost = 1)
+      pool <- data.frame(
+        matrix(stats::rnorm(case[3] * case[2]), case[3]),
+        cost = 1
+      )
       variance <- vapply(
         list(NULL, "cost"),
         function(cost) {
@@ -230,7 +234,7 @@ shortlist_loss <- function() {
             encoder$encode(units$id),
             as.integer(units$arm),
             numeric(case[1]),
-            1:16000
+            seq_len(case[3])
           )$variance[case[1] + 1]
         },
         0

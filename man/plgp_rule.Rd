@@ -79,10 +79,10 @@ twice the ratio's sum.
 }
 \section{Large pools}{
 
-Past 4,096 candidates (or twice the number enrolled, rounded up to a power of
-two, if that is more) \code{plgp_rule()} ranks a seeded random shortlist of that
-size. With costs by unit it ranks every candidate, as \code{plgp_paper_rule()}
-always does.
+From a pool of more than 4,096, \code{plgp_rule()} ranks a seeded random shortlist
+of that size, topped up after every 2,048 picks. That loses well under 1\% of
+precision. With costs by unit it ranks every candidate, as
+\code{plgp_paper_rule()} always does.
 }
 
 \examples{
