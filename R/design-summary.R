@@ -128,7 +128,11 @@ balance_table <- function(design, history, blind) {
     table <- c(table, means)
   }
   if (!is.null(population)) {
-    table$population <- over(population)
+    # A centred covariate's mean is zero, not its rounding error.
+    centre <- over(population)
+    table$population <- centre *
+      (abs(centre) >
+        1e-10 * over(population, function(x, ...) mean(abs(x), ...)))
   }
   if (!blind) {
     table$std.diff <- gap / pmax(over(history$unit, stats::sd), 1e-300)

@@ -16,6 +16,7 @@ palette <- c(
 # `groups` is how many values the colour, fill, line type and shape take.
 new_plot <- function(data, mapping, x, y, groups = 1) {
   colours <- rep_len(palette, groups)
+  legend <- ggplot2::guide_legend(ncol = min(groups, 3), byrow = TRUE)
   ggplot2::ggplot(data, mapping) +
     ggplot2::scale_colour_manual(
       NULL,
@@ -28,6 +29,12 @@ new_plot <- function(data, mapping, x, y, groups = 1) {
       values = rep_len(c(16, 17, 15, 18, 3, 4), groups)
     ) +
     ggplot2::labs(x = x, y = y) +
+    ggplot2::guides(
+      colour = legend,
+      fill = legend,
+      linetype = legend,
+      shape = legend
+    ) +
     ggplot2::theme_bw() +
     ggplot2::theme(
       legend.position = if (groups > 1) "bottom" else "none",

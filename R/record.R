@@ -125,7 +125,7 @@ flag_outliers <- function(all, new, label) {
     caution(
       "outlier",
       "{cli::qty(units)}Unit{?s} {.val {units}} {?has an outcome/have outcomes}
-       far outside the others' range: {few(new[far])}.",
+       far outside the others' range: {few(signif(new[far], 7))}.",
       i = "It is recorded. To mend a slip, call again with
        {.code amend = TRUE}."
     )

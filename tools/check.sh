@@ -8,8 +8,6 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 
 export _R_CHECK_CRAN_INCOMING_REMOTE_=false _R_CHECK_SYSTEM_CLOCK_=false
-# Nearly all of the installed size is Eigen's debugging symbols.
-export _R_SHLIB_STRIP_=true
 R CMD build "$root"
 R CMD check --as-cran --no-manual "$@" plgpdesign_*.tar.gz
 grep -q '^Status: OK' plgpdesign.Rcheck/00check.log

@@ -55,7 +55,7 @@ peer_table <- function(savings, n) {
 
 scenario_table <- function(savings) {
   ours <- rows_of(savings, "default", 100)
-  rmse <- function(method) signif(rows_of(savings, method, 100)$rmse, 3)
+  rmse <- function(method) sprintf("%#.3g", rows_of(savings, method, 100)$rmse)
   coverage <- function(n) {
     round(100 * rows_of(savings, "default", n)$coverage, 1)
   }
