@@ -7,7 +7,7 @@ versus <- function(work, ours, peer, theirs) {
     plgpdesign = as_time(ours),
     Against = peer,
     Time = as_time(theirs),
-    `Times faster` = signif(theirs / ours, 2),
+    `Times faster` = as.character(signif(theirs / ours, 2)),
     check.names = FALSE
   )
 }
