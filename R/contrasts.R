@@ -17,7 +17,7 @@
 #' @export
 plgp_contrasts <- function(fit, level = 0.95) {
   check_class(fit, "plgp_fit")
-  effect_table(fit, level, arm_pairs(length(fit$arms), fit$arms))
+  effect_table(fit, level, arm_pairs(fit$arms))
 }
 
 #' @rdname plgp_contrasts

@@ -202,21 +202,13 @@ next_learning <- function(last, n_arms) max(10 * n_arms, ceiling(1.5 * last))
 
 # Hyperparameters to allocate with, or NULL if the outcomes cannot give them.
 learn_for_allocation <- function(state, unit, arm, y) {
-  scaling <- outcome_scaling(state$model, y, arm)
-  if (scaling$scale == 0 || any(tabulate(arm, length(state$arms)) < 2)) {
-    return(NULL)
+  n_arms <- length(state$arms)
+  fit <- if (all(tabulate(arm, n_arms) >= 2)) {
+    learn_from(state$model, n_arms, state$encoder_for(state$unit), unit, arm, y)
   }
-  encoder <- state$encoder_for(state$unit)
-  table <- parameter_table(
-    state$model,
-    length(state$arms),
-    encoder$columns,
-    scaling$scale
-  )
-  y <- (y - scaling$centre) / scaling$scale
   # Values by arm would make the allocation chase the noisier arm, which
   # inflates the type I error.
-  pool_over_arms(table, learn(table, encoder$encode(unit), arm, y)$values)
+  if (!is.null(fit)) pool_over_arms(fit$table, fit$learned$values)
 }
 
 # Unit by arm, whatever the rule.

@@ -24,25 +24,21 @@ estimate_effects <- function(model, arms, encoder, unit, arm, y, population) {
   check_limit(n, "enrolled")
   check_memory(3 * n^2)
   check_estimable(model, arms, arm)
-  scaling <- outcome_scaling(model, y, arm)
-  if (scaling$scale == 0) {
+  fit <- learn_from(model, length(arms), encoder, unit, arm, y)
+  if (is.null(fit)) {
     refuse(
       "fit",
       "The outcome does not vary within arms, so nothing says how precise an
        estimate is."
     )
   }
-  y <- (y - scaling$centre) / scaling$scale
-  x <- encoder$encode(unit)
-  table <- parameter_table(model, length(arms), encoder$columns, scaling$scale)
-  learned <- learn(table, x, arm, y)
   posterior <- population_posterior(
-    table,
-    learned$values,
+    fit$table,
+    fit$learned$values,
     encoder,
-    x,
+    fit$x,
     arm,
-    y,
+    fit$y,
     population
   )
 
@@ -52,10 +48,10 @@ estimate_effects <- function(model, arms, encoder, unit, arm, y, population) {
   interval <- if (model$paper) {
     list(variance = plug_in, df = Inf)
   } else {
-    checked_variance(plug_in, posterior$weights, residual, y, arm)
+    checked_variance(plug_in, posterior$weights, residual, fit$y, arm)
   }
   variance <- interval$variance
-  scale <- scaling$scale
+  scale <- fit$scaling$scale
   flat <- length(arms) * (!model$paper) + q * (model$paper && model$s0 == 0)
   result <- list(
     estimate = posterior$mean[, n + 1] * scale,
@@ -67,9 +63,9 @@ estimate_effects <- function(model, arms, encoder, unit, arm, y, population) {
     residual = residual * scale,
     residual_sd = scale / sqrt(drop(posterior$precision)),
     shift = numeric(q),
-    scaling = scaling,
-    table = table,
-    learned = learned
+    scaling = fit$scaling,
+    table = fit$table,
+    learned = fit$learned
   )
   if (is.null(model$prior)) result else apply_prior(result, model$prior)
 }
@@ -136,7 +132,7 @@ checked_variance <- function(plug_in, weights, residual, y, arm) {
   unexplained <- min(1, sum(residual^2) / within_arms(y, arm), na.rm = TRUE)
   # Satterthwaite's degrees of freedom, fewer where a few units dominate, for
   # the worst pair of arms.
-  paired <- tcrossprod(shares, arm_pairs(ncol(weights) + 1))
+  paired <- tcrossprod(shares, arm_pairs(0:ncol(weights)))
   df <- 3 * colSums(paired^2)^2 / colSums(paired^4)
   list(
     variance = larger_variance(plug_in, crossprod(shares)) *
@@ -176,7 +172,8 @@ apply_prior <- function(result, prior) {
 
 # A row for each pair of arms, which gives their difference from the effects
 # against control.
-arm_pairs <- function(n_arms, arms = seq_len(n_arms)) {
+arm_pairs <- function(arms) {
+  n_arms <- length(arms)
   pairs <- which(lower.tri(diag(n_arms)), arr.ind = TRUE)
   arm <- diag(n_arms)[, -1, drop = FALSE]
   weights <- arm[pairs[, 1], , drop = FALSE] - arm[pairs[, 2], , drop = FALSE]

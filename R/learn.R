@@ -154,3 +154,22 @@ outcome_scaling <- function(model, y, arm) {
   }
   list(centre = mean(y), scale = scale)
 }
+
+# Scales the outcome and learns from it. Returns the `scaling`, the scaled `y`,
+# `x`, the `table` and what was `learned`; or NULL if the outcome does not vary.
+learn_from <- function(model, n_arms, encoder, unit, arm, y) {
+  scaling <- outcome_scaling(model, y, arm)
+  if (scaling$scale == 0) {
+    return(NULL)
+  }
+  y <- (y - scaling$centre) / scaling$scale
+  x <- encoder$encode(unit)
+  table <- parameter_table(model, n_arms, encoder$columns, scaling$scale)
+  list(
+    scaling = scaling,
+    y = y,
+    x = x,
+    table = table,
+    learned = learn(table, x, arm, y)
+  )
+}

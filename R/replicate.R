@@ -76,7 +76,7 @@ world_state <- function(world, strategy, seed) {
     y + from_user(world$trend(seq_along(y)), "The scenario's trend")
   }
   state$enrolled <- function(state) {
-    arm <- factor(state$arms[state$arm], state$arms)
+    arm <- arm_factor(state$arm, state$arms)
     covariates <- take_rows(world$columns, state$unit)
     names(covariates) <- avoid_names(names(covariates), c("arm", "y"))
     new_table(c(

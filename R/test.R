@@ -94,24 +94,22 @@ why_approximate <- function(design) {
 blind_residuals <- function(design, unit, y) {
   model <- plgp_model(effect = "constant")
   arm <- rep(1L, length(y))
-  scaling <- outcome_scaling(model, y, arm)
-  if (scaling$scale == 0) {
+  encoder <- analysis_encoder(covariate_columns(design), model, unit, NULL)
+  fit <- learn_from(model, 1, encoder, unit, arm, y)
+  if (is.null(fit)) {
     return(0 * y)
   }
-  y <- (y - scaling$centre) / scaling$scale
-  encoder <- analysis_encoder(covariate_columns(design), model, unit, NULL)
-  x <- encoder$encode(unit)
-  table <- parameter_table(model, 1, encoder$columns, scaling$scale)
-  problem <- new_problem(
-    table,
-    learn(table, x, arm, y)$values,
-    x,
-    seq_along(y),
-    arm
+  posterior <- population_posterior(
+    fit$table,
+    fit$learned$values,
+    encoder,
+    fit$x,
+    arm,
+    fit$y,
+    unit
   )
-  posterior <- in_core(cpp_posterior(problem, y, TRUE))
   residual <- drop(posterior$alpha / posterior$precision)
-  (residual - mean(residual)) * scaling$scale
+  (residual - mean(residual)) * fit$scaling$scale
 }
 
 # One value for each column of `arm`.
