@@ -25,7 +25,7 @@ imagine_arrivals <- function(design, n) {
     })
     design$units <- new_table(as.list(columns), known + n)
   } else if (source == "population") {
-    rows <- which(is.na(design$ids))
+    rows <- separate_rows(design)
     rows <- rows[sample.int(length(rows), n, replace = n > length(rows))]
     design$rule$cost$unit <- NULL
     design$units <- take_rows(design$units, c(seq_len(known), rows))

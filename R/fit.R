@@ -66,6 +66,8 @@ fit_design <- function(design) {
     "assigned"
   } else if (anyNA(design$ids)) {
     "of the given population"
+  } else if (design$pool_size == 0) {
+    "assigned or added"
   } else {
     "of the pool"
   }

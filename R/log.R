@@ -77,17 +77,22 @@ candidate_rows <- function(design) {
   c(seq_len(design$pool_size), design$log$unit[design$log$event == "add"])
 }
 
-# NULL where the population is whoever gets assigned.
+# The rows of a population that was given apart from the pool.
+separate_rows <- function(design) {
+  if (anyNA(design$ids)) which(is.na(design$ids))
+}
+
+# NULL where the population is just whoever gets assigned.
 population_rows <- function(design, history) {
-  rows <- if (anyNA(design$ids)) {
-    which(is.na(design$ids))
-  } else {
-    seq_len(design$pool_size)
-  }
+  rows <- separate_rows(design) %||% seq_len(design$pool_size)
   added <- design$log$unit[which(design$log$detail == "population")]
-  if (length(rows) + length(added) > 0) {
-    without(c(rows, added), history$ineligible)
+  if (length(rows) == 0) {
+    if (length(added) == 0) {
+      return(NULL)
+    }
+    rows <- without(history$unit, added)
   }
+  without(c(rows, added), history$ineligible)
 }
 
 #' The audit trail of a trial

@@ -9,13 +9,12 @@ trial_encoder <- function(design, rows = NULL) {
 
 # The state also has `free`, the candidates that can still be picked.
 trial_state <- function(design, history = read_log(design)) {
-  ranked <- c(
-    candidate_rows(design),
-    if (anyNA(design$ids)) which(is.na(design$ids))
-  )
+  ranked <- c(candidate_rows(design), separate_rows(design))
   ranked <- ranked[id_order(design$ids[ranked])]
-  population <- population_rows(design, history)
   frozen <- if (!is.null(design$measures)) trial_encoder(design)
+  # A trial that began with no population has none to aim at, as it grows with
+  # each arrival.
+  population <- if (!is.null(frozen)) population_rows(design, history)
   state <- new_state(
     design$model,
     design$rule,

@@ -188,3 +188,16 @@ test_that("errors name the call, the argument and what was given", {
     summary(trial, blinded = TRUE)
   })
 })
+
+test_that("units added to a trial of arrivals join them in its population", {
+  pool <- make_pool(110)
+  trial <- plgp_assign(plgp_design(y ~ x1 + x2, seed = 1), pool[1:10, ])
+  trial <- plgp_add(trial, pool[71:110, ], population = TRUE)
+  together <- plgp_assign(trial, pool[11:70, ])
+  singly <- Reduce(plgp_assign, split(pool[11:70, ], 11:70), trial)
+  expect_identical(picks(singly), picks(together))
+
+  trial <- record_all(plgp_next(together, 5))
+  fresh <- plgp_fit(y ~ x1 + x2, as.data.frame(trial), population = pool)
+  expect_equal(confint(plgp_fit(trial)), confint(fresh), tolerance = exact)
+})
