@@ -9,6 +9,18 @@ test_that("a trial saved in format 1 opens whole, and goes on", {
   expect_equal(nrow(later), nrow(saved$units) + 3)
 })
 
+fixtures <- list.files(test_path("fixtures", "format-1"), full.names = TRUE)
+names(fixtures) <- sub("[.]rds$", "", basename(fixtures))
+
+for (name in names(fixtures)) {
+  test_that(paste("format 1 goes on with the same picks:", name), {
+    saved <- readRDS(fixtures[[name]])
+    expect_identical(as.data.frame(saved$trial), saved$table)
+    expect_identical(plgp_log(saved$trial), saved$log)
+    expect_equal(next_twenty(saved$trial), saved$next_picks, tolerance = 1e-6)
+  })
+}
+
 test_that("a saved trial works in a fresh process, with outcomes pending", {
   skip_if_not_installed("callr")
   file <- withr::local_tempfile()
