@@ -5,12 +5,12 @@ cpp_has_avx2 <- function() {
     .Call(`_plgpdesign_cpp_has_avx2`)
 }
 
-cpp_pick <- function(problem, rule, count, free, uniforms, progress) {
-    .Call(`_plgpdesign_cpp_pick`, problem, rule, count, free, uniforms, progress)
+cpp_pick <- function(problem, policy, count, free, uniforms, progress) {
+    .Call(`_plgpdesign_cpp_pick`, problem, policy, count, free, uniforms, progress)
 }
 
-cpp_assign <- function(problem, rule, count, order, uniforms) {
-    .Call(`_plgpdesign_cpp_assign`, problem, rule, count, order, uniforms)
+cpp_assign <- function(problem, policy, count, order, uniforms) {
+    .Call(`_plgpdesign_cpp_assign`, problem, policy, count, order, uniforms)
 }
 
 cpp_gains <- function(problem, members) {
@@ -21,8 +21,8 @@ cpp_posterior <- function(problem, outcome, with_influence) {
     .Call(`_plgpdesign_cpp_posterior`, problem, outcome, with_influence)
 }
 
-cpp_log_marginal <- function(problem, outcome, weight_of, weights, worthwhile) {
-    .Call(`_plgpdesign_cpp_log_marginal`, problem, outcome, weight_of, weights, worthwhile)
+cpp_log_marginal <- function(problem, outcome, weight_of, weights, value_to_beat) {
+    .Call(`_plgpdesign_cpp_log_marginal`, problem, outcome, weight_of, weights, value_to_beat)
 }
 
 cpp_predict <- function(problem, outcome, members) {
@@ -37,8 +37,8 @@ cpp_draw <- function(problem, normals) {
     .Call(`_plgpdesign_cpp_draw`, problem, normals)
 }
 
-cpp_measure <- function(x) {
-    .Call(`_plgpdesign_cpp_measure`, x)
+cpp_moments <- function(x) {
+    .Call(`_plgpdesign_cpp_moments`, x)
 }
 
 cpp_encode <- function(columns, plan, rows) {

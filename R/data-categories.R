@@ -16,7 +16,7 @@ as_category <- function(x, name, known = character()) {
     refuse(
       "data",
       "Column {.field {name}} has values that differ only in case or a final
-       point: {.val {few(twins)}}.",
+       point: {.val {first_few(twins)}}.",
       i = "Spell them alike if they are the same, or rename them if not."
     )
   }
@@ -49,7 +49,7 @@ check_not_numbers <- function(x, name, was_factor) {
     refuse(
       "data",
       "Column {.field {name}} is text, but its values are mostly numbers.",
-      x = if (length(odd) > 0) "These are not: {.val {few(odd)}}.",
+      x = if (length(odd) > 0) "These are not: {.val {first_few(odd)}}.",
       i = "If it is a measurement, make it numeric; {.fn read.csv} has
        {.arg na.strings} and {.arg dec} for that.",
       i = "If it is a category, wrap it in {.fn factor} in the formula."
@@ -65,7 +65,7 @@ check_not_free_text <- function(x, name, was_factor) {
     refuse(
       "data",
       "Column {.field {name}} has {length(levels)} different values in {n} rows,
-       such as {.val {few(levels)}}: it looks like an id, a date or free text.",
+       such as {.val {first_few(levels)}}: it looks like an id, a date or free text.",
       i = "Leave it out of the formula, or convert it. If it is a category, wrap
        it in {.fn factor} in the formula."
     )

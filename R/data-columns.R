@@ -35,7 +35,7 @@ get_column <- function(table, name, arg) {
       "data",
       "{.arg {arg}} has no column {.field {name}}.",
       i = if (length(table) > 0) {
-        "Its columns begin {.field {few(names(table))}}."
+        "Its columns begin {.field {first_few(names(table))}}."
       },
       i = if (length(table) == 1) "If it is from a file, check the separator."
     )
@@ -147,7 +147,7 @@ parse_like <- function(x, like, name) {
     refuse(
       "data",
       "Column {.field {name}} must hold {describe_kind(like)}, not text such as
-       {.val {few(text[wrong])}}.",
+       {.val {first_few(text[wrong])}}.",
       i = "Write decimals with a point, dates as 2026-12-31, and what is missing
        as `NA` or a blank."
     )

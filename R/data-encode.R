@@ -3,15 +3,15 @@
 # Each covariate's `centre` and `spread` over the reference units, its share
 # `missing`, and whether it takes enough values to be `curved`. A category's
 # centre is its levels' shares, the missing value's last.
-measure_columns <- function(columns) lapply(columns, measure_column)
+column_moments <- function(columns) lapply(columns, one_column_moments)
 
-measure_column <- function(x) {
+one_column_moments <- function(x) {
   if (!is.null(attr(x, "levels"))) {
     share <- c(tabulate(x, nlevels(x)), sum(is.na(x))) / max(length(x), 1)
     spread <- sqrt(sum(share * (1 - share)))
     return(list(centre = share, spread = spread, missing = 0, curved = FALSE))
   }
-  cpp_measure(as.numeric(x))
+  cpp_moments(as.numeric(x))
 }
 
 # The matrix's columns, each a `covariate` and the `level` of it that it
@@ -83,7 +83,7 @@ curve_count <- 6L
 # Returns `encode(rows)`, the `measures`, and `columns`: the `names` of the
 # matrix's plain columns, which come before the curves; the `covariates`; each
 # column's `covariate`; and the rows' typical `spread`.
-new_encoder <- function(columns, model, measures = measure_columns(columns)) {
+new_encoder <- function(columns, model, measures = column_moments(columns)) {
   layout <- column_layout(columns, model$paper)
   if (length(layout$level) == 0) {
     return(new_encoder(
@@ -120,6 +120,6 @@ analysis_encoder <- function(columns, model, unit, population) {
   new_encoder(
     columns,
     model,
-    lapply(columns, function(x) measure_column(x[rows]))
+    lapply(columns, function(x) one_column_moments(x[rows]))
   )
 }

@@ -28,7 +28,7 @@ clean_ids <- function(x, arg) {
   if (is.double(x) && any(abs(x) >= 2^53)) {
     refuse(
       "id",
-      "Id {.val {few(x[abs(x) >= 2^53][1])}} in {.arg {arg}} is too long for a
+      "Id {.val {first_few(x[abs(x) >= 2^53][1])}} in {.arg {arg}} is too long for a
        number, and may have lost digits.",
       i = "Read ids as text: {.fn read.csv} has {.arg colClasses}."
     )
@@ -37,7 +37,7 @@ clean_ids <- function(x, arg) {
 }
 
 check_unique_ids <- function(ids, arg) {
-  repeated <- if (anyDuplicated(ids)) few(ids[duplicated(ids)])
+  repeated <- if (anyDuplicated(ids)) first_few(ids[duplicated(ids)])
   if (length(repeated) > 0) {
     refuse("id", "{.arg {arg}} repeats the id{?s} {.val {repeated}}.")
   }
@@ -68,13 +68,13 @@ find_ids <- function(ids, known) {
 match_ids <- function(ids, known, arg) {
   ids <- clean_ids(ids, arg)
   rows <- find_ids(ids, known)
-  unknown <- few(ids[is.na(rows)])
+  unknown <- first_few(ids[is.na(rows)])
   if (length(unknown) > 0) {
     refuse(
       "id",
       "{.arg {arg}} has {cli::qty(unknown)}{?an id/ids} that the trial does not
        know: {.val {unknown}}.",
-      i = if (length(known) > 0) "Its ids look like {.val {few(known)}}."
+      i = if (length(known) > 0) "Its ids look like {.val {first_few(known)}}."
     )
   }
   rows

@@ -77,7 +77,7 @@ sample_rows <- function(state, rows, count) {
 
 # The C++ arguments for allocating among `rows`. They number the units from one:
 # `rows` first, in order.
-stage <- function(state, rows, reference = state$ranked) {
+allocation_problem <- function(state, rows, reference = state$ranked) {
   live <- state$unit[state$live]
   encoder <- state$encoder_for(reference)
   table <- parameter_table(state$model, length(state$arms), encoder$columns)
@@ -141,7 +141,7 @@ pick_units <- function(state, n, free, uniforms) {
       free,
       if (shortlisted) round_size + left else Inf
     )
-    core <- stage(state, rows)
+    core <- allocation_problem(state, rows)
     picks <- in_core(cpp_pick(
       core$problem,
       core$policy,
@@ -179,7 +179,7 @@ assign_units <- function(state, units, uniforms) {
       step - 1 + left_in_round(step - 1)
     }
     steps <- (done + 1):min(n, last - first)
-    core <- stage(
+    core <- allocation_problem(
       state,
       units[steps],
       everyone[seq_len(power_of_two_above(step) / 2)]
@@ -217,7 +217,7 @@ unit_gains <- function(state, rows) {
   gains <- matrix(0, length(rows), length(state$arms))
   report <- progress_reporter("Computing gains", length(rows))
   for (chunk in chunks(length(rows), 1e5)) {
-    problem <- stage(state, rows[chunk])$problem
+    problem <- allocation_problem(state, rows[chunk])$problem
     gains[chunk, ] <- in_core(cpp_gains(problem, seq_along(chunk)))
     report(max(chunk))
   }

@@ -130,7 +130,7 @@ arrival_values <- function(table, values = NULL) {
 }
 
 # Scales each column by its covariate's relevance.
-weigh <- function(x, table, values) {
+scale_by_relevance <- function(x, table, values) {
   relevance <- values[table$kind == "relevance"]
   if (all(relevance == 1)) {
     return(x)

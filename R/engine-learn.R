@@ -26,7 +26,7 @@ learning_objective <- function(table, x, arm, y) {
       y,
       weight_of,
       n_weights,
-      worthwhile = if (derivatives) -Inf else penalty - best
+      value_to_beat = if (derivatives) -Inf else penalty - best
     )
     last <<- list(
       theta = theta,

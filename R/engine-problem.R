@@ -28,7 +28,7 @@ new_problem <- function(table, values, x, unit = integer(), arm = integer()) {
       avx2 = !isFALSE(getOption("plgp.avx2"))
     ),
     model = model,
-    x = weigh(x, table, values),
+    x = scale_by_relevance(x, table, values),
     overlap = matrix(0, nrow(x), table$n_arms),
     unit = unit,
     arm = arm

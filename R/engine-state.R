@@ -3,7 +3,7 @@
 # With no frozen scaling, it is measured on `rows`.
 trial_encoder <- function(design, rows = NULL) {
   columns <- covariate_columns(design)
-  measures <- design$measures %||% measure_columns(take_rows(columns, rows))
+  measures <- design$measures %||% column_moments(take_rows(columns, rows))
   new_encoder(columns, design$model, measures)
 }
 

@@ -106,7 +106,7 @@ population_posterior <- function(
     length(population)
   )
   for (rows in chunks(length(population), 2e6 %/% ncol(x))) {
-    chunk <- weigh(encoder$encode(population[rows]), table, values)
+    chunk <- scale_by_relevance(encoder$encode(population[rows]), table, values)
     problem$overlap <- problem$overlap +
       cpp_population_sums(problem, chunk) / length(population)
     report(max(rows))

@@ -53,7 +53,7 @@ read_custom_picks <- function(answer, ids, arms, most) {
     refuse(
       "user_code",
       "The custom rule must pick candidates, once each, not
-       {.val {few(answer$id[wrong])}}."
+       {.val {first_few(answer$id[wrong])}}."
     )
   }
   arm <- match(as.character(answer$arm), arms)
@@ -61,7 +61,7 @@ read_custom_picks <- function(answer, ids, arms, most) {
     refuse(
       "user_code",
       "The custom rule's {.field arm} must be one of {.val {arms}}, not
-       {.val {few(answer$arm[is.na(arm)])}}."
+       {.val {first_few(answer$arm[is.na(arm)])}}."
     )
   }
   probability <- answer$probability

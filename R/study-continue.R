@@ -73,7 +73,7 @@ continue_trial <- function(design, size, truth, dropout) {
     length(design$arms),
     encoder$columns
   ))
-  problem <- stage(state, integer(), state$unit)$problem
+  problem <- allocation_problem(state, integer(), state$unit)$problem
   posterior <- in_core(cpp_posterior(problem, numeric(sum(state$live)), FALSE))
   outcomes <- cumsum(state$live)
   rows <- diagonal_rows(length(design$arms) - 1)

@@ -19,7 +19,7 @@ plgp_add <- function(design, units, population = FALSE) {
     return(design)
   }
   entered <- enter_units(design, units, "units")
-  known <- few(design$ids[entered$rows[!entered$new]])
+  known <- first_few(design$ids[entered$rows[!entered$new]])
   if (length(known) > 0) {
     refuse("id", "The trial already has the unit{?s} {.val {known}}.")
   }

@@ -165,7 +165,7 @@ enter_first_units <- function(design, tables, env) {
     design <- append_units(design, tables$population, NA, "population", env)
   }
   if (!is.null(design$units)) {
-    design$measures <- measure_columns(covariate_columns(design))
+    design$measures <- column_moments(covariate_columns(design))
   }
   if (NROW(tables$data) > 0) {
     design <- enter_observed(design, tables$data, env)
@@ -197,7 +197,7 @@ match_arms <- function(x, arms) {
   if (any(wrong)) {
     refuse(
       "data",
-      "The trial's arms are {.val {arms}}, not {.val {few(text[wrong])}}."
+      "The trial's arms are {.val {arms}}, not {.val {first_few(text[wrong])}}."
     )
   }
   arm

@@ -154,7 +154,7 @@ plgp_assign <- function(design, units) {
 }
 
 check_assignable <- function(design, history, rows) {
-  assigned <- few(design$ids[intersect(rows, history$unit)])
+  assigned <- first_few(design$ids[intersect(rows, history$unit)])
   if (length(assigned) > 0) {
     refuse(
       "state",
@@ -162,7 +162,7 @@ check_assignable <- function(design, history, rows) {
        arm, and an arm is never drawn twice."
     )
   }
-  dropped <- few(design$ids[intersect(rows, history$dropped)])
+  dropped <- first_few(design$ids[intersect(rows, history$dropped)])
   if (length(dropped) > 0) {
     refuse(
       "state",

@@ -26,7 +26,7 @@ plgp_record <- function(design, outcomes, amend = FALSE) {
   label <- id_text(design$ids[entries$unit])
   y <- entries$y
 
-  early <- few(label[is.na(place) & !is.na(y)])
+  early <- first_few(label[is.na(place) & !is.na(y)])
   if (length(early) > 0) {
     refuse(
       "state",
@@ -120,12 +120,12 @@ flag_outliers <- function(all, new, label) {
       }
     }
   }
-  units <- few(label[far])
+  units <- first_few(label[far])
   if (length(units) > 0) {
     caution(
       "outlier",
       "{cli::qty(units)}Unit{?s} {.val {units}} {?has an outcome/have outcomes}
-       far outside the others' range: {few(signif(new[far], 7))}.",
+       far outside the others' range: {first_few(signif(new[far], 7))}.",
       i = "It is recorded. To mend a slip, call again with
        {.code amend = TRUE}."
     )

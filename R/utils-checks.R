@@ -38,7 +38,7 @@ caution <- function(kind, ..., env = parent.frame()) {
 }
 
 # The first few distinct values, for a message.
-few <- function(x) {
+first_few <- function(x) {
   x <- unique(x)
   x <- x[seq_len(min(length(x), 5))]
   substr(if (is.numeric(x)) id_text(x) else enc2utf8(as.character(x)), 1, 60)

@@ -21,31 +21,31 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_pick
-SEXP cpp_pick(List problem, List rule, SEXP count, SEXP free, SEXP uniforms, SEXP progress);
-RcppExport SEXP _plgpdesign_cpp_pick(SEXP problemSEXP, SEXP ruleSEXP, SEXP countSEXP, SEXP freeSEXP, SEXP uniformsSEXP, SEXP progressSEXP) {
+SEXP cpp_pick(List problem, List policy, SEXP count, SEXP free, SEXP uniforms, SEXP progress);
+RcppExport SEXP _plgpdesign_cpp_pick(SEXP problemSEXP, SEXP policySEXP, SEXP countSEXP, SEXP freeSEXP, SEXP uniformsSEXP, SEXP progressSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< List >::type problem(problemSEXP);
-    Rcpp::traits::input_parameter< List >::type rule(ruleSEXP);
+    Rcpp::traits::input_parameter< List >::type policy(policySEXP);
     Rcpp::traits::input_parameter< SEXP >::type count(countSEXP);
     Rcpp::traits::input_parameter< SEXP >::type free(freeSEXP);
     Rcpp::traits::input_parameter< SEXP >::type uniforms(uniformsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type progress(progressSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_pick(problem, rule, count, free, uniforms, progress));
+    rcpp_result_gen = Rcpp::wrap(cpp_pick(problem, policy, count, free, uniforms, progress));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_assign
-SEXP cpp_assign(List problem, List rule, SEXP count, SEXP order, SEXP uniforms);
-RcppExport SEXP _plgpdesign_cpp_assign(SEXP problemSEXP, SEXP ruleSEXP, SEXP countSEXP, SEXP orderSEXP, SEXP uniformsSEXP) {
+SEXP cpp_assign(List problem, List policy, SEXP count, SEXP order, SEXP uniforms);
+RcppExport SEXP _plgpdesign_cpp_assign(SEXP problemSEXP, SEXP policySEXP, SEXP countSEXP, SEXP orderSEXP, SEXP uniformsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< List >::type problem(problemSEXP);
-    Rcpp::traits::input_parameter< List >::type rule(ruleSEXP);
+    Rcpp::traits::input_parameter< List >::type policy(policySEXP);
     Rcpp::traits::input_parameter< SEXP >::type count(countSEXP);
     Rcpp::traits::input_parameter< SEXP >::type order(orderSEXP);
     Rcpp::traits::input_parameter< SEXP >::type uniforms(uniformsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_assign(problem, rule, count, order, uniforms));
+    rcpp_result_gen = Rcpp::wrap(cpp_assign(problem, policy, count, order, uniforms));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -73,16 +73,16 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_log_marginal
-SEXP cpp_log_marginal(List problem, SEXP outcome, SEXP weight_of, int weights, double worthwhile);
-RcppExport SEXP _plgpdesign_cpp_log_marginal(SEXP problemSEXP, SEXP outcomeSEXP, SEXP weight_ofSEXP, SEXP weightsSEXP, SEXP worthwhileSEXP) {
+SEXP cpp_log_marginal(List problem, SEXP outcome, SEXP weight_of, int weights, double value_to_beat);
+RcppExport SEXP _plgpdesign_cpp_log_marginal(SEXP problemSEXP, SEXP outcomeSEXP, SEXP weight_ofSEXP, SEXP weightsSEXP, SEXP value_to_beatSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< List >::type problem(problemSEXP);
     Rcpp::traits::input_parameter< SEXP >::type outcome(outcomeSEXP);
     Rcpp::traits::input_parameter< SEXP >::type weight_of(weight_ofSEXP);
     Rcpp::traits::input_parameter< int >::type weights(weightsSEXP);
-    Rcpp::traits::input_parameter< double >::type worthwhile(worthwhileSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_log_marginal(problem, outcome, weight_of, weights, worthwhile));
+    Rcpp::traits::input_parameter< double >::type value_to_beat(value_to_beatSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_log_marginal(problem, outcome, weight_of, weights, value_to_beat));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -120,13 +120,13 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_measure
-SEXP cpp_measure(SEXP x);
-RcppExport SEXP _plgpdesign_cpp_measure(SEXP xSEXP) {
+// cpp_moments
+SEXP cpp_moments(SEXP x);
+RcppExport SEXP _plgpdesign_cpp_moments(SEXP xSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_measure(x));
+    rcpp_result_gen = Rcpp::wrap(cpp_moments(x));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -153,7 +153,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_plgpdesign_cpp_predict", (DL_FUNC) &_plgpdesign_cpp_predict, 3},
     {"_plgpdesign_cpp_population_sums", (DL_FUNC) &_plgpdesign_cpp_population_sums, 2},
     {"_plgpdesign_cpp_draw", (DL_FUNC) &_plgpdesign_cpp_draw, 2},
-    {"_plgpdesign_cpp_measure", (DL_FUNC) &_plgpdesign_cpp_measure, 1},
+    {"_plgpdesign_cpp_moments", (DL_FUNC) &_plgpdesign_cpp_moments, 1},
     {"_plgpdesign_cpp_encode", (DL_FUNC) &_plgpdesign_cpp_encode, 3},
     {NULL, NULL, 0}
 };

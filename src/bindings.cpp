@@ -35,10 +35,10 @@ struct Problem {
 bool cpp_has_avx2() { return avx2_routines() != nullptr; }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_pick(List problem, List rule, SEXP count, SEXP free, SEXP uniforms,
+SEXP cpp_pick(List problem, List policy, SEXP count, SEXP free, SEXP uniforms,
               SEXP progress) {
   const Problem p(problem);
-  const Rule settings = as_rule(rule);
+  const Policy settings = as_policy(policy);
   const Index steps = Rf_nrows(uniforms);
   return to_r({pick_units(
       p.context, {p.model, p.units, settings, p.enrolled, as_matrix(count)},
@@ -48,10 +48,10 @@ SEXP cpp_pick(List problem, List rule, SEXP count, SEXP free, SEXP uniforms,
 
 // The problem's `arm`, `count` and `uniforms` have one slice per replicate.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_assign(List problem, List rule, SEXP count, SEXP order,
+SEXP cpp_assign(List problem, List policy, SEXP count, SEXP order,
                 SEXP uniforms) {
   const Problem p(problem);
-  const Rule settings = as_rule(rule);
+  const Policy settings = as_policy(policy);
   const std::vector<int> units = as_indices(order);
   const Eigen::Map<const Matrix> counts = as_matrix(count);
   const Eigen::Map<const Matrix> draws = as_matrix(uniforms);
@@ -111,15 +111,15 @@ SEXP cpp_posterior(List problem, SEXP outcome, bool with_influence) {
       Named("precision") = to_r(precision));
 }
 
-// Derivatives are computed only where the value is above `worthwhile`.
+// Derivatives are computed only where the value is above `value_to_beat`.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_log_marginal(List problem, SEXP outcome, SEXP weight_of, int weights,
-                      double worthwhile) {
+                      double value_to_beat) {
   const Problem p(problem);
   const Posterior posterior = p.posterior(REAL(outcome));
   const double value = posterior.log_marginal();
   Derivatives derivatives;
-  if (value > worthwhile) {
+  if (value > value_to_beat) {
     derivatives =
         differentiate(p.context, posterior, as_indices(weight_of), weights);
   }
@@ -154,8 +154,8 @@ SEXP cpp_draw(List problem, SEXP normals) {
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_measure(SEXP x) {
-  const Measure m = measure(REAL(x), Rf_xlength(x));
+SEXP cpp_moments(SEXP x) {
+  const Moments m = moments(REAL(x), Rf_xlength(x));
   return List::create(Named("centre") = m.centre, Named("spread") = m.spread,
                       Named("missing") = m.missing, Named("curved") = m.curved);
 }

@@ -104,15 +104,15 @@ inline Enrolled as_enrolled(const Rcpp::List& enrolled) {
           as_indices(field(enrolled, "arm"))};
 }
 
-inline Rule as_rule(const Rcpp::List& rule) {
-  return {number(rule, "uses_gain") != 0,
-          number(rule, "coin"),
-          static_cast<int>(number(rule, "start")),
-          static_cast<int>(number(rule, "block")),
-          number(rule, "tolerance"),
-          as_matrix(field(rule, "share")),
-          as_indices(field(rule, "stratum")),
-          as_matrix(field(rule, "weight"))};
+inline Policy as_policy(const Rcpp::List& policy) {
+  return {number(policy, "uses_gain") != 0,
+          number(policy, "coin"),
+          static_cast<int>(number(policy, "start")),
+          static_cast<int>(number(policy, "block")),
+          number(policy, "tolerance"),
+          as_matrix(field(policy, "share")),
+          as_indices(field(policy, "stratum")),
+          as_matrix(field(policy, "weight"))};
 }
 
 inline Context as_context(const Rcpp::List& context) {

@@ -11,7 +11,7 @@ namespace plgp {
 struct Trial {
   const Model& model;
   const Units& units;
-  const Rule& rule;
+  const Policy& policy;
   Enrolled live;  // assigned and not lost
   Matrix count;   // arm by stratum, lost units too
 };
@@ -21,12 +21,12 @@ inline std::vector<Pick> assign_arms(const Context& context, const Trial& trial,
                                      const std::vector<int>& order,
                                      const double* uniform) {
   const Index steps = order.size();
-  Policy policy(trial.rule, trial.count);
+  Randomiser randomiser(trial.policy, trial.count);
   std::vector<Pick> picks;
-  if (!trial.rule.uses_gain) {
+  if (!trial.policy.uses_gain) {
     for (const int unit : order) {
-      picks.push_back(draw_arm(unit, policy.random_arms(unit, nullptr),
-                               *uniform++, &policy));
+      picks.push_back(draw_arm(unit, randomiser.random_arms(unit, nullptr),
+                               *uniform++, &randomiser));
     }
     return picks;
   }
@@ -39,7 +39,8 @@ inline std::vector<Pick> assign_arms(const Context& context, const Trial& trial,
     Tile tile(context, posterior, trial.units,
               {order.begin() + first, order.begin() + last});
     for (Index i = first; i < last; ++i) {
-      picks.push_back(enrol(&tile, order[i], uniform[i], &posterior, &policy));
+      picks.push_back(
+          enrol(&tile, order[i], uniform[i], &posterior, &randomiser));
     }
     context.poll();
   }
@@ -60,14 +61,14 @@ inline std::vector<Pick> pick_units(
     const Context& context, const Trial& trial, std::vector<int> free,
     Index steps, const Uniforms& uniforms,
     const std::function<void(Index)>& progress) {
-  if (!trial.rule.uses_gain) {
+  if (!trial.policy.uses_gain) {
     std::vector<int> order;
     for (Index i = 0; i < steps; ++i) {
       order.push_back(take_at_random(&free, uniforms.unit[i]));
     }
     return assign_arms(context, trial, order, uniforms.arm);
   }
-  Policy policy(trial.rule, trial.count);
+  Randomiser randomiser(trial.policy, trial.count);
   Posterior posterior(context, trial.model, trial.units, trial.live, nullptr,
                       steps);
   Candidates pool(context, posterior, trial.units, free);
@@ -75,15 +76,15 @@ inline std::vector<Pick> pick_units(
   std::vector<Pick> picks;
   for (Index i = 0; i < steps; ++i) {
     int unit = 0;
-    if (picks_at_random(posterior, policy)) {
+    if (picks_at_random(posterior, randomiser)) {
       unit = take_at_random(&free, uniforms.unit[i]);
     } else {
-      unit = pool.best(posterior, policy, uniforms.unit[i]);
+      unit = pool.best(posterior, randomiser, uniforms.unit[i]);
       lookahead.prepare(unit, {uniforms.unit + i, uniforms.arm + i}, steps - i,
-                        policy, &posterior, &pool);
+                        randomiser, &posterior, &pool);
     }
-    picks.push_back(
-        enrol(pool.tile_of(unit), unit, uniforms.arm[i], &posterior, &policy));
+    picks.push_back(enrol(pool.tile_of(unit), unit, uniforms.arm[i], &posterior,
+                          &randomiser));
     lookahead.check(picks.back(), posterior.size() - 1, &pool);
     progress(i + 1);
   }

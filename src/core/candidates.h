@@ -35,11 +35,12 @@ class Candidates {
   }
 
   // The unit with the best score expected under the coin.
-  int best(const Posterior& posterior, const Policy& policy, double uniform) {
+  int best(const Posterior& posterior, const Randomiser& randomiser,
+           double uniform) {
     const Matrix reduced = posterior.reduced(posterior.whitened().rows());
     each_group(posterior, [&](Group* group) {
       group->tile->update(posterior);
-      evaluate(reduced, policy, group);
+      evaluate(reduced, randomiser, group);
     });
     double best = 0;
     for (const Group& group : groups_) best = std::max(best, group.best);
@@ -108,16 +109,16 @@ class Candidates {
                  });
   }
 
-  static void evaluate(const Matrix& reduced, const Policy& policy,
+  static void evaluate(const Matrix& reduced, const Randomiser& randomiser,
                        Group* group) {
     const Tile& tile = *group->tile;
     const Index size = tile.size();
     Matrix& score = group->score;
     tile.gains(reduced, 0, size, score.topRows(size));
     Eigen::Map<Vector> value(group->value.data(), size);
-    for (int t = 0; policy.weighted() && t < score.cols(); ++t) {
+    for (int t = 0; randomiser.weighted() && t < score.cols(); ++t) {
       for (Index i = 0; i < size; ++i) {
-        score(i, t) *= policy.weight(tile.member(i), t);
+        score(i, t) *= randomiser.weight(tile.member(i), t);
       }
     }
     value = score.col(0).head(size).cwiseMax(score.col(1).head(size));
@@ -125,12 +126,13 @@ class Candidates {
       value = value.cwiseMax(score.col(t).head(size));
     }
     // The best arm's score bounds the expected one, so most units stop there.
-    double threshold = tie_threshold(policy.sure_share() * value.maxCoeff());
+    double threshold =
+        tie_threshold(randomiser.sure_share() * value.maxCoeff());
     double* bound = value.data();
     for (Index i = 0; i < size; ++i) {
       if (!(bound[i] >= threshold)) continue;
       const PerArm p =
-          policy.coin_arms(tile.member(i), &score(i, 0), score.rows());
+          randomiser.coin_arms(tile.member(i), &score(i, 0), score.rows());
       bound[i] = 0;
       for (int t = 0; t < score.cols(); ++t) bound[i] += p[t] * score(i, t);
       group->best = std::max(group->best, bound[i]);

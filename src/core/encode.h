@@ -8,15 +8,15 @@
 
 namespace plgp {
 
-struct Measure {
+struct Moments {
   double centre = 0;
   double spread = 0;
   double missing = 0;   // the share that is NaN
   bool curved = false;  // more than two values
 };
 
-inline Measure measure(const double* x, Index size) {
-  Measure result;
+inline Moments moments(const double* x, Index size) {
+  Moments result;
   Index count = 0;
   // Sums about the first value stay accurate far from zero.
   double first = NAN, second = NAN, sum = 0;

@@ -20,7 +20,7 @@ class Lookahead {
 
   // Call after the search for `unit`, before it is enrolled.
   void prepare(int unit, const Uniforms& uniforms, Index steps_left,
-               Policy policy, Posterior* posterior, Candidates* pool) {
+               Randomiser randomiser, Posterior* posterior, Candidates* pool) {
     const Index n = posterior->size();
     const Index scouts = std::min<Index>(pool_size_ / 20, 960);
     constexpr Index kFitsInCache = 500000;
@@ -36,9 +36,9 @@ class Lookahead {
     guesses_.clear();
     hits_ = 0;
     for (Index i = 0; i < depth; ++i) {
-      if (i > 0) unit = leaders.best(*posterior, policy, uniforms.unit[i]);
+      if (i > 0) unit = leaders.best(*posterior, randomiser, uniforms.unit[i]);
       guesses_.push_back(enrol(leaders.tile_of(unit), unit, uniforms.arm[i],
-                               posterior, &policy));
+                               posterior, &randomiser));
     }
     pool->prefetch(*posterior);
     posterior->rewind(n);

@@ -23,19 +23,20 @@ struct Uniforms {
 };
 
 inline Pick draw_arm(int unit, const PerArm& p, double uniform,
-                     Policy* policy) {
-  const int arm = policy->draw(p, uniform);
-  policy->record(unit, arm);
+                     Randomiser* randomiser) {
+  const int arm = randomiser->draw(p, uniform);
+  randomiser->record(unit, arm);
   return {unit, arm, p[arm], std::numeric_limits<double>::quiet_NaN()};
 }
 
-inline bool picks_at_random(const Posterior& posterior, const Policy& policy) {
-  return policy.starting() || !posterior.proper();
+inline bool picks_at_random(const Posterior& posterior,
+                            const Randomiser& randomiser) {
+  return randomiser.starting() || !posterior.proper();
 }
 
 // Draws an arm for a member of the tile, and enrols it.
 inline Pick enrol(Tile* tile, int unit, double uniform, Posterior* posterior,
-                  Policy* policy) {
+                  Randomiser* randomiser) {
   tile->update(*posterior);
   const Index row = tile->row_of(unit);
   const int arms = posterior->model().arms();
@@ -46,11 +47,11 @@ inline Pick enrol(Tile* tile, int unit, double uniform, Posterior* posterior,
                 Eigen::Map<Matrix>(gain.data(), 1, arms));
   }
   PerArm score = gain;
-  for (int t = 0; t < arms; ++t) score[t] *= policy->weight(unit, t);
-  const PerArm p = picks_at_random(*posterior, *policy)
-                       ? policy->random_arms(unit, &posterior->count())
-                       : policy->coin_arms(unit, score.data(), 1);
-  Pick pick = draw_arm(unit, p, uniform, policy);
+  for (int t = 0; t < arms; ++t) score[t] *= randomiser->weight(unit, t);
+  const PerArm p = picks_at_random(*posterior, *randomiser)
+                       ? randomiser->random_arms(unit, &posterior->count())
+                       : randomiser->coin_arms(unit, score.data(), 1);
+  Pick pick = draw_arm(unit, p, uniform, randomiser);
   pick.gain = gain[pick.arm];
   tile->enrol(row, pick.arm, posterior);
   return pick;

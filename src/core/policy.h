@@ -15,7 +15,7 @@ constexpr double kTieTolerance = 1e-8;
 
 inline double tie_threshold(double best) { return best * (1 - kTieTolerance); }
 
-struct Rule {
+struct Policy {
   bool uses_gain;    // otherwise every pick is random
   double coin;       // the probability that the best arms share
   int start;         // random picks before the gain is used
@@ -30,27 +30,27 @@ struct Rule {
 
 using PerArm = std::array<double, kMaxArms>;
 
-class Policy {
+class Randomiser {
  public:
   // `count` is arm by stratum: every unit assigned so far, lost or not.
-  Policy(const Rule& rule, const Matrix& count)
-      : rule_(rule),
+  Randomiser(const Policy& policy, const Matrix& count)
+      : policy_(policy),
         arms_(static_cast<int>(count.rows())),
         count_(count),
         total_(count.rowwise().sum()),
-        weighted_((rule.weight.array() != 1).any()) {}
+        weighted_((policy.weight.array() != 1).any()) {}
 
-  bool starting() const { return total_.sum() < rule_.start; }
+  bool starting() const { return total_.sum() < policy_.start; }
 
   // A unit's expected score is at least this share of its best arm's.
   double sure_share() const {
-    return std::isinf(rule_.tolerance) ? tie_threshold(rule_.coin) : 0;
+    return std::isinf(policy_.tolerance) ? tie_threshold(policy_.coin) : 0;
   }
 
   bool weighted() const { return weighted_; }
 
   double weight(int unit, int arm) const {
-    return rule_.weight(rule_.weight.rows() > 1 ? unit : 0, arm);
+    return policy_.weight(policy_.weight.rows() > 1 ? unit : 0, arm);
   }
 
   // `live` counts the units that inform each arm; while one is empty after the
@@ -58,16 +58,16 @@ class Policy {
   PerArm random_arms(int unit, const std::vector<int>* live) const {
     // The gain rule's start is one block over all strata.
     const double* count =
-        rule_.uses_gain ? total_.data() : &count_(0, stratum(unit));
+        policy_.uses_gain ? total_.data() : &count_(0, stratum(unit));
     const double n = Eigen::Map<const Vector>(count, arms_).sum();
     const PerArm open = open_arms(unit);
     PerArm p = open;
     for (int t = 0; t < arms_; ++t) {
       if (live && !starting()) {
         if ((*live)[t] > 0) p[t] = 0;
-      } else if (rule_.block > 0 && p[t] > 0) {
-        const double end = (std::floor(n / rule_.block) + 1) * rule_.block;
-        const double left = end * rule_.share[t] - count[t];
+      } else if (policy_.block > 0 && p[t] > 0) {
+        const double end = (std::floor(n / policy_.block) + 1) * policy_.block;
+        const double left = end * policy_.share[t] - count[t];
         p[t] = left > kSlack ? left : 0;
       }
     }
@@ -87,7 +87,7 @@ class Policy {
     for (int t = 0; t < arms_; ++t) {
       (score[t * stride] >= threshold ? leaders : others) += p[t];
     }
-    const double coin = others > 0 ? rule_.coin : 1;
+    const double coin = others > 0 ? policy_.coin : 1;
     for (int t = 0; t < arms_; ++t) {
       if (p[t] == 0) continue;
       p[t] *=
@@ -117,7 +117,7 @@ class Policy {
   static constexpr double kSlack = 1e-9;
 
   int stratum(int unit) const {
-    return rule_.stratum.empty() ? 0 : rule_.stratum[unit];
+    return policy_.stratum.empty() ? 0 : policy_.stratum[unit];
   }
 
   // Each arm's share, or zero if it is barred or would take the unit's stratum
@@ -125,17 +125,17 @@ class Policy {
   PerArm open_arms(int unit) const {
     PerArm open{};
     for (int t = 0; t < arms_; ++t) {
-      if (weight(unit, t) > 0) open[t] = rule_.share[t];
+      if (weight(unit, t) > 0) open[t] = policy_.share[t];
     }
-    if (std::isinf(rule_.tolerance)) return open;
+    if (std::isinf(policy_.tolerance)) return open;
     const double* count = &count_(0, stratum(unit));
     const double n = Eigen::Map<const Vector>(count, arms_).sum() + 1;
     PerArm excess{};
     double least = HUGE_VAL;
     for (int t = 0; t < arms_; ++t) {
       for (int s = 0; s < arms_; ++s) {
-        const double gap = std::abs(count[s] + (s == t) - n * rule_.share[s]);
-        excess[t] += std::max(0.0, gap - rule_.tolerance);
+        const double gap = std::abs(count[s] + (s == t) - n * policy_.share[s]);
+        excess[t] += std::max(0.0, gap - policy_.tolerance);
       }
       if (open[t] > 0) least = std::min(least, excess[t]);
     }
@@ -155,7 +155,7 @@ class Policy {
     return p;
   }
 
-  const Rule& rule_;
+  const Policy& policy_;
   int arms_;
   Matrix count_;
   Vector total_;
