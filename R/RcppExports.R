@@ -17,8 +17,8 @@ cpp_gains <- function(problem, members) {
     .Call(`_plgpdesign_cpp_gains`, problem, members)
 }
 
-cpp_posterior <- function(problem, outcome, with_influence) {
-    .Call(`_plgpdesign_cpp_posterior`, problem, outcome, with_influence)
+cpp_posterior <- function(problem, outcome, by_size, with_influence) {
+    .Call(`_plgpdesign_cpp_posterior`, problem, outcome, by_size, with_influence)
 }
 
 cpp_log_marginal <- function(problem, outcome, weight_of, weights, value_to_beat) {
@@ -29,8 +29,8 @@ cpp_predict <- function(problem, outcome, members) {
     .Call(`_plgpdesign_cpp_predict`, problem, outcome, members)
 }
 
-cpp_population_sums <- function(problem, population) {
-    .Call(`_plgpdesign_cpp_population_sums`, problem, population)
+cpp_term_sums <- function(problem, population, weights) {
+    .Call(`_plgpdesign_cpp_term_sums`, problem, population, weights)
 }
 
 cpp_draw <- function(problem, normals) {

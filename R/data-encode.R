@@ -97,7 +97,14 @@ new_encoder <- function(columns, model, measures = column_moments(columns)) {
     curved <- vapply(measures, `[[`, NA, "curved", USE.NAMES = FALSE)
     curved <- which(curved[layout$covariate] & layout$level %in% 0)
   }
-  plan <- c(layout, scaling, list(curved = curved, curves = curve_count))
+  plan <- c(
+    layout,
+    scaling,
+    list(
+      curved = curved,
+      curves = list(count = curve_count, squeeze = 1.5, decay = 1.5)
+    )
+  )
   list(
     columns = list(
       names = scaling$names,

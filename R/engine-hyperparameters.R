@@ -168,6 +168,6 @@ core_model <- function(table, values) {
     contrast = contrast,
     prior_mean = rep(model$mu0 %||% 0, ncol(basis)),
     prior_precision = rep(model$s0 %||% 0, ncol(basis)),
-    population_variance = numeric(k)
+    target_variance = matrix(0, k - 1, k - 1)
   )
 }

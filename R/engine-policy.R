@@ -57,6 +57,7 @@ new_policy <- function(rule, arms, columns, available = NULL) {
       0
     ),
     tolerance = if (constrained) ratio_tolerance else Inf,
+    tie = 1e-8,
     share = share,
     stratum = stratum_numbers(.subset(columns, rule$strata)),
     weight = weight

@@ -29,7 +29,9 @@ new_problem <- function(table, values, x, unit = integer(), arm = integer()) {
     ),
     model = model,
     x = scale_by_relevance(x, table, values),
-    overlap = matrix(0, nrow(x), table$n_arms),
+    noise = model$noise,
+    basis = model$basis,
+    target = matrix(0, table$n_arms, table$n_arms - 1),
     unit = unit,
     arm = arm
   )
@@ -57,18 +59,11 @@ check_conditioning <- function(table, model, x) {
 
 effect_varies <- function(problem) any(problem$model$own != 0)
 
-# Makes the target the average effect over some of the problem's own rows.
 target_rows <- function(problem, rows) {
-  if (effect_varies(problem)) {
-    population <- problem$x[rows, , drop = FALSE]
-    problem$overlap <- cpp_population_sums(problem, population) / length(rows)
-    problem$model$population_variance <- colMeans(problem$overlap[
-      rows,
-      ,
-      drop = FALSE
-    ])
+  if (!effect_varies(problem)) {
+    return(problem)
   }
-  problem
+  aim_at(problem, average_effects_target(rows, length(problem$noise)))
 }
 
 # Gives the core's failures our classes.

@@ -82,7 +82,7 @@ population_posterior <- function(
   enrolled <- seq_along(y)
   problem <- new_problem(table, values, x, enrolled, arm)
   if (!effect_varies(problem)) {
-    return(in_core(cpp_posterior(problem, y, TRUE)))
+    return(in_core(cpp_posterior(problem, by_size = TRUE, y, TRUE)))
   }
   large <- length(population) > variance_sample_size
   sample <- population
@@ -97,7 +97,7 @@ population_posterior <- function(
     arm
   )
   both <- target_rows(both, length(y) + seq_along(sample))
-  posterior <- in_core(cpp_posterior(both, y, !large))
+  posterior <- in_core(cpp_posterior(both, by_size = TRUE, y, !large))
   if (!large) {
     return(posterior)
   }
@@ -105,13 +105,19 @@ population_posterior <- function(
     "Averaging over the population",
     length(population)
   )
+  sums <- 0
   for (rows in chunks(length(population), 2e6 %/% ncol(x))) {
     chunk <- scale_by_relevance(encoder$encode(population[rows]), table, values)
-    problem$overlap <- problem$overlap +
-      cpp_population_sums(problem, chunk) / length(population)
+    weights <- matrix(1 / length(population), length(rows))
+    sums <- sums + term_sums(problem, chunk, weights)
     report(max(rows))
   }
-  whole <- in_core(cpp_posterior(problem, y, TRUE))
+  problem$target <- target_covariance(
+    problem,
+    sums,
+    against_control(table$n_arms)
+  )
+  whole <- in_core(cpp_posterior(problem, by_size = TRUE, y, TRUE))
   whole$variance <- posterior$variance
   whole
 }

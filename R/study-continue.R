@@ -74,7 +74,12 @@ continue_trial <- function(design, size, truth, dropout) {
     encoder$columns
   ))
   problem <- allocation_problem(state, integer(), state$unit)$problem
-  posterior <- in_core(cpp_posterior(problem, numeric(sum(state$live)), FALSE))
+  posterior <- in_core(cpp_posterior(
+    problem,
+    by_size = TRUE,
+    numeric(sum(state$live)),
+    FALSE
+  ))
   outcomes <- cumsum(state$live)
   rows <- diagonal_rows(length(design$arms) - 1)
   list(

@@ -80,7 +80,12 @@ prefix_estimates <- function(model, trial, sizes) {
     seq_along(trial$unit),
     trial$arm
   )
-  posterior <- in_core(cpp_posterior(problem, trial$outcome(trial), FALSE))
+  posterior <- in_core(cpp_posterior(
+    problem,
+    by_size = TRUE,
+    trial$outcome(trial),
+    FALSE
+  ))
   estimate <- posterior$mean[, sizes + 1]
   variance <- posterior$variance[
     diagonal_rows(length(trial$arms) - 1),

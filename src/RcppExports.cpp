@@ -61,14 +61,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_posterior
-SEXP cpp_posterior(List problem, SEXP outcome, bool with_influence);
-RcppExport SEXP _plgpdesign_cpp_posterior(SEXP problemSEXP, SEXP outcomeSEXP, SEXP with_influenceSEXP) {
+SEXP cpp_posterior(List problem, SEXP outcome, bool by_size, bool with_influence);
+RcppExport SEXP _plgpdesign_cpp_posterior(SEXP problemSEXP, SEXP outcomeSEXP, SEXP by_sizeSEXP, SEXP with_influenceSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< List >::type problem(problemSEXP);
     Rcpp::traits::input_parameter< SEXP >::type outcome(outcomeSEXP);
+    Rcpp::traits::input_parameter< bool >::type by_size(by_sizeSEXP);
     Rcpp::traits::input_parameter< bool >::type with_influence(with_influenceSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_posterior(problem, outcome, with_influence));
+    rcpp_result_gen = Rcpp::wrap(cpp_posterior(problem, outcome, by_size, with_influence));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -98,14 +99,15 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_population_sums
-SEXP cpp_population_sums(List problem, SEXP population);
-RcppExport SEXP _plgpdesign_cpp_population_sums(SEXP problemSEXP, SEXP populationSEXP) {
+// cpp_term_sums
+SEXP cpp_term_sums(List problem, SEXP population, SEXP weights);
+RcppExport SEXP _plgpdesign_cpp_term_sums(SEXP problemSEXP, SEXP populationSEXP, SEXP weightsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< List >::type problem(problemSEXP);
     Rcpp::traits::input_parameter< SEXP >::type population(populationSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_population_sums(problem, population));
+    Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_term_sums(problem, population, weights));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -148,10 +150,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_plgpdesign_cpp_pick", (DL_FUNC) &_plgpdesign_cpp_pick, 6},
     {"_plgpdesign_cpp_assign", (DL_FUNC) &_plgpdesign_cpp_assign, 5},
     {"_plgpdesign_cpp_gains", (DL_FUNC) &_plgpdesign_cpp_gains, 2},
-    {"_plgpdesign_cpp_posterior", (DL_FUNC) &_plgpdesign_cpp_posterior, 3},
+    {"_plgpdesign_cpp_posterior", (DL_FUNC) &_plgpdesign_cpp_posterior, 4},
     {"_plgpdesign_cpp_log_marginal", (DL_FUNC) &_plgpdesign_cpp_log_marginal, 5},
     {"_plgpdesign_cpp_predict", (DL_FUNC) &_plgpdesign_cpp_predict, 3},
-    {"_plgpdesign_cpp_population_sums", (DL_FUNC) &_plgpdesign_cpp_population_sums, 2},
+    {"_plgpdesign_cpp_term_sums", (DL_FUNC) &_plgpdesign_cpp_term_sums, 3},
     {"_plgpdesign_cpp_draw", (DL_FUNC) &_plgpdesign_cpp_draw, 2},
     {"_plgpdesign_cpp_moments", (DL_FUNC) &_plgpdesign_cpp_moments, 1},
     {"_plgpdesign_cpp_encode", (DL_FUNC) &_plgpdesign_cpp_encode, 3},

@@ -1,8 +1,9 @@
-// The calls from R: convert, call the core, convert back. R/core.R builds the
-// arguments.
+// The calls from R: convert, call the core, convert back. R/engine-problem.R
+// builds the arguments.
 #include "convert.h"
 #include "core/encode.h"
 #include "core/likelihood.h"
+#include "core/population.h"
 #include "core/predict.h"
 
 using Rcpp::List;
@@ -16,7 +17,7 @@ struct Problem {
   explicit Problem(const List& problem)
       : context(as_context(field(problem, "context"))),
         model(as_model(field(problem, "model"))),
-        units(as_units(problem)),
+        units(as_units(problem, model.arms())),
         enrolled(as_enrolled(problem)) {}
 
   Posterior posterior(const double* outcome) const {
@@ -77,16 +78,18 @@ SEXP cpp_gains(List problem, SEXP members) {
       all_gains(p.context, p.posterior(nullptr), p.units, as_indices(members)));
 }
 
-// Column n + 1 of `mean` and `variance` is for the first n units.
+// `mean` and `variance` have one column; or, with `by_size`, one for the first
+// n units, for n from zero to all.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_posterior(List problem, SEXP outcome, bool with_influence) {
+SEXP cpp_posterior(List problem, SEXP outcome, bool by_size,
+                   bool with_influence) {
   const Problem p(problem);
   Posterior posterior = p.posterior(REAL(outcome));
   const Index first = p.model.coefficients();
-  const Index q = p.model.effects();
-  Matrix mean = Matrix::Constant(q, posterior.size() + 1, NA_REAL);
+  const Index q = p.model.targets();
+  Matrix mean = Matrix::Constant(q, by_size * posterior.size() + 1, NA_REAL);
   Matrix variance = Matrix::Constant(q * q, mean.cols(), NA_REAL);
-  posterior.for_each_prefix([&](Index n) {
+  const auto write_column = [&](Index n) {
     if (!posterior.proper()) return;
     const Matrix reduced = posterior.reduced(first);
     for (Index e = 0; e < q; ++e) {
@@ -96,7 +99,12 @@ SEXP cpp_posterior(List problem, SEXP outcome, bool with_influence) {
             -reduced(first + f, first + e);
       }
     }
-  });
+  };
+  if (by_size) {
+    posterior.for_each_prefix(write_column);
+  } else {
+    write_column(0);
+  }
   Matrix weights, alpha, precision;
   if (with_influence) {
     const Influence influence(p.context, posterior);
@@ -140,10 +148,10 @@ SEXP cpp_predict(List problem, SEXP outcome, SEXP members) {
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_population_sums(List problem, SEXP population) {
+SEXP cpp_term_sums(List problem, SEXP population, SEXP weights) {
   const Problem p(problem);
-  return to_r(population_sums(p.context, p.model.covariance, p.units.x,
-                              as_matrix(population)));
+  return to_r(term_sums(p.context, p.model.covariance.kernel, p.units.x,
+                        as_matrix(population), as_matrix(weights)));
 }
 
 // Turns standard normals into a draw of g plus noise at the enrolled units.
@@ -169,7 +177,8 @@ SEXP cpp_encode(SEXP columns, List plan, Rcpp::IntegerVector rows) {
   const double* fill = REAL(field(plan, "fill"));
   const double* centre = REAL(field(plan, "centre"));
   const double* scale = REAL(field(plan, "scale"));
-  const Index curves = static_cast<Index>(number(plan, "curves"));
+  const List curve = field(plan, "curves");
+  const Index curves = static_cast<Index>(number(curve, "count"));
   const Index plain = covariate.size();
   Rcpp::NumericMatrix result =
       Rcpp::no_init(rows.size(), plain + curves * curved.size());
@@ -187,6 +196,7 @@ SEXP cpp_encode(SEXP columns, List plan, Rcpp::IntegerVector rows) {
   }
   for (size_t k = 0; k < curved.size(); ++k) {
     write_curves(x.col(curved[k]), number(plan, "weight"),
+                 number(curve, "squeeze"), number(curve, "decay"),
                  x.middleCols(plain + k * curves, curves));
   }
   return result;

@@ -87,16 +87,19 @@ inline Model as_model(const Rcpp::List& model) {
   const auto get = [&model](const char* name) {
     return as_matrix(field(model, name));
   };
-  return {{as_kernel(model), get("shared"), get("own"), get("noise")},
-          get("basis"),
-          get("contrast"),
+  return {{as_kernel(model), get("shared"), get("own")},
           get("prior_mean"),
           get("prior_precision"),
-          get("population_variance")};
+          get("contrast"),
+          get("target_variance")};
 }
 
-inline Units as_units(const Rcpp::List& units) {
-  return {as_matrix(field(units, "x")), as_matrix(field(units, "overlap"))};
+inline Units as_units(const Rcpp::List& units, int arms) {
+  const auto cells = [&units, arms](const char* name) {
+    return CellTable(as_matrix(field(units, name)), arms);
+  };
+  return {as_matrix(field(units, "x")), cells("noise"), cells("basis"),
+          cells("target")};
 }
 
 inline Enrolled as_enrolled(const Rcpp::List& enrolled) {
@@ -110,6 +113,7 @@ inline Policy as_policy(const Rcpp::List& policy) {
           static_cast<int>(number(policy, "start")),
           static_cast<int>(number(policy, "block")),
           number(policy, "tolerance"),
+          number(policy, "tie"),
           as_matrix(field(policy, "share")),
           as_indices(field(policy, "stratum")),
           as_matrix(field(policy, "weight"))};

@@ -44,7 +44,7 @@ class Candidates {
     });
     double best = 0;
     for (const Group& group : groups_) best = std::max(best, group.best);
-    const double threshold = tie_threshold(best);
+    const double threshold = randomiser.tie_threshold(best);
     std::vector<int> tied;
     for (const Group& group : groups_) {
       if (group.best < threshold) continue;
@@ -127,7 +127,7 @@ class Candidates {
     }
     // The best arm's score bounds the expected one, so most units stop there.
     double threshold =
-        tie_threshold(randomiser.sure_share() * value.maxCoeff());
+        randomiser.tie_threshold(randomiser.sure_share() * value.maxCoeff());
     double* bound = value.data();
     for (Index i = 0; i < size; ++i) {
       if (!(bound[i] >= threshold)) continue;
@@ -136,7 +136,7 @@ class Candidates {
       bound[i] = 0;
       for (int t = 0; t < score.cols(); ++t) bound[i] += p[t] * score(i, t);
       group->best = std::max(group->best, bound[i]);
-      threshold = std::max(threshold, tie_threshold(bound[i]));
+      threshold = std::max(threshold, randomiser.tie_threshold(bound[i]));
     }
   }
 

@@ -13,9 +13,8 @@ struct Covariance {
   Kernel kernel;
   Vector shared;  // per term
   Matrix own;     // term by arm
-  Vector noise;   // variance per arm
 
-  int arms() const { return static_cast<int>(noise.size()); }
+  int arms() const { return static_cast<int>(own.cols()); }
 
   // With no tau, a unit's covariances are the same in every arm.
   int channels() const { return (own.array() != 0).any() ? arms() : 1; }
@@ -35,15 +34,16 @@ struct Covariance {
 
   // What lifts the noise to 1e-10 of a unit's variance, which keeps the
   // factorisation sound.
-  double jitter(double variance) const {
-    return std::max(0.0, 1e-10 * variance - noise.minCoeff());
+  static double jitter(double variance, double noise) {
+    return std::max(0.0, 1e-10 * variance - noise);
   }
 };
 
 // The lower triangle of K + diag(noise).
 inline void fill_covariance(const Context& context,
                             const Covariance& covariance, MatrixView x,
-                            const std::vector<int>& arm, MatrixRef out) {
+                            const std::vector<int>& arm, const Vector& noise,
+                            MatrixRef out) {
   const Index n = x.rows();
   const auto fill_columns = [&](Index left, Index width) {
     KernelBlock block(context.dense, covariance.kernel);
@@ -64,57 +64,11 @@ inline void fill_covariance(const Context& context,
       }
     }
     for (Index j = left; j < left + width; ++j) {
-      out(j, j) += covariance.jitter(out(j, j)) + covariance.noise[arm[j]];
+      out(j, j) += Covariance::jitter(out(j, j), noise[j]) + noise[j];
     }
   };
   parallel_ranges(context, n, KernelBlock::kColumns,
                   covariance.kernel.cost() * n / 2, fill_columns);
-}
-
-// For each row of x and each arm t, the covariance of tau_t there with the sum
-// of tau_t over the population.
-inline Matrix population_sums(const Context& context,
-                              const Covariance& covariance, MatrixView x,
-                              MatrixView population) {
-  // A linear term's sum is its value at the mean, times the count. Only the
-  // other terms' leaves need their columns for every pair.
-  const Kernel& kernel = covariance.kernel;
-  const Matrix mean = population.colwise().mean();
-  Kernel pairwise = kernel;
-  for (Leaf& leaf : pairwise.leaves) leaf.width = 0;
-  for (size_t t = 0; t < kernel.terms.size(); ++t) {
-    if (kernel.is_linear(t)) continue;
-    for (const int l : kernel.terms[t]) pairwise.leaves[l] = kernel.leaves[l];
-  }
-  const Vector ones = Vector::Ones(KernelBlock::kColumns);
-  Matrix sums(x.rows(), covariance.arms());
-  const auto sum_rows = [&](Index top, Index height) {
-    const Matrix points = x.middleRows(top, height);
-    Matrix terms = Matrix::Zero(height, kernel.terms.size());
-    KernelBlock block(context.dense, pairwise);
-    for (Index j = 0; j < population.rows(); j += KernelBlock::kColumns) {
-      const Index width =
-          std::min<Index>(KernelBlock::kColumns, population.rows() - j);
-      block.evaluate(points, population.middleRows(j, width));
-      for (Index t = 0; t < terms.cols(); ++t) {
-        if (kernel.is_linear(t)) continue;
-        context.dense->add_product(output(terms.col(t)), 1,
-                                   input(block.term(t)),
-                                   as_row(ones.data(), width));
-      }
-    }
-    KernelBlock at_mean(context.dense, kernel);
-    at_mean.evaluate(points, mean);
-    for (Index t = 0; t < terms.cols(); ++t) {
-      if (kernel.is_linear(t)) {
-        terms.col(t) = static_cast<double>(population.rows()) * at_mean.term(t);
-      }
-    }
-    sums.middleRows(top, height) = terms.lazyProduct(covariance.own);
-  };
-  parallel_ranges(context, x.rows(), KernelBlock::kRows / 2,
-                  pairwise.cost() * population.rows(), sum_rows);
-  return sums;
 }
 
 }  // namespace plgp

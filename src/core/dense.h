@@ -9,7 +9,8 @@ namespace plgp {
 
 using Index = std::ptrdiff_t;
 
-constexpr int kMaxArms = 12;
+// Elementwise routines work on this many numbers at a time.
+constexpr int kLanes = 16;
 
 // A column-major window on a matrix. It has no member functions: the linker
 // could keep their AVX2 copies.
@@ -27,12 +28,14 @@ enum class Shape { kRbf, kMatern12, kMatern32, kMatern52, kDot, kCustom };
 
 // What scoring one arm of many candidates needs; see Posterior for the algebra.
 struct GainProblem {
-  Input residual;          // a row per candidate
-  const double* offset;    // added to each row of `residual`
-  const double* variance;  // one per candidate
-  double noise;            // added to each variance
-  Input reduced;           // the joint matrix's LDL' factors
-  Index coefficients;      // its leading, positive pivots
+  Input residual;           // a row per candidate
+  const double* offset;     // added to each row of `residual`
+  const double* variance;   // one per candidate
+  double noise;             // added to each variance
+  const double* own_noise;  // one more to add per candidate; may be null
+  Input reduced;            // the joint matrix's LDL' factors
+  Index coefficients;       // its leading, positive pivots
+  double* scratch;          // room for (kLanes + 1) * residual.cols numbers
 };
 
 struct Dense {

@@ -35,13 +35,12 @@ Eigen::Map<Lanes<Width>> write(double* data) {
 // chunk overlaps the one before, so a task must not read what it writes.
 template <typename Task>
 void in_chunks(Index size, const Task& task) {
-  constexpr int kWidth = 16;
-  if (size < kWidth) {
+  if (size < kLanes) {
     for (Index i = 0; i < size; ++i) task.template run<1>(i);
     return;
   }
-  for (Index i = 0; i < size; i += kWidth) {
-    task.template run<kWidth>(i + kWidth > size ? size - kWidth : i);
+  for (Index i = 0; i < size; i += kLanes) {
+    task.template run<kLanes>(i + kLanes > size ? size - kLanes : i);
   }
 }
 
@@ -135,16 +134,18 @@ struct GainTask {
   void run(Index i) const {
     const Input& residual = problem.residual;
     const Input& reduced = problem.reduced;
-    Lanes<Width> solved[2 * kMaxArms];
+    double* solved = problem.scratch + residual.cols;
     Lanes<Width> v = read<Width>(problem.variance + i) + problem.noise;
+    if (problem.own_noise) v += read<Width>(problem.own_noise + i);
     Lanes<Width> b2 = Lanes<Width>::Zero();
     for (Index j = 0; j < residual.cols; ++j) {
       Lanes<Width> e = read<Width>(residual.data + j * residual.stride + i) +
                        problem.offset[j];
       for (Index k = 0; k < j; ++k) {
-        e -= reduced.data[j + k * reduced.stride] * solved[k];
+        e -= reduced.data[j + k * reduced.stride] *
+             read<Width>(solved + k * Width);
       }
-      solved[j] = e;
+      write<Width>(solved + j * Width) = e;
       if (j < problem.coefficients) {
         v += inverse_pivot[j] * e.square();
       } else {
@@ -167,7 +168,7 @@ struct GainTask {
 };
 
 PLGP_FLATTEN void gains(const GainProblem& problem, double* out) {
-  double inverse_pivot[2 * kMaxArms];
+  double* inverse_pivot = problem.scratch;
   for (Index j = 0; j < problem.residual.cols; ++j) {
     inverse_pivot[j] =
         1 / problem.reduced.data[j * (problem.reduced.stride + 1)];

@@ -42,19 +42,20 @@ inline Moments moments(const double* x, Index size) {
 }
 
 // Curves of a standardised covariate z = x / weight: the Chebyshev polynomials
-// T_k(c) of c = z / sqrt(1.5 + z^2), which squeezes the line into (-1, 1), so
-// that they stay bounded for outliers. Their sizes fall as k^-1.5, which makes
-// the dot kernel on them a prior on smooth functions of that one covariate,
-// with about the variance of x.
-inline void write_curves(MatrixView x, double weight, MatrixRef out) {
+// T_k(c) of c = z / sqrt(squeeze + z^2), which maps the line into (-1, 1), so
+// that they stay bounded for outliers. Their sizes fall as k^-decay, which
+// makes the dot kernel on them a prior on smooth functions of that one
+// covariate, with about the variance of x.
+inline void write_curves(MatrixView x, double weight, double squeeze,
+                         double decay, MatrixRef out) {
   Vector size(out.cols());
   for (Index k = 0; k < size.size(); ++k) {
-    size[k] = std::pow(std::max<double>(k + 1, 2), -1.5);
+    size[k] = std::pow(std::max<double>(k + 1, 2), -decay);
   }
   size *= weight * std::sqrt(2.0) / size.norm();
   for (Index i = 0; i < x.rows(); ++i) {
     const double z = x(i, 0) / weight;
-    const double c = z / std::sqrt(1.5 + z * z);
+    const double c = z / std::sqrt(squeeze + z * z);
     double before = 1;
     double current = c;
     for (Index k = 0; k < size.size(); ++k) {

@@ -76,9 +76,12 @@ class RowContraction {
   // `weight_of` maps each column of x to its relevance weight, or to -1.
   const Matrix& finish(const std::vector<int>& weight_of) {
     const int arm = posterior_.arm(top_);
-    const double noise = covariance_.noise[arm];
-    sums_.col(arm) << noise * alpha_.segment(top_, height_),
-        noise * precision_.diagonal().segment(top_, height_);
+    // An arm's noise parameter scales the noise of all its units.
+    for (Index i = 0; i < height_; ++i) {
+      const double noise = posterior_.noise(top_ + i);
+      sums_(i, arm) = noise * alpha_[top_ + i];
+      sums_(height_ + i, arm) = noise * precision_(top_ + i, top_ + i);
+    }
     for (size_t l = 0; l < moments_.size(); ++l) {
       const Leaf& leaf = covariance_.kernel.leaves[l];
       const Matrix& m = moments_[l];

@@ -10,10 +10,7 @@
 
 namespace plgp {
 
-// Scores this close (relative) are tied, so rounding decides nothing.
-constexpr double kTieTolerance = 1e-8;
-
-inline double tie_threshold(double best) { return best * (1 - kTieTolerance); }
+constexpr int kMaxArms = 12;
 
 struct Policy {
   bool uses_gain;    // otherwise every pick is random
@@ -21,7 +18,9 @@ struct Policy {
   int start;         // random picks before the gain is used
   int block;         // random arms come in permuted blocks; 0 for independent
   double tolerance;  // how far a stratum's arm may stray from its share
-  Vector share;      // per arm
+  double
+      tie;  // scores this close (relative) are tied: rounding decides nothing
+  Vector share;  // per arm
   // Per unit; empty where all units are alike.
   std::vector<int> stratum;
   // Unit (or one row for all) by arm: multiplies the gain; 0 bars the arm.
@@ -41,6 +40,8 @@ class Randomiser {
         weighted_((policy.weight.array() != 1).any()) {}
 
   bool starting() const { return total_.sum() < policy_.start; }
+
+  double tie_threshold(double best) const { return best * (1 - policy_.tie); }
 
   // A unit's expected score is at least this share of its best arm's.
   double sure_share() const {

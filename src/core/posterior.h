@@ -1,4 +1,4 @@
-// The posterior of the effect psi = a'beta + gbar, one unit at a time.
+// The posterior of a target psi = a'beta + gbar, one unit at a time.
 //
 // With A = K + diag(noise) = L L', whiten each enrolled unit's basis row, its
 // covariance with gbar and its outcome: Z = [H, kbar, y]' L^-T. Then keep
@@ -16,38 +16,21 @@
 #include <cmath>
 #include <vector>
 
+#include "cells.h"
 #include "covariance.h"
 
 namespace plgp {
 
 struct Model {
   Covariance covariance;
-  Matrix basis;     // h(t): arm by coefficient
-  Matrix contrast;  // a: coefficient by effect
-  Vector prior_mean;
+  Vector prior_mean;  // of beta
   Vector prior_precision;
-  Vector population_variance;  // of each arm's tau, averaged over it
+  Matrix contrast;         // a: coefficient by target
+  Matrix target_variance;  // var(gbar) under the prior
 
   int arms() const { return covariance.arms(); }
-  Index coefficients() const { return basis.cols(); }
-  Index effects() const { return contrast.cols(); }
-};
-
-struct Units {
-  Eigen::Map<const Matrix> x;
-  // Unit by arm: the covariance of that arm's tau with its population mean.
-  Eigen::Map<const Matrix> overlap;
-
-  // cov(gbar, g) for one effect: arm `effect + 1` less control.
-  double target_covariance(Index unit, int arm, Index effect) const {
-    const int sign = (arm == effect + 1) - (arm == 0);
-    return sign * overlap(unit, arm);
-  }
-};
-
-struct Enrolled {
-  std::vector<int> unit;
-  std::vector<int> arm;
+  Index coefficients() const { return contrast.rows(); }
+  Index targets() const { return contrast.cols(); }
 };
 
 class Posterior {
@@ -56,20 +39,20 @@ class Posterior {
   // be appended.
   Posterior(const Context& context, const Model& model, const Units& units,
             const Enrolled& enrolled, const double* outcome, Index room)
-      : model_(model), arm_(enrolled.arm) {
+      : model_(model), units_(units), unit_(enrolled.unit), arm_(enrolled.arm) {
     const Index n = size();
     const Index p = model.coefficients();
-    const Index q = model.effects();
+    const Index q = model.targets();
     x_.resize(n + room, units.x.cols());
     factor_.resize(n + room, n + room);
     newest_.resize(n + room);
     whitened_.resize(p + q + (outcome != nullptr), n + room);
+    Vector noises(n);
     for (Index i = 0; i < n; ++i) {
-      x_.row(i) = units.x.row(enrolled.unit[i]);
-      whitened_.col(i).head(p) = model.basis.row(arm_[i]);
-      for (Index e = 0; e < q; ++e) {
-        whitened_(p + e, i) =
-            units.target_covariance(enrolled.unit[i], arm_[i], e);
+      x_.row(i) = units.x.row(unit_[i]);
+      noises[i] = noise(i);
+      for (Index j = 0; j < p + q; ++j) {
+        whitened_(j, i) = units.entry(unit_[i], arm_[i], j);
       }
       if (outcome) whitened_(p + q, i) = outcome[i];
     }
@@ -79,7 +62,8 @@ class Posterior {
       const Index above = std::min(j, tile_side(n));
       lower.col(j).segment(j - above, above).setZero();
     }
-    fill_covariance(context, model.covariance, x_.topRows(n), arm_, lower);
+    fill_covariance(context, model.covariance, x_.topRows(n), arm_, noises,
+                    lower);
     cholesky(context, lower);
     if (n > 0) {
       context.dense->solve(output(whitened_.leftCols(n)), input(lower));
@@ -90,21 +74,23 @@ class Posterior {
   // `w` is the unit's whitened covariances, `variance` its outcome's variance
   // given beta and the others, and `residual` is [h, kbar] - Z w.
   template <typename Row>
-  void append(const Units& units, Index unit, int arm, const Row& w,
-              double variance, const Vector& residual) {
+  void append(int unit, int arm, const Row& w, double variance,
+              const Vector& residual) {
     if (!(variance > 0)) throw NotPositiveDefinite();
     const Index n = size();
-    x_.row(n) = units.x.row(unit);
+    x_.row(n) = units_.x.row(unit);
     for (Index j = 0; j < n; ++j) factor_(n, j) = newest_[j] = w[j];
     newest_unit_ = n;
     factor_(n, n) = std::sqrt(variance);
     whitened_.col(n) = residual / factor_(n, n);
+    unit_.push_back(unit);
     arm_.push_back(arm);
     include(n);
   }
 
   // Keeps only the first `n` units.
   void rewind(Index n) {
+    unit_.resize(n);
     arm_.resize(n);
     start_joint();
     for (Index i = 0; i < n; ++i) include(i);
@@ -120,11 +106,15 @@ class Posterior {
     }
   }
 
-  // Under a flat prior S is singular while an arm is empty, even though
-  // rounding often lets its elimination through.
+  // Under a flat prior S is singular until the units' basis rows have full
+  // rank, even though rounding often lets its elimination through.
   bool proper() const {
-    return (model_.prior_precision.array() > 0).all() ||
-           *std::min_element(count_.begin(), count_.end()) > 0;
+    if ((model_.prior_precision.array() > 0).all()) return true;
+    if (*std::min_element(count_.begin(), count_.end()) == 0) return false;
+    if (!units_.basis.by_unit()) return true;
+    Matrix pivots = gram_;
+    eliminate(&pivots, pivots.rows());
+    return (pivots.diagonal().array() > 1e-10 * gram_.diagonal().array()).all();
   }
 
   Matrix reduced(Index pivots) const {
@@ -169,6 +159,7 @@ class Posterior {
   Index size() const { return static_cast<Index>(arm_.size()); }
   Index capacity() const { return factor_.rows(); }
   int arm(Index i) const { return arm_[i]; }
+  double noise(Index i) const { return units_.noise(unit_[i], arm_[i], 0); }
   const std::vector<int>& count() const { return count_; }
   const Matrix& x() const { return x_; }
   const Matrix& factor() const { return factor_; }
@@ -177,7 +168,7 @@ class Posterior {
  private:
   void start_joint() {
     const Index p = model_.coefficients();
-    const Index q = model_.effects();
+    const Index q = model_.targets();
     const Index rows = whitened_.rows();
     joint_ = Matrix::Zero(rows, rows);
     for (Index j = 0; j < p; ++j) {
@@ -187,12 +178,8 @@ class Posterior {
       joint_(p + q, j) = joint_(j, j) * model_.prior_mean[j];
       joint_(p + q, p + q) += joint_(p + q, j) * model_.prior_mean[j];
     }
-    for (Index e = 0; e < q; ++e) {
-      for (Index f = e; f < q; ++f) {
-        joint_(p + f, p + e) = -model_.population_variance[0];
-      }
-      joint_(p + e, p + e) -= model_.population_variance[e + 1];
-    }
+    joint_.block(p, p, q, q) = -model_.target_variance;
+    gram_ = model_.prior_precision.asDiagonal();
     count_.assign(model_.arms(), 0);
   }
 
@@ -202,9 +189,18 @@ class Posterior {
       for (Index i = j; i < joint_.rows(); ++i) joint_(i, j) += z[i] * z[j];
     }
     ++count_[arm_[unit]];
+    if (!units_.basis.by_unit()) return;
+    for (Index j = 0; j < gram_.rows(); ++j) {
+      const double h = units_.basis(unit_[unit], arm_[unit], j);
+      for (Index i = j; i < gram_.rows(); ++i) {
+        gram_(i, j) += h * units_.basis(unit_[unit], arm_[unit], i);
+      }
+    }
   }
 
   const Model& model_;
+  const Units& units_;
+  std::vector<int> unit_;
   std::vector<int> arm_;
   std::vector<int> count_;
   Matrix x_;
@@ -213,6 +209,7 @@ class Posterior {
   Index newest_unit_ = -1;
   Matrix whitened_;
   Matrix joint_;
+  Matrix gram_;  // S0 + H'H, in its lower triangle
 };
 
 }  // namespace plgp

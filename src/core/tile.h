@@ -28,23 +28,17 @@ class Tile {
     }
     const Covariance& covariance = model_.covariance;
     const Matrix terms = term_diagonals(covariance.kernel, x_);
-    channels_.resize(covariance.channels());
+    const bool by_unit = units.entries_by_unit() || units.noise.by_unit();
+    channels_.resize(by_unit ? model_.arms() : covariance.channels());
+    offset_ = Matrix::Zero(posterior.whitened().rows(), model_.arms());
+    for (int t = 0; t < model_.arms() && !units.entries_by_unit(); ++t) {
+      for (Index j = 0; j < units.entries(); ++j) {
+        offset_(j, t) = units.entry(0, t, j);
+      }
+    }
     for (int t = 0; t < channels(); ++t) {
-      Channel& channel = channels_[t];
-      channel.w.resize(size(), posterior.capacity());
-      channel.residual = Matrix::Zero(size(), posterior.whitened().rows());
-      channel.variance = Vector::Zero(size());
-      for (Index term = 0; term < terms.cols(); ++term) {
-        channel.variance +=
-            covariance.coefficient(term, t, t) * terms.col(term);
-      }
-      for (Index i = 0; i < size(); ++i) {
-        channel.variance[i] += covariance.jitter(channel.variance[i]);
-        for (Index e = 0; e < model_.effects(); ++e) {
-          channel.residual(i, model_.coefficients() + e) =
-              units.target_covariance(members_[i], t, e);
-        }
-      }
+      channels_[t].w.resize(size(), posterior.capacity());
+      start_channel(t, terms);
     }
   }
 
@@ -101,24 +95,26 @@ class Tile {
   // is the posterior's joint matrix, fully eliminated.
   void gains(const Matrix& reduced, Index first, Index count,
              MatrixRef out) const {
-    double offset[2 * kMaxArms] = {};
+    Vector scratch((kLanes + 1) * offset_.rows());
+    const bool own_noise = units_.noise.by_unit();
     for (int t = 0; t < model_.arms(); ++t) {
-      const Index p = model_.coefficients();
-      for (Index j = 0; j < p; ++j) offset[j] = model_.basis(t, j);
-      dense_->gains({input(channel(t).residual.middleRows(first, count)),
-                     offset, &channel(t).variance[first],
-                     model_.covariance.noise[t], input(reduced), p},
-                    &out(0, t));
+      const Channel& source = channel(t);
+      dense_->gains(
+          {input(source.residual.middleRows(first, count)), &offset_(0, t),
+           &source.variance[first], own_noise ? 0 : units_.noise(0, t, 0),
+           own_noise ? &source.noise[first] : nullptr, input(reduced),
+           model_.coefficients(), scratch.data()},
+          &out(0, t));
     }
   }
 
   // Moves a member of an up-to-date tile into the posterior.
   void enrol(Index row, int arm, Posterior* posterior) {
     const Channel& source = channel(arm);
-    posterior->append(units_, members_[row], arm,
-                      source.w.row(row).head(absorbed_),
-                      source.variance[row] + model_.covariance.noise[arm],
-                      residual(row, arm));
+    posterior->append(
+        members_[row], arm, source.w.row(row).head(absorbed_),
+        source.variance[row] + units_.noise(members_[row], arm, 0),
+        residual(row, arm));
     // The last member takes its place, so the live rows stay contiguous.
     const Index last = size() - 1;
     members_[row] = members_[last];
@@ -128,13 +124,12 @@ class Tile {
       channel.w.row(row).head(ready_) = channel.w.row(last).head(ready_);
       channel.residual.row(row) = channel.residual.row(last);
       channel.variance[row] = channel.variance[last];
+      if (units_.noise.by_unit()) channel.noise[row] = channel.noise[last];
     }
   }
 
   Vector residual(Index row, int arm) const {
-    Vector residual = channel(arm).residual.row(row);
-    residual.head(model_.coefficients()) += model_.basis.row(arm);
-    return residual;
+    return channel(arm).residual.row(row).transpose() + offset_.col(arm);
   }
 
   double variance(Index row, int arm) const {
@@ -168,11 +163,33 @@ class Tile {
   }
 
  private:
+  // Arms share one channel if nothing but `offset_` tells them apart.
   struct Channel {
     Matrix w;
-    Matrix residual;  // without h, so that arms can share a channel
+    Matrix residual;  // less the arm's offset
     Vector variance;  // of g given beta
+    Vector noise;     // empty unless units differ in it
   };
+
+  void start_channel(int arm, const Matrix& terms) {
+    Channel& channel = channels_[arm];
+    channel.variance = Vector::Zero(size());
+    for (Index term = 0; term < terms.cols(); ++term) {
+      channel.variance +=
+          model_.covariance.coefficient(term, arm, arm) * terms.col(term);
+    }
+    channel.residual = Matrix::Zero(size(), offset_.rows());
+    if (units_.noise.by_unit()) channel.noise.resize(size());
+    for (Index i = 0; i < size(); ++i) {
+      const double noise = units_.noise(members_[i], arm, 0);
+      channel.variance[i] += Covariance::jitter(channel.variance[i], noise);
+      if (units_.noise.by_unit()) channel.noise[i] = noise;
+      if (!units_.entries_by_unit()) continue;
+      for (Index j = 0; j < units_.entries(); ++j) {
+        channel.residual(i, j) = units_.entry(members_[i], arm, j);
+      }
+    }
+  }
 
   int channels() const { return static_cast<int>(channels_.size()); }
   const Channel& channel(int arm) const {
@@ -186,6 +203,7 @@ class Tile {
   Matrix x_;
   KernelBlock block_;
   std::vector<Channel> channels_;
+  Matrix offset_;       // by arm: [h, kbar] if all units share it, or else zero
   Index ready_ = 0;     // entries of w computed
   Index absorbed_ = 0;  // entries taken into variance and residual
 };

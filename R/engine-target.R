@@ -1,0 +1,77 @@
+# What is to be estimated, as data for the core.
+
+# A target is a set of weighted means over unit-and-arm cells. The cell of unit
+# `rows[i]` in arm `t` has weight `groups[i, g] * arms[t, k]` in the mean for
+# group `g` and combination `k`. Combinations run within groups.
+new_target <- function(rows, groups, arms) {
+  list(rows = rows, groups = groups, arms = arms)
+}
+
+# Each arm's mean over `rows`, less control's.
+average_effects_target <- function(rows, n_arms) {
+  everyone <- matrix(1 / length(rows), length(rows), 1)
+  new_target(rows, everyone, against_control(n_arms))
+}
+
+against_control <- function(n_arms) rbind(-1, diag(n_arms - 1))
+
+# Arm by combination, for each kernel term: how much of the term's average over
+# a group is in a cell's covariance with that combination. What the arms share
+# cancels from a difference between them.
+term_loadings <- function(problem, arms) {
+  model <- problem$model
+  totals <- rep(colSums(arms), each = nrow(arms))
+  lapply(seq_along(model$shared), function(term) {
+    model$own[term, ] * arms + model$shared[term] * totals
+  })
+}
+
+# Whether the target depends on which units it averages over.
+depends_on_units <- function(problem, arms) {
+  any(problem$model$own != 0) || any(colSums(arms) != 0)
+}
+
+# Each term's weighted sums between the problem's units and the units of `x`: a
+# row per unit, and a column for each group within each term.
+term_sums <- function(problem, x, groups) {
+  cpp_term_sums(problem, x, t(groups))
+}
+
+# Each cell's covariance with the target, from `term_sums()`.
+target_covariance <- function(problem, sums, arms) {
+  loadings <- term_loadings(problem, arms)
+  n_groups <- ncol(sums) / length(loadings)
+  loadings <- matrix(unlist(loadings), ncol = length(loadings))
+  do.call(
+    cbind,
+    lapply(seq_len(n_groups), function(group) {
+      own <- seq.int(group, ncol(sums), n_groups)
+      covariance <- tcrossprod(sums[, own, drop = FALSE], loadings)
+      dim(covariance) <- c(nrow(sums) * nrow(arms), ncol(arms))
+      covariance
+    })
+  )
+}
+
+# Aims the problem at a target whose rows are among the problem's own.
+aim_at <- function(problem, target) {
+  population <- problem$x[target$rows, , drop = FALSE]
+  sums <- term_sums(problem, population, target$groups)
+  problem$target <- target_covariance(problem, sums, target$arms)
+  problem$model$contrast <- target_means(problem$basis, target)
+  problem$model$target_variance <- t(target_means(problem$target, target))
+  problem
+}
+
+# The target's weighted means of each column of a table of cells: a row per
+# column.
+target_means <- function(cells, target) {
+  n_arms <- nrow(target$arms)
+  per_arm <- nrow(cells) / n_arms
+  rows <- if (per_arm > 1) target$rows else rep(1L, length(target$rows))
+  means <- lapply(seq_len(ncol(cells)), function(column) {
+    values <- matrix(cells[, column], per_arm)[rows, , drop = FALSE]
+    crossprod(values %*% target$arms, target$groups)
+  })
+  matrix(unlist(means), ncol(cells), byrow = TRUE)
+}
