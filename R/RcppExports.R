@@ -5,16 +5,20 @@ cpp_has_avx2 <- function() {
     .Call(`_plgpdesign_cpp_has_avx2`)
 }
 
-cpp_pick <- function(problem, policy, count, free, uniforms, progress) {
-    .Call(`_plgpdesign_cpp_pick`, problem, policy, count, free, uniforms, progress)
+cpp_pick <- function(problem, policy, size, for_units, for_arms, progress) {
+    .Call(`_plgpdesign_cpp_pick`, problem, policy, size, for_units, for_arms, progress)
 }
 
-cpp_assign <- function(problem, policy, count, order, uniforms) {
-    .Call(`_plgpdesign_cpp_assign`, problem, policy, count, order, uniforms)
+cpp_assign <- function(problem, policy, for_arms) {
+    .Call(`_plgpdesign_cpp_assign`, problem, policy, for_arms)
 }
 
-cpp_gains <- function(problem, members) {
-    .Call(`_plgpdesign_cpp_gains`, problem, members)
+cpp_randomise <- function(policy, size, for_units, for_arms) {
+    .Call(`_plgpdesign_cpp_randomise`, policy, size, for_units, for_arms)
+}
+
+cpp_gains <- function(problem, size) {
+    .Call(`_plgpdesign_cpp_gains`, problem, size)
 }
 
 cpp_posterior <- function(problem, outcome, by_size, with_influence) {
@@ -25,8 +29,8 @@ cpp_log_marginal <- function(problem, outcome, weight_of, weights, value_to_beat
     .Call(`_plgpdesign_cpp_log_marginal`, problem, outcome, weight_of, weights, value_to_beat)
 }
 
-cpp_predict <- function(problem, outcome, members) {
-    .Call(`_plgpdesign_cpp_predict`, problem, outcome, members)
+cpp_predict <- function(problem, outcome, size) {
+    .Call(`_plgpdesign_cpp_predict`, problem, outcome, size)
 }
 
 cpp_term_sums <- function(problem, population, weights) {

@@ -33,10 +33,10 @@ column_layout <- function(columns, raw) {
 
 # Standardised, every covariate has the same variance, whatever its type, and
 # they add up to one: so distances are alike in any dimension.
-column_scaling <- function(columns, layout, measures, raw) {
-  spread <- vapply(measures, `[[`, 0, "spread", USE.NAMES = FALSE)
+column_scaling <- function(columns, layout, moments, raw) {
+  spread <- vapply(moments, `[[`, 0, "spread", USE.NAMES = FALSE)
   weight <- 1 / sqrt(max(sum(spread > 0), 1))
-  fill <- vapply(measures, function(measure) measure$centre[1], 0)
+  fill <- vapply(moments, function(moment) moment$centre[1], 0)
   scaling <- list(
     names = names(columns)[layout$covariate],
     weight = weight,
@@ -48,12 +48,12 @@ column_scaling <- function(columns, layout, measures, raw) {
   for (i in unique(layout$covariate[!layout$level %in% 0])) {
     at <- which(layout$covariate == i & !layout$level %in% 0)
     level <- layout$level[at]
-    share <- measures[[i]]$centre
+    share <- moments[[i]]$centre
     number <- nlevels(columns[[i]]) == 0
     if (number) {
-      share <- measures[[i]]$missing
+      share <- moments[[i]]$missing
     }
-    # Levels first seen after the measuring have no share.
+    # Levels first seen after the moments were taken have no share.
     known <- replace(level, level >= length(share), length(share) + 1)
     scaling$centre[at] <- c(share, 0)[replace(
       known,
@@ -76,57 +76,44 @@ column_scaling <- function(columns, layout, measures, raw) {
   scaling
 }
 
-# For the default kernel's additive term, a number gets this many curves; see
-# `write_curves()` in the core.
-curve_count <- 6L
-
-# Returns `encode(rows)`, the `measures`, and `columns`: the `names` of the
-# matrix's plain columns, which come before the curves; the `covariates`; each
+# What `encode()` needs, and `features`, which describes its matrix: the `names`
+# of the plain columns, which come before the curves; the `covariates`; each
 # column's `covariate`; and the rows' typical `spread`.
-new_encoder <- function(columns, model, measures = column_moments(columns)) {
-  layout <- column_layout(columns, model$paper)
+new_encoder <- function(columns, model, moments = column_moments(columns)) {
+  raw <- !model$standardise_covariates
+  layout <- column_layout(columns, raw)
   if (length(layout$level) == 0) {
-    return(new_encoder(
-      new_table(list(`(none)` = numeric(nrow(columns)))),
-      model
-    ))
+    nothing <- new_table(list(`(none)` = numeric(nrow(columns))))
+    return(new_encoder(nothing, model))
   }
-  scaling <- column_scaling(columns, layout, measures, model$paper)
+  scaling <- column_scaling(columns, layout, moments, raw)
   curved <- integer()
-  if (is.null(model$kernel)) {
-    curved <- vapply(measures, `[[`, NA, "curved", USE.NAMES = FALSE)
+  if (any(model$kernel$on_curves)) {
+    curved <- vapply(moments, `[[`, NA, "curved", USE.NAMES = FALSE)
     curved <- which(curved[layout$covariate] & layout$level %in% 0)
   }
-  plan <- c(
-    layout,
-    scaling,
-    list(
-      curved = curved,
-      curves = list(count = curve_count, squeeze = 1.5, decay = 1.5)
-    )
-  )
+  curves <- rep(layout$covariate[curved], each = model$curves$count)
   list(
-    columns = list(
+    columns = columns,
+    moments = moments,
+    plan = c(layout, scaling, list(curved = curved, curves = model$curves)),
+    features = list(
       names = scaling$names,
       covariates = names(columns),
-      covariate = c(
-        layout$covariate,
-        rep(layout$covariate[curved], each = curve_count)
-      ),
+      covariate = c(layout$covariate, curves),
       spread = scaling$spread
-    ),
-    measures = measures,
-    encode = function(rows) cpp_encode(columns, plan, as.integer(rows))
+    )
   )
+}
+
+encode <- function(encoder, rows) {
+  cpp_encode(encoder$columns, encoder$plan, as.integer(rows))
 }
 
 # The encoder for an analysis: scaled over its units and its population both,
 # so that no covariate that varies in either is lost.
 analysis_encoder <- function(columns, model, unit, population) {
   rows <- c(unit, population)
-  new_encoder(
-    columns,
-    model,
-    lapply(columns, function(x) one_column_moments(x[rows]))
-  )
+  moments <- lapply(columns, function(x) one_column_moments(x[rows]))
+  new_encoder(columns, model, moments)
 }

@@ -78,11 +78,11 @@ formula_expressions <- function(right, others, named, table, model) {
       "{.arg formula} cannot have an offset. Subtract it from the outcome."
     )
   }
-  if (model$paper && any(attr(terms, "order") > 1)) {
+  if (!model$standardise_covariates && any(attr(terms, "order") > 1)) {
     refuse(
       "argument",
-      "Under the paper's model, write a product of covariates in {.arg formula}
-       as {.code I(a * b)}."
+      "This model takes the covariates as they are, so write a product of them
+       in {.arg formula} as {.code I(a * b)}."
     )
   }
   factors <- attr(terms, "factors")

@@ -2,27 +2,28 @@
 
 # The penalised deviance in the free parameters' logs, with its gradient and
 # Hessian. One factorisation serves all three.
-learning_objective <- function(table, x, arm, y) {
-  free <- table$free
-  centre <- log(table$centre[free])
-  precision <- prior_precision(table)
-  n_weights <- sum(table$kind == "relevance")
-  weight_of <- table$columns$covariate * (n_weights > 0)
+learning_objective <- function(model, features, hyperprior, x, arm, y) {
+  free <- flatten(hyperprior$free)
+  numbers <- flatten(hyperprior$centre)
+  centre <- log(numbers[free])
+  precision <- prior_precision(hyperprior, model)
+  n_weights <- length(hyperprior$centre$relevance)
+  weight_of <- features$covariate * (n_weights > 0)
   # The covariance is linear in a variance and quadratic in a relevance.
   order <- c(noise = 1, shared = 1, own = 1, lengthscale = 0, relevance = 2)
-  order <- order[table$kind[free]]
+  order <- order[kinds_of(hyperprior$centre)[free]]
   last <- accepted <- list()
   best <- Inf
   evaluate <- function(theta, derivatives) {
     if (identical(theta, last$theta) && (!derivatives || last$complete)) {
       return(last)
     }
-    values <- replace(table$centre, free, exp(theta))
+    values <- unflatten(replace(numbers, free, exp(theta)), hyperprior$centre)
     pull <- drop(precision %*% (theta - centre))
     penalty <- sum(pull * (theta - centre)) / 2
     # A step that does not improve on the best is rejected, derivatives unread.
     result <- cpp_log_marginal(
-      new_problem(table, values, x, seq_along(y), arm),
+      new_problem(new_gp(model, features, values), x, seq_along(y), arm),
       y,
       weight_of,
       n_weights,
@@ -80,26 +81,34 @@ match_secant <- function(hessian, step, change) {
     tcrossprod(change) / sum(step * change)
 }
 
-# Returns `values` for the whole table, and how the search went. It ends when
-# a Newton step promises fewer nats than `tolerance`.
-learn <- function(table, x, arm, y, tolerance = 0.01) {
-  free <- table$free
+# Returns the `values`, and how the search went.
+learn <- function(model, features, hyperprior, x, arm, y) {
+  free <- flatten(hyperprior$free)
   if (!any(free) || length(y) == 0) {
-    return(list(values = table$centre, converged = TRUE, iterations = 0L))
+    return(list(values = hyperprior$centre, converged = TRUE, iterations = 0L))
   }
   # Sorted so that the rows' own order decides nothing.
   sorted <- order(arm, y, rowSums(x^2))
   x <- x[sorted, , drop = FALSE]
   arm <- arm[sorted]
   y <- y[sorted]
-  centre <- first <- log(table$centre[free])
+  numbers <- flatten(hyperprior$centre)
+  centre <- first <- log(numbers[free])
   # A third of the units gets most of the way, at a small part of the cost.
   if (length(y) >= 300) {
     part <- seq_along(y) %% 3 == 2 | !duplicated(arm)
-    rough <- learn(table, x[part, , drop = FALSE], arm[part], y[part], 0.1)
-    first <- log(rough$values[free])
+    hasty <- replace(model, "search_tolerance", 0.1)
+    rough <- learn(
+      hasty,
+      features,
+      hyperprior,
+      x[part, , drop = FALSE],
+      arm[part],
+      y[part]
+    )
+    first <- log(flatten(rough$values)[free])
   }
-  objective <- learning_objective(table, x, arm, y)
+  objective <- learning_objective(model, features, hyperprior, x, arm, y)
   report <- progress_reporter("Learning hyperparameters", NA)
   steps <- 0
   start <- in_core({
@@ -116,18 +125,19 @@ learn <- function(table, x, arm, y, tolerance = 0.01) {
     },
     objective$gradient,
     objective$hessian,
-    scale = 0.5 / table$sd[free],
+    scale = 0.5 / flatten(hyperprior$sd)[free],
     lower = centre - 12,
     upper = centre + 12,
     control = list(
-      rel.tol = tolerance / offset,
+      rel.tol = model$search_tolerance / offset,
       sing.tol = 1e-30,
       iter.max = 200,
       eval.max = 300
     )
   ))
+  numbers[free] <- exp(search$par)
   list(
-    values = replace(table$centre, free, exp(search$par)),
+    values = unflatten(numbers, hyperprior$centre),
     converged = search$convergence == 0,
     iterations = search$iterations
   )
@@ -142,9 +152,9 @@ within_arms <- function(y, arm) {
   total
 }
 
-# What the default model subtracts from the outcome and divides it by.
+# What the model subtracts from the outcome and divides it by.
 outcome_scaling <- function(model, y, arm) {
-  if (model$paper) {
+  if (!model$standardise_outcome) {
     return(list(centre = 0, scale = 1))
   }
   scale <- sqrt(within_arms(y, arm) / (length(y) - length(unique(arm))))
@@ -156,20 +166,22 @@ outcome_scaling <- function(model, y, arm) {
 }
 
 # Scales the outcome and learns from it. Returns the `scaling`, the scaled `y`,
-# `x`, the `table` and what was `learned`; or NULL if the outcome does not vary.
+# the `gp`, which of its values were `free`, and how the `search` went; or NULL
+# if the outcome does not vary.
 learn_from <- function(model, n_arms, encoder, unit, arm, y) {
   scaling <- outcome_scaling(model, y, arm)
   if (scaling$scale == 0) {
     return(NULL)
   }
   y <- (y - scaling$centre) / scaling$scale
-  x <- encoder$encode(unit)
-  table <- parameter_table(model, n_arms, encoder$columns, scaling$scale)
+  features <- encoder$features
+  hyperprior <- new_hyperprior(model, n_arms, features, scaling$scale)
+  search <- learn(model, features, hyperprior, encode(encoder, unit), arm, y)
   list(
     scaling = scaling,
     y = y,
-    x = x,
-    table = table,
-    learned = learn(table, x, arm, y)
+    gp = new_gp(model, features, search$values),
+    free = hyperprior$free,
+    search = search[c("converged", "iterations")]
   )
 }

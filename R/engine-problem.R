@@ -14,56 +14,109 @@ thread_count <- function() {
   check_count(getOption("plgp.threads", 2L), "options(plgp.threads)", 1, 1024)
 }
 
+# A Gaussian process in full: a settled model, its encoder's features and its
+# hyperparameters.
+new_gp <- function(model, features, values) {
+  list(model = model, features = features, values = values)
+}
+
 # `x` holds a row for every unit that the call may touch; `unit` and `arm` are
-# the enrolled rows and their arms.
-new_problem <- function(table, values, x, unit = integer(), arm = integer()) {
-  model <- core_model(table, values)
-  if (table$model$paper) {
-    check_conditioning(table, model, x)
+# the enrolled rows and their arms. The problem has no target until `aim_at()`
+# gives it one. `noise`, `basis` and `target` are tables of cells, as in
+# src/core/cells.h.
+new_problem <- function(gp, x, unit = integer(), arm = integer()) {
+  model <- gp$model
+  n_arms <- length(gp$values$noise)
+  if (!model$standardise_covariates) {
+    check_conditioning(gp, x)
   }
+  # An indicator per arm but control, after the intercept if there is one.
+  basis <- cbind(if (model$intercept) 1, diag(n_arms)[, -1, drop = FALSE])
   list(
     # R code can run on the main thread only.
     context = list(
-      threads = if ("custom" %in% table$shape) 1L else thread_count(),
+      threads = if ("custom" %in% model$kernel$shape) 1L else thread_count(),
       avx2 = !isFALSE(getOption("plgp.avx2"))
     ),
-    model = model,
-    x = scale_by_relevance(x, table, values),
-    noise = model$noise,
-    basis = model$basis,
-    target = matrix(0, table$n_arms, table$n_arms - 1),
+    model = core_model(gp, ncol(basis)),
+    x = scale_by_relevance(x, gp),
+    noise = gp$values$noise,
+    basis = basis,
+    target = matrix(0, n_arms, 0),
     unit = unit,
     arm = arm
   )
 }
 
+# The problem for some of an encoder's units. It numbers them from one, the
+# `candidates` first.
+encoded_problem <- function(
+  gp,
+  encoder,
+  unit,
+  arm,
+  target = NULL,
+  candidates = integer()
+) {
+  averaged <- if (depends_on_units(gp, target)) target$rows
+  used <- unique(c(candidates, unit, averaged))
+  problem <- new_problem(gp, encode(encoder, used), match(unit, used), arm)
+  if (is.null(target)) {
+    return(problem)
+  }
+  target["rows"] <- list(if (!is.null(averaged)) match(averaged, used))
+  aim_at(problem, target)
+}
+
+core_model <- function(gp, coefficients) {
+  kernel <- gp$model$kernel
+  plain <- length(gp$features$names)
+  curves <- length(gp$features$covariate) - plain
+  list(
+    shape = match(kernel$shape, shapes),
+    parameter = gp$values$lengthscale,
+    first = 1L + plain * kernel$on_curves,
+    width = c(plain, curves)[1 + kernel$on_curves],
+    custom = lapply(kernel$fun, function(fun) {
+      if (!is.null(fun)) guard_kernel(fun, gp$features$names)
+    }),
+    terms = kernel$terms,
+    shared = gp$values$shared,
+    own = gp$values$own,
+    prior_mean = rep(gp$model$coefficient_mean, coefficients),
+    prior_precision = rep(gp$model$coefficient_precision, coefficients),
+    contrast = matrix(0, coefficients, 0),
+    target_variance = matrix(0, 0, 0)
+  )
+}
+
+scale_by_relevance <- function(x, gp) {
+  relevance <- gp$values$relevance
+  if (all(relevance == 1)) {
+    return(x)
+  }
+  x * rep.int(relevance[gp$features$covariate], rep.int(nrow(x), ncol(x)))
+}
+
 # On large raw covariates the dot kernel dwarfs the noise, and rounding would
 # decide the answer.
-check_conditioning <- function(table, model, x) {
-  if (!"dot" %in% table$shape || nrow(x) == 0) {
+check_conditioning <- function(gp, x) {
+  kernel <- gp$model$kernel
+  if (!"dot" %in% kernel$shape || nrow(x) == 0) {
     return()
   }
   norm <- max(rowSums(x^2))
-  leaves <- ifelse(table$shape == "dot", model$parameter + norm, 1)
-  largest <- sum(vapply(model$terms, function(term) prod(leaves[term]), 0))
-  if (largest > 1e10 * model$noise[1]) {
+  leaves <- ifelse(kernel$shape == "dot", gp$values$lengthscale + norm, 1)
+  largest <- sum(vapply(kernel$terms, function(term) prod(leaves[term]), 0))
+  if (largest > 1e10 * gp$values$noise[1]) {
     refuse(
       "numerical",
       "The dot kernel reaches {signif(largest, 2)} on these covariates, over
        1e10 times the noise variance: rounding would decide the answer.",
-      i = "Rescale {.field {table$columns$names[which.max(colSums(x^2))]}}, or
+      i = "Rescale {.field {gp$features$names[which.max(colSums(x^2))]}}, or
        use {.fn plgp_model}, which standardises the covariates."
     )
   }
-}
-
-effect_varies <- function(problem) any(problem$model$own != 0)
-
-target_rows <- function(problem, rows) {
-  if (!effect_varies(problem)) {
-    return(problem)
-  }
-  aim_at(problem, average_effects_target(rows, length(problem$noise)))
 }
 
 # Gives the core's failures our classes.

@@ -1,113 +1,112 @@
-# From a design to the engine's state. Nothing is cached: each call rebuilds it.
+# What a rule sees of a trial, as plain data. Nothing is cached: each call
+# rebuilds it.
 
-# With no frozen scaling, it is measured on `rows`.
-trial_encoder <- function(design, rows = NULL) {
-  columns <- covariate_columns(design)
-  measures <- design$measures %||% column_moments(take_rows(columns, rows))
-  new_encoder(columns, design$model, measures)
+# `ids` and `columns` have a row for every unit, and the other arguments give
+# their row numbers. `ranked` is the candidates and the population, in id order.
+# `population` is NULL where the target is whoever gets assigned. `available`,
+# if given, is unit by arm. `history` is from `trial_at()`, or NULL at the start.
+#
+# `arm` has a column per replicate. `live` marks the assigned units that will
+# inform the estimate. `encoder` is NULL while the scaling follows the arrivals.
+new_state <- function(
+  protocol,
+  ids,
+  columns,
+  ranked,
+  population,
+  available = NULL,
+  history = NULL
+) {
+  covariates <- take_columns(columns, protocol$covariates$labels)
+  list(
+    ids = ids,
+    columns = columns,
+    covariates = covariates,
+    encoder = if (!is.null(protocol$moments)) {
+      new_encoder(covariates, protocol$model, protocol$moments)
+    },
+    ranked = ranked,
+    population = if (length(population) > 0) population,
+    available = available,
+    unit = as.integer(history$unit),
+    arm = matrix(as.integer(history$arm)),
+    y = as.numeric(history$y),
+    live = as.logical(history$live),
+    probability = as.numeric(history$probability),
+    gain = as.numeric(history$gain),
+    values = history$values,
+    learned_from = history$learned_from %||% 0L,
+    amended = isTRUE(history$amended)
+  )
 }
 
-# The state also has `free`, the candidates that can still be picked.
-trial_state <- function(design, history = read_log(design)) {
-  ranked <- c(candidate_rows(design), separate_rows(design))
-  ranked <- ranked[id_order(design$ids[ranked])]
-  frozen <- if (!is.null(design$measures)) trial_encoder(design)
-  # A trial that began with no population has none to aim at, as it grows with
-  # each arrival.
-  population <- if (!is.null(frozen)) population_rows(design, history)
-  state <- new_state(
-    design$model,
-    design$rule,
-    design$arms,
-    new_policy(design$rule, design$arms, design$units),
-    function(rows) frozen %||% trial_encoder(design, rows),
-    ranked,
-    if (length(population) > 0) population,
-    design$seed
+trial_state <- function(design, history = trial_at(design)) {
+  protocol <- design$protocol
+  ranked <- c(candidate_rows(design, history), role_rows(design, "population"))
+  new_state(
+    protocol,
+    design$ids,
+    design$units,
+    ranked[id_order(design$ids[ranked])],
+    # A trial that began with no population has none to aim at, as it grows
+    # with each arrival.
+    if (!is.null(protocol$moments)) population_rows(design, history),
+    history = history
   )
-  state$unit <- history$unit
-  state$arm <- matrix(history$arm)
-  state$live <- history$live
-  state$probability <- design$log$probability[history$assignment]
-  state$gain <- design$log$gain[history$assignment]
-  learnings <- sum(design$log$event == "learn")
-  if (learnings > 0) {
-    state$values <- design$learned[[learnings]]
-  }
+}
+
+# The candidates that can still be picked, in id order.
+free_rows <- function(design, history, state) {
   taken <- c(history$unit, history$invitations, history$dropped)
-  state$free <- without(ranked[!is.na(design$ids[ranked])], taken)
-  state$describe <- function(rows) describe_units(design, rows)
-  state$enrolled <- function(state) {
-    describe_units(
-      design,
-      state$unit,
-      stats::setNames(
-        list(
-          arm_factor(state$arm, design$arms),
-          history$y[seq_along(state$unit)]
-        ),
-        c("arm", design$outcome)
-      )
+  without(state$ranked, c(taken, role_rows(design, "population")))
+}
+
+# Unless the scaling is frozen, it is taken from `rows`.
+state_encoder <- function(protocol, state, rows) {
+  state$encoder %||%
+    new_encoder(
+      state$covariates,
+      protocol$model,
+      column_moments(take_rows(state$covariates, rows))
     )
-  }
+}
+
+add_picks <- function(state, picks) {
+  count <- nrow(picks$unit)
+  state$unit <- c(state$unit, picks$unit[, 1])
+  state$arm <- rbind(state$arm, picks$arm)
+  state$y <- c(state$y, rep(NA_real_, count))
+  state$live <- c(state$live, rep(TRUE, count))
+  state$probability <- c(state$probability, picks$probability[, 1])
+  # Later digits depend on how the picks were batched.
+  state$gain <- c(state$gain, signif(picks$gain[, 1], 8))
   state
 }
 
-# The columns that users gave, with room made for the package's own.
-user_columns <- function(design, rows, taken) {
-  names <- unique(c(design$covariates$variables, rule_columns(design$rule)))
-  columns <- lapply(.subset(design$units, names), `[`, rows)
-  names(columns) <- avoid_names(names(columns), taken)
-  columns
-}
-
-avoid_names <- function(names, taken) {
-  make.unique(c(taken, names))[length(taken) + seq_along(names)]
-}
-
-# For a custom rule, which always finds the id as `id`.
-describe_units <- function(design, rows, more = NULL) {
-  ids <- list(id = design$ids[rows])
-  ids[[design$id]] <- ids$id
-  own <- c(ids, more)
-  new_table(c(own, user_columns(design, rows, names(own))))
-}
-
-# Under `learn = TRUE`, learns again if it is time to.
-relearn <- function(design) {
-  if (!design$rule$learn) {
-    return(design)
-  }
-  log <- design$log
-  history <- read_log(design)
-  known <- !is.na(history$y)
-  last <- max(0, which(log$event == "learn"))
-  amended <- last > 0 && "amend" %in% log$event[-seq_len(last)]
-  if (
-    !amended &&
-      sum(known) < next_learning(sum(log$value[last]), length(design$arms))
-  ) {
-    return(design)
-  }
-  values <- learn_for_allocation(
-    trial_state(design, history),
-    history$unit[known],
-    history$arm[known],
-    history$y[known]
-  )
-  if (is.null(values)) {
-    return(design)
-  }
-  design$learned <- c(design$learned, list(values))
-  log_events(design, "learn", value = sum(known))
-}
-
 # Invited units count in later picks, in provisional arms that are never shown.
-with_invited <- function(state, history) {
+with_invited <- function(protocol, state, history) {
   if (length(history$invited) == 0) {
     return(state)
   }
   steps <- match(history$invited, history$invitations)
-  uniforms <- step_uniforms(state$seed, "invite", steps)
-  assign_units(state, history$invited, uniforms[, 2, drop = FALSE])
+  u <- arm_uniforms(protocol, "invite", steps)
+  allocate_units(protocol, state, history$invited, u)
+}
+
+# The tables that users' rules and estimators get. The id is always there as
+# `id`, whatever else it is called.
+candidate_table <- function(protocol, state, rows, more = NULL) {
+  ids <- list(id = state$ids[rows])
+  ids[[protocol$id]] <- ids$id
+  table <- with_given_columns(c(ids, more), protocol, state$columns, rows)
+  if (is.null(more) && !is.null(state$available)) {
+    table$available <- state$available[rows, , drop = FALSE]
+  }
+  table
+}
+
+enrolled_table <- function(protocol, state) {
+  more <- list(arm_factor(state$arm, protocol$arms), state$y)
+  names(more) <- c("arm", protocol$outcome)
+  candidate_table(protocol, state, state$unit, more)
 }

@@ -2,7 +2,8 @@
 
 # A target is a set of weighted means over unit-and-arm cells. The cell of unit
 # `rows[i]` in arm `t` has weight `groups[i, g] * arms[t, k]` in the mean for
-# group `g` and combination `k`. Combinations run within groups.
+# group `g` and combination `k`. Each group's weights add up to one, and
+# combinations run within groups.
 new_target <- function(rows, groups, arms) {
   list(rows = rows, groups = groups, arms = arms)
 }
@@ -10,14 +11,11 @@ new_target <- function(rows, groups, arms) {
 # Each arm's mean over `rows`, less control's.
 average_effects_target <- function(rows, n_arms) {
   everyone <- matrix(1 / length(rows), length(rows), 1)
-  new_target(rows, everyone, against_control(n_arms))
+  new_target(rows, everyone, rbind(-1, diag(n_arms - 1)))
 }
 
-against_control <- function(n_arms) rbind(-1, diag(n_arms - 1))
-
 # Arm by combination, for each kernel term: how much of the term's average over
-# a group is in a cell's covariance with that combination. What the arms share
-# cancels from a difference between them.
+# a group is in a cell's covariance with that combination.
 term_loadings <- function(problem, arms) {
   model <- problem$model
   totals <- rep(colSums(arms), each = nrow(arms))
@@ -26,9 +24,11 @@ term_loadings <- function(problem, arms) {
   })
 }
 
-# Whether the target depends on which units it averages over.
-depends_on_units <- function(problem, arms) {
-  any(problem$model$own != 0) || any(colSums(arms) != 0)
+# What the arms share cancels from a difference between them. If that is all of
+# the surface, a difference is the same over any units.
+depends_on_units <- function(gp, target) {
+  !is.null(target) &&
+    (any(gp$values$own != 0) || any(colSums(target$arms) != 0))
 }
 
 # Each term's weighted sums between the problem's units and the units of `x`: a
@@ -53,24 +53,34 @@ target_covariance <- function(problem, sums, arms) {
   )
 }
 
-# Aims the problem at a target whose rows are among the problem's own.
+# Aims the problem at a target whose rows are among the problem's own, or are
+# NULL if they make no difference.
 aim_at <- function(problem, target) {
+  contrast <- target_means(problem$basis, target)
+  count <- ncol(contrast)
+  problem$model$contrast <- contrast
+  if (is.null(target$rows)) {
+    problem$target <- matrix(0, nrow(target$arms), count)
+    problem$model$target_variance <- matrix(0, count, count)
+    return(problem)
+  }
   population <- problem$x[target$rows, , drop = FALSE]
   sums <- term_sums(problem, population, target$groups)
   problem$target <- target_covariance(problem, sums, target$arms)
-  problem$model$contrast <- target_means(problem$basis, target)
-  problem$model$target_variance <- t(target_means(problem$target, target))
+  problem$model$target_variance <- target_means(problem$target, target)
   problem
 }
 
 # The target's weighted means of each column of a table of cells: a row per
 # column.
 target_means <- function(cells, target) {
-  n_arms <- nrow(target$arms)
-  per_arm <- nrow(cells) / n_arms
-  rows <- if (per_arm > 1) target$rows else rep(1L, length(target$rows))
+  per_arm <- nrow(cells) / nrow(target$arms)
+  if (per_arm == 1) {
+    means <- crossprod(cells, target$arms)
+    return(matrix(means, nrow(means), ncol(means) * ncol(target$groups)))
+  }
   means <- lapply(seq_len(ncol(cells)), function(column) {
-    values <- matrix(cells[, column], per_arm)[rows, , drop = FALSE]
+    values <- matrix(cells[, column], per_arm)[target$rows, , drop = FALSE]
     crossprod(values %*% target$arms, target$groups)
   })
   matrix(unlist(means), ncol(cells), byrow = TRUE)

@@ -88,7 +88,7 @@ nobs.plgp_fit <- function(object, ...) length(object$y)
 logLik.plgp_fit <- function(object, ...) {
   structure(
     object$log_marginal,
-    df = sum(object$table$free),
+    df = count_learned(object),
     nobs = length(object$y),
     class = "logLik"
   )
@@ -114,14 +114,12 @@ effect_table <- function(fit, level = 0.95, weights = NULL) {
 }
 
 estimand <- function(fit) {
-  if (fit$model$effect == "constant") {
-    return(paste0(
-      "Effect on ",
-      fit$outcome,
-      ", taken to be the same for every unit"
-    ))
+  effect <- paste(measure_title(fit$measure), "on", fit$outcome)
+  if (fit$model$effect == "varying") {
+    return(paste("Average", effect, "over", fit$population))
   }
-  paste("Average effect on", fit$outcome, "over", fit$population)
+  substr(effect, 1, 1) <- toupper(substr(effect, 1, 1))
+  paste0(effect, ", taken to be the same for every unit")
 }
 
 fit_basis <- function(fit) {
@@ -149,19 +147,31 @@ fit_basis <- function(fit) {
 }
 
 hyperparameter_table <- function(fit) {
-  table <- fit$table
-  variance <- table$kind %in% c("noise", "shared", "own")
-  values <- fit$learned$values * ifelse(variance, fit$scaling$scale^2, 1)
-  rows <- new_table(list(
-    parameter = parameter_names(table, fit$arms),
-    value = values,
-    source = ifelse(table$free, "learned", "fixed")
+  values <- fit$gp$values
+  variances <- c("noise", "shared", "own")
+  values[variances] <- lapply(values[variances], `*`, fit$scaling$scale^2)
+  kernel <- fit$model$kernel
+  # A custom kernel has no parameter, and a zero is a part left out.
+  values$lengthscale[kernel$shape == "custom"] <- 0
+  terms <- term_labels(kernel)
+  arms <- rep(fit$arms, each = length(terms))
+  covariates <- fit$gp$features$covariates[seq_along(values$relevance)]
+  labels <- list(
+    noise = paste0("noise variance: ", fit$arms),
+    shared = paste0("shared variance: ", terms),
+    own = paste0("variance in ", arms, ": ", terms),
+    lengthscale = paste0(leaf_parameter_name(kernel$shape), ": ", kernel$shape),
+    relevance = sprintf("relevance: %s", covariates)
+  )
+  table <- new_table(list(
+    parameter = flatten(labels[names(values)]),
+    value = flatten(values),
+    source = ifelse(flatten(fit$free), "learned", "fixed")
   ))
-  unused <- values == 0
-  unused[table$kind == "lengthscale"] <- unused[table$kind == "lengthscale"] |
-    table$shape == "custom"
-  take_rows(rows, !unused)
+  take_rows(table, table$value != 0)
 }
+
+count_learned <- function(fit) sum(flatten(fit$free))
 
 document_fit <- function(x) {
   concerns <- fit_concerns(x)

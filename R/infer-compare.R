@@ -62,7 +62,7 @@ plgp_compare <- function(...) {
       logLik = value,
       difference = value - max(value),
       probability = odds / sum(odds),
-      learned = vapply(unname(fits), function(fit) sum(fit$table$free), 0L)
+      learned = vapply(unname(fits), count_learned, 0L)
     ))
   )
 }
@@ -75,9 +75,9 @@ fitted_data <- function(fit) {
 }
 
 flat_terms <- function(model) {
-  if (model$paper) {
-    if (model$s0 == 0) "the effect" else "nothing"
-  } else {
-    paste0("the intercept", if (is.null(model$prior)) " and the effect")
-  }
+  flat <- c(
+    if (model$intercept) "the intercept",
+    if (is.null(model$prior)) "the effect"
+  )
+  if (has_flat_prior(model)) paste(flat, collapse = " and ") else "nothing"
 }

@@ -22,7 +22,7 @@ fit_concerns <- function(fit) {
   worst <- which.max(score)
   missed <- round(n * (1 - loo_coverage(fit)))
   c(
-    if (!fit$learned$converged) "The hyperparameters did not converge.",
+    if (!fit$search$converged) "The hyperparameters did not converge.",
     if (n > 0 && stats::pbinom(missed - 1, n, 0.05) > 0.999) {
       "The leave-one-out intervals cover too seldom: the noise is understated."
     },
@@ -43,12 +43,12 @@ fit_concerns <- function(fit) {
 fit_verdict <- function(fit) {
   r_squared <- loo_r_squared(fit)
   c(
-    if (!any(fit$table$free)) {
+    if (count_learned(fit) == 0) {
       "Every hyperparameter was fixed."
-    } else if (fit$learned$converged) {
+    } else if (fit$search$converged) {
       paste0(
         "The hyperparameters converged in ",
-        count_of(fit$learned$iterations, "step"),
+        count_of(fit$search$iterations, "step"),
         "."
       )
     },

@@ -1,12 +1,8 @@
 # From encoded units and their outcomes to effects and their covariance. Fits
 # and simulations both come through here.
 
-# A larger population's own double sum is taken over a sample of this size,
-# which errs towards a larger variance.
-variance_sample_size <- 16384
-
 check_estimable <- function(model, arms, arm) {
-  needed <- if (model$paper) has_flat_prior(model) else 2
+  needed <- interval_methods[[model$interval]]$fewest(model)
   count <- tabulate(arm, length(arms))
   short <- which(count < needed)[1]
   if (!is.na(short)) {
@@ -24,138 +20,50 @@ estimate_effects <- function(model, arms, encoder, unit, arm, y, population) {
   check_limit(n, "enrolled")
   check_memory(3 * n^2)
   check_estimable(model, arms, arm)
-  fit <- learn_from(model, length(arms), encoder, unit, arm, y)
-  if (is.null(fit)) {
+  learned <- learn_from(model, length(arms), encoder, unit, arm, y)
+  if (is.null(learned)) {
     refuse(
       "fit",
       "The outcome does not vary within arms, so nothing says how precise an
        estimate is."
     )
   }
-  posterior <- population_posterior(
-    fit$table,
-    fit$learned$values,
+  target <- average_effects_target(population, length(arms))
+  posterior <- target_posterior(
+    learned$gp,
     encoder,
-    fit$x,
+    unit,
     arm,
-    fit$y,
-    population
+    learned$y,
+    target,
+    influence = TRUE
   )
-
   q <- length(arms) - 1
-  plug_in <- matrix(posterior$variance[, n + 1], q, q)
-  residual <- drop(posterior$alpha / posterior$precision)
-  interval <- if (model$paper) {
-    list(variance = plug_in, df = Inf)
-  } else {
-    checked_variance(plug_in, posterior$weights, residual, fit$y, arm)
-  }
-  variance <- interval$variance
-  scale <- fit$scaling$scale
-  flat <- length(arms) * (!model$paper) + q * (model$paper && model$s0 == 0)
-  result <- list(
-    estimate = posterior$mean[, n + 1] * scale,
-    vcov = variance * scale^2,
-    plug_in = plug_in * scale^2,
-    inflation = mean(diag(variance) / diag(plug_in)),
-    df = interval$df,
-    log_marginal = posterior$log_marginal - (n - flat) * log(scale),
-    residual = residual * scale,
-    residual_sd = scale / sqrt(drop(posterior$precision)),
-    shift = numeric(q),
-    scaling = fit$scaling,
-    table = fit$table,
-    learned = fit$learned
-  )
-  if (is.null(model$prior)) result else apply_prior(result, model$prior)
-}
-
-population_posterior <- function(
-  table,
-  values,
-  encoder,
-  x,
-  arm,
-  y,
-  population
-) {
-  enrolled <- seq_along(y)
-  problem <- new_problem(table, values, x, enrolled, arm)
-  if (!effect_varies(problem)) {
-    return(in_core(cpp_posterior(problem, by_size = TRUE, y, TRUE)))
-  }
-  large <- length(population) > variance_sample_size
-  sample <- population
-  if (large) {
-    sample <- with_seed(1, sample(population, variance_sample_size))
-  }
-  both <- new_problem(
-    table,
-    values,
-    rbind(x, encoder$encode(sample)),
-    enrolled,
+  plug_in <- matrix(posterior$variance, q, q)
+  interval <- interval_methods[[model$interval]]$variance(
+    plug_in,
+    posterior,
+    learned$y,
     arm
   )
-  both <- target_rows(both, length(y) + seq_along(sample))
-  posterior <- in_core(cpp_posterior(both, by_size = TRUE, y, !large))
-  if (!large) {
-    return(posterior)
-  }
-  report <- progress_reporter(
-    "Averaging over the population",
-    length(population)
+  scale <- learned$scaling$scale
+  flat <- has_flat_prior(model) * (q + model$intercept)
+  result <- list(
+    estimate = drop(posterior$mean) * scale,
+    vcov = interval$variance * scale^2,
+    plug_in = plug_in * scale^2,
+    inflation = mean(diag(interval$variance) / diag(plug_in)),
+    df = interval$df,
+    log_marginal = posterior$log_marginal - (n - flat) * log(scale),
+    residual = posterior$residual * scale,
+    residual_sd = scale / sqrt(posterior$precision),
+    shift = numeric(q),
+    scaling = learned$scaling,
+    gp = learned$gp,
+    free = learned$free,
+    search = learned$search
   )
-  sums <- 0
-  for (rows in chunks(length(population), 2e6 %/% ncol(x))) {
-    chunk <- scale_by_relevance(encoder$encode(population[rows]), table, values)
-    weights <- matrix(1 / length(population), length(rows))
-    sums <- sums + term_sums(problem, chunk, weights)
-    report(max(rows))
-  }
-  problem$target <- target_covariance(
-    problem,
-    sums,
-    against_control(table$n_arms)
-  )
-  whole <- in_core(cpp_posterior(problem, by_size = TRUE, y, TRUE))
-  whole$variance <- posterior$variance
-  whole
-}
-
-chunks <- function(n, size) {
-  lapply(seq_len(ceiling(n / size)) - 1, function(i) {
-    (i * size + 1):min(n, (i + 1) * size)
-  })
-}
-
-# The estimate is sum(weights * y), and the plug-in variance under-covers. So
-# take the larger of it and the variance that the leave-one-out residuals imply.
-checked_variance <- function(plug_in, weights, residual, y, arm) {
-  n <- length(y)
-  shares <- weights * residual
-  # Hyperparameters learned from all the units flatter those residuals, most
-  # where the covariates explain least.
-  unexplained <- min(1, sum(residual^2) / within_arms(y, arm), na.rm = TRUE)
-  # Satterthwaite's degrees of freedom, fewer where a few units dominate, for
-  # the worst pair of arms.
-  paired <- tcrossprod(shares, arm_pairs(0:ncol(weights)))
-  df <- 3 * colSums(paired^2)^2 / colSums(paired^4)
-  list(
-    variance = larger_variance(plug_in, crossprod(shares)) *
-      (1 + 4 * unexplained / n),
-    df = min(n - ncol(weights) - 1, df, na.rm = TRUE)
-  )
-}
-
-# The larger of two variances in every direction, so that each contrast is
-# covered whichever arm is control.
-larger_variance <- function(a, b) {
-  total <- a + b
-  root <- chol(total + diag(1e-12 * diag(total), nrow(a)))
-  inverse <- backsolve(root, diag(nrow(a)))
-  split <- eigen(crossprod(inverse, b %*% inverse), symmetric = TRUE)
-  share <- pmax(split$values, 1 - split$values)
-  crossprod(sqrt(share) * crossprod(split$vectors, root))
+  if (is.null(model$prior)) result else apply_prior(result, model$prior)
 }
 
 # The user's prior is about the effects, so it multiplies their flat-prior
@@ -169,11 +77,17 @@ apply_prior <- function(result, prior) {
     q * log(2 * pi) / 2 -
     sum(log(diag(root))) -
     sum(backsolve(root, gap, transpose = TRUE)^2) / 2
-  pull <- result$vcov %*% chol2inv(chol(result$vcov + spread))
+  pull <- prior_pull(result$vcov, prior)
   result$shift <- drop(pull %*% gap)
   result$estimate <- result$estimate + result$shift
   result$vcov <- (pull + t(pull)) / 2 * prior[2]^2
   result
+}
+
+# How far the prior draws estimates of this variance towards its mean. Times the
+# prior's variance, it is their posterior's.
+prior_pull <- function(variance, prior) {
+  variance %*% chol2inv(chol(variance + diag(prior[2]^2, nrow(variance))))
 }
 
 # A row for each pair of arms, which gives their difference from the effects
@@ -186,10 +100,3 @@ arm_pairs <- function(arms) {
   rownames(weights) <- paste(arms[pairs[, 1]], "-", arms[pairs[, 2]])
   weights
 }
-
-half_width <- function(std_error, df, level = 0.95) {
-  stats::qt((1 + level) / 2, df) * std_error
-}
-
-# The rows of a posterior's `variance` that hold its diagonal.
-diagonal_rows <- function(q) seq(1, q^2, by = q + 1)

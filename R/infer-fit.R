@@ -19,7 +19,10 @@
 #' @param model A [plgp_model()]. For a design, its own by default.
 #' @param population A data frame of the units whose average effect is wanted.
 #'   `NULL` is the rows of `data`.
-#' @return A `plgp_fit`. See [its methods][summary.plgp_fit],
+#' @param measure A string naming the measure of effect: `"difference"`, which
+#'   `NULL` also gives.
+#' @return A `plgp_fit`, which records the package `version` that made it. See
+#'   [its methods][summary.plgp_fit],
 #'   [predict.plgp_fit()], [plot.plgp_fit()], [tidy.plgp_fit()],
 #'   [plgp_contrasts()] and [plgp_compare()].
 #' @examples
@@ -35,16 +38,19 @@ plgp_fit <- function(
   arm_column = "arm",
   control = NULL,
   model = plgp_model(),
-  population = NULL
+  population = NULL,
+  measure = NULL
 ) {
   require_that(!missing(formula), NULL, "formula", "a design or a formula")
   check_class(model, "plgp_model")
+  measure <- new_measure(measure)
   if (!inherits(formula, "plgp_design")) {
     check_formula(formula)
     require_that(!missing(data), NULL, "data", "a data frame")
-    return(fit_data(formula, data, arm_column, control, model, population))
+    sample <- data_sample(formula, data, arm_column, control, model, population)
+    return(new_fit(sample, settle_model(model), measure))
   }
-  given <- setdiff(names(match.call())[-1], c("formula", "model"))
+  given <- setdiff(names(match.call())[-1], c("formula", "model", "measure"))
   if (length(given) > 0) {
     refuse(
       "argument",
@@ -54,183 +60,41 @@ plgp_fit <- function(
   }
   design <- check_design(formula)
   if (!missing(model)) {
-    design$model <- model
+    design$protocol$analysis <- model
   }
-  fit_design(design)
+  fit_design(design, measure)
 }
 
-fit_design <- function(design) {
-  history <- read_log(design)
-  population <- population_rows(design, history)
-  whom <- if (is.null(population)) {
-    "assigned"
-  } else if (anyNA(design$ids)) {
-    "of the given population"
-  } else if (design$pool_size == 0) {
-    "assigned or added"
-  } else {
-    "of the pool"
-  }
-  known <- !is.na(history$y)
-  check_estimable(design$model, design$arms, history$arm[known])
-  fit <- new_fit(
-    design$model,
-    design$arms,
-    design$covariates,
-    design$units %||% new_table(list(), 0),
-    history$unit[known],
-    history$arm[known],
-    history$y[known],
-    population %||% without(history$unit, history$ineligible),
-    whom,
-    design$outcome,
-    "arm"
-  )
-  fit$ids <- stats::setNames(list(design$ids[history$unit[known]]), design$id)
-  fit$missing <- sum(!known)
-  fit
-}
-
-fit_data <- function(formula, data, arm_column, control, model, population) {
-  check_string(arm_column)
-  data <- as_table(data, "data")
-  check_rows(data, "data")
-  env <- environment(formula) %||% globalenv()
-  outcome <- if (is.name(formula[[2]])) {
-    as.character(formula[[2]])
-  } else {
-    deparse1(formula[[2]])
-  }
-  y <- read_outcome(formula[[2]], outcome, data, env)
-  known <- which(!is.na(y))
-  check_limit(length(known), "enrolled")
-  arm <- read_arms(get_column(data, arm_column, "data"), arm_column, control)
-  if (anyNA(arm[known])) {
-    refuse(
-      "data",
-      "Row {known[is.na(arm[known])][1]} of {.arg data} has an outcome but no
-       {.field {arm_column}}."
-    )
-  }
-  # A change from baseline may be adjusted for the baseline.
-  covariates <- read_formula(
-    formula,
-    data,
-    c(outcome, arm = arm_column),
-    model,
-    skipped = c("id", all.vars(formula[[2]]))
-  )
-  read <- read_covariates(covariates, data, "data", env = env)
-  columns <- read$columns
-  rows <- seq_len(nrow(data))
-  if (!is.null(population)) {
-    population <- as_table(population, "population")
-    check_rows(population, "population")
-    columns <- bind_tables(
-      columns,
-      read_covariates(
-        read$covariates,
-        population,
-        "population",
-        like = columns,
-        env = env
-      )$columns
-    )
-    rows <- nrow(data) + seq_len(nrow(population))
-  }
-  fit <- new_fit(
-    model,
-    levels(arm),
-    read$covariates,
-    columns,
-    known,
-    as.integer(arm)[known],
-    y[known],
-    rows,
-    if (is.null(population)) "of the data" else "of the given population",
-    outcome,
-    arm_column
-  )
-  fit$ids <- list(.row = attr(data, "rows")[known])
-  fit$missing <- sum(is.na(y) & !is.na(arm))
-  fit
-}
-
-read_outcome <- function(expression, label, data, env) {
-  names <- all.vars(expression)
-  columns <- lapply(
-    stats::setNames(nm = names),
-    get_column,
-    table = data,
-    arg = "data"
-  )
-  y <- evaluate_covariate(expression, label, columns, nrow(data), env)
-  clean_outcome(unwrap_column(y, label, "data"), label)
-}
-
-# A factor whose first level is control.
-read_arms <- function(x, name, control) {
-  arm <- as_category(if (is_text(x)) x else factor(x), name)
-  arms <- levels(arm)
-  if (length(arms) < 2) {
-    refuse(
-      "fit",
-      "Estimating an effect takes two arms, and {.field {name}} has
-       {length(arms)}."
-    )
-  }
-  check_limit(length(arms), "arms")
-  if (is.null(control)) {
-    control <- if (is.factor(x)) {
-      arms[1]
-    } else if (!is.character(x)) {
-      intersect(c("0", "FALSE"), arms)
-    }
-    if (length(control) == 0) {
-      refuse(
-        "argument",
-        "Say which arm is control, with {.arg control}.",
-        i = "{.field {name}} has the values {.val {arms}}."
-      )
-    }
-  }
-  require_that(
-    is_plain_vector(control) &&
-      length(control) == 1 &&
-      clean_text(control) %in% arms,
-    control,
-    "control",
-    paste("one of", toString(dQuote(arms, FALSE)))
-  )
-  factor(arm, union(clean_text(control), arms))
+fit_design <- function(design, measure = new_measure()) {
+  new_fit(design_sample(design), analysis_model(design$protocol), measure)
 }
 
 effect_names <- function(arms) paste(arms[-1], "-", arms[1])
 
-# `unit` and `population` are rows of `columns`; `whom` describes the latter.
-new_fit <- function(
-  model,
-  arms,
-  covariates,
-  columns,
-  unit,
-  arm,
-  y,
-  population,
-  whom,
-  outcome,
-  arm_column
-) {
+# `sample` is from `new_sample()`, and `model` is settled.
+new_fit <- function(sample, model, measure) {
+  unit <- sample$unit
+  population <- sample$population
+  check_estimable(model, sample$arms, sample$arm)
   if (length(population) == 0 && model$effect == "varying") {
     refuse("fit", "The population is empty: every unit of it is ineligible.")
   }
-  seen <- new_table(.subset(columns, covariates$labels), nrow(columns))
+  seen <- take_columns(sample$columns, sample$covariates$labels)
   encoder <- analysis_encoder(seen, model, unit, population)
-  fit <- estimate_effects(model, arms, encoder, unit, arm, y, population)
-  terms <- effect_names(arms)
-  names(fit$estimate) <- terms
-  dimnames(fit$vcov) <- list(terms, terms)
-  if (!fit$learned$converged) {
+  y <- working_outcome(measure, sample[c("y", "arm")])
+  effects <- estimate_effects(
+    model,
+    sample$arms,
+    encoder,
+    unit,
+    sample$arm,
+    y,
+    population
+  )
+  terms <- effect_names(sample$arms)
+  names(effects$estimate) <- terms
+  dimnames(effects$vcov) <- list(terms, terms)
+  if (!effects$search$converged) {
     caution(
       "convergence",
       "The search for the hyperparameters stopped before it converged.",
@@ -238,18 +102,28 @@ new_fit <- function(
     )
   }
   fit <- c(
-    fit,
+    effects,
+    sample[c(
+      "arms",
+      "covariates",
+      "ids",
+      "arm",
+      "missing",
+      "outcome",
+      "arm_column"
+    )],
     list(
+      version = getNamespaceVersion("plgpdesign")[[1]],
       model = model,
-      arms = arms,
-      covariates = covariates,
-      columns = take_rows(columns, unit),
-      measures = encoder$measures,
-      arm = arm,
+      measure = measure,
       y = y,
-      outcome = outcome,
-      arm_column = arm_column,
-      population = paste("the", count_of(length(population), "unit"), whom)
+      columns = take_rows(sample$columns, unit),
+      moments = encoder$moments,
+      population = paste(
+        "the",
+        count_of(length(population), "unit"),
+        sample$whom
+      )
     )
   )
   structure(fit, class = c("plgp_fit", "plgp_object"))

@@ -112,23 +112,12 @@ predict_moments <- function(fit, new) {
   labels <- fit$covariates$labels
   columns <- bind_tables(fit$columns[labels], new[labels])
   # New levels and gaps add columns, which leave the fitted units as they were.
-  encoder <- new_encoder(columns, fit$model, fit$measures)
-  table <- fit$table
-  table$columns <- encoder$columns
+  encoder <- new_encoder(columns, fit$model, fit$moments)
+  gp <- new_gp(fit$model, encoder$features, fit$gp$values)
   scale <- fit$scaling$scale
   y <- (fit$y - fit$scaling$centre) / scale
-  blank <- matrix(0, nrow(new), length(fit$arms))
-  result <- list(mean = blank, variance = blank, control_covariance = blank)
-  report <- progress_reporter("Predicting", nrow(new))
-  for (rows in chunks(nrow(new), max(5e4, 20 * n))) {
-    x <- encoder$encode(c(seq_len(n), n + rows))
-    problem <- new_problem(table, fit$learned$values, x, seq_len(n), fit$arm)
-    part <- in_core(cpp_predict(problem, y, n + seq_along(rows)))
-    for (name in names(result)) {
-      result[[name]][rows, ] <- part[[name]]
-    }
-    report(max(rows))
-  }
+  rows <- n + seq_len(nrow(new))
+  result <- unit_posterior(gp, encoder, seq_len(n), fit$arm, y, rows)
   # A prior on the effects moves the arms apart about their common mean.
   shift <- c(0, fit$shift)
   shift <- shift - sum(shift[fit$arm]) / max(n, 1)
@@ -138,6 +127,6 @@ predict_moments <- function(fit, new) {
       rep(fit$scaling$centre + shift, each = nrow(new)),
     variance = result$variance * scale^2,
     control_covariance = result$control_covariance * scale^2,
-    noise = fit$learned$values[table$kind == "noise"] * scale^2
+    noise = gp$values$noise * scale^2
   )
 }

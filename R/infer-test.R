@@ -29,21 +29,26 @@ plgp_test <- function(design, reps = 999) {
   design <- check_design(design)
   reps <- check_count(reps, min = 1)
   check_limit(reps, "replicates")
-  if (design$rule$type == "custom") {
+  if (!design$protocol$rule$replayable) {
     refuse(
       "state",
       "A custom rule cannot be replayed, so it has no randomisation test."
     )
   }
-  if (!"assign" %in% design$log$event) {
+  runs <- assignment_runs(design)
+  if (length(runs) == 0) {
     refuse("state", "The trial has drawn no arms, so there are none to redraw.")
   }
-  history <- read_log(design)
+  history <- trial_at(design)
   known <- !is.na(history$y)
-  check_estimable(plgp_model(), design$arms, history$arm[known])
+  check_estimable(plgp_model(), design$protocol$arms, history$arm[known])
   residual <- blind_residuals(design, history$unit[known], history$y[known])
   statistic <- function(arm) {
-    between_arms(residual, arm[known, , drop = FALSE], length(design$arms))
+    between_arms(
+      residual,
+      arm[known, , drop = FALSE],
+      length(design$protocol$arms)
+    )
   }
   observed <- statistic(matrix(history$arm))
 
@@ -52,14 +57,14 @@ plgp_test <- function(design, reps = 999) {
   extreme <- 0
   for (batch in chunks(reps, min(max(2, 2e11 %/% n^3), 2000))) {
     uniforms <- with_seed(
-      stream_seed(design$seed, "test", batch[1]),
+      stream_seed(design$protocol, "test", batch[1]),
       stats::runif(n * length(batch))
     )
-    redrawn <- statistic(replay_arms(design, matrix(uniforms, n)))
+    redrawn <- statistic(redraw_arms(design, matrix(uniforms, n))$arm)
     extreme <- extreme + sum(redrawn >= observed * (1 - 1e-10))
     report(max(batch))
   }
-  doubt <- why_approximate(design)
+  doubt <- why_approximate(design, runs)
   structure(
     class = "htest",
     list(
@@ -72,43 +77,44 @@ plgp_test <- function(design, reps = 999) {
       } else {
         paste0("Approximate randomisation test (", doubt, ")")
       },
-      data.name = paste(design$outcome, "in", count_of(sum(known), "unit")),
+      data.name = paste(
+        design$protocol$outcome,
+        "in",
+        count_of(sum(known), "unit")
+      ),
       exact = is.null(doubt)
     )
   )
 }
 
-why_approximate <- function(design) {
-  log <- design$log
-  picked <- log$event == "invite" |
-    log$detail %in% "picked" & log$event == "assign"
-  after_an_arm <- seq_along(picked) > match("assign", log$event)
-  if ("learn" %in% log$event[after_an_arm]) {
+why_approximate <- function(design, runs) {
+  first_arm <- runs[[1]]$event[1]
+  picks <- unlist(lapply(pick_runs(design), `[[`, "event"))
+  if (any(replayable_events(design, "learn") > first_arm)) {
     "the rule learned from outcomes"
-  } else if (design$rule$type != "random" && any(picked & after_an_arm)) {
+  } else if (design$protocol$rule$adaptive && any(picks > first_arm)) {
     "units were picked in the light of earlier arms"
   }
 }
 
 # Leave-one-out residuals of a fit that puts every unit in one arm.
 blind_residuals <- function(design, unit, y) {
-  model <- plgp_model(effect = "constant")
+  model <- settle_model(plgp_model(effect = "constant"))
   arm <- rep(1L, length(y))
   encoder <- analysis_encoder(covariate_columns(design), model, unit, NULL)
   fit <- learn_from(model, 1, encoder, unit, arm, y)
   if (is.null(fit)) {
     return(0 * y)
   }
-  posterior <- population_posterior(
-    fit$table,
-    fit$learned$values,
+  residual <- target_posterior(
+    fit$gp,
     encoder,
-    fit$x,
+    unit,
     arm,
     fit$y,
-    unit
-  )
-  residual <- drop(posterior$alpha / posterior$precision)
+    NULL,
+    influence = TRUE
+  )$residual
   (residual - mean(residual)) * fit$scaling$scale
 }
 
@@ -120,29 +126,4 @@ between_arms <- function(residual, arm, n_arms) {
     total <- total + colSums(inside * residual)^2 / pmax(colSums(inside), 1)
   }
   total
-}
-
-# The assigned units' arms, for each column of `uniforms`. The log is cut
-# wherever the rule's view of the trial changed between two assignments.
-replay_arms <- function(design, uniforms) {
-  log <- design$log
-  event <- seq_along(log$event)
-  first_drop <- which(log$event == "drop")
-  first_drop <- first_drop[match(log$unit, log$unit[first_drop])]
-  change <- log$event %in% c("add", "learn") | (event >= first_drop) %in% TRUE
-  drawn <- which(log$event == "assign")
-  fixed <- log$arm[log$event == "observe"]
-  arm <- matrix(fixed, length(fixed), ncol(uniforms))
-  for (run in split(drawn, cumsum(change)[drawn])) {
-    design$log <- lapply(log, `[`, seq_len(run[1] - 1))
-    state <- trial_state(design)
-    state$arm <- arm
-    steps <- nrow(arm) + seq_along(run)
-    arm <- assign_units(
-      state,
-      log$unit[run],
-      uniforms[steps, , drop = FALSE]
-    )$arm
-  }
-  arm
 }

@@ -1,29 +1,38 @@
-# Running a user's rule. The state also needs `describe(rows)`, a data frame of
-# ids and covariates, and `enrolled(state)`, what the rule is told so far.
-
-apply_custom_rule <- function(state, n, free) {
-  last <- length(state$unit) + n
-  while ((done <- length(state$unit)) < last) {
-    candidates <- state$describe(free)
-    enrolled <- state$enrolled(state)
-    answer <- with_seed(
-      stream_seed(state$seed, "custom", done),
-      from_user(state$rule$fun(enrolled, candidates), "The custom rule")
-    )
-    picks <- read_custom_picks(answer, candidates$id, state$arms, last - done)
-    picks$unit[] <- free[picks$unit]
-    weight <- state$policy$weight
-    if (nrow(weight) > 1 && any(weight[cbind(picks$unit, picks$arm)] == 0)) {
-      refuse(
-        "user_code",
-        "The custom rule gave a unit an arm that is not available to it."
-      )
-    }
-    state <- add_picks(state, picks)
-    free <- setdiff(free, picks$unit)
-  }
-  state
+#' @rdname plgp_rule
+#' @export
+plgp_custom_rule <- function(fun) {
+  new_rule("custom_rule", fun = check_function(fun), replayable = FALSE)
 }
+
+# nolint start: object_name_linter.
+#' @export
+allocate.custom_rule <- function(rule, protocol, state, units, u) {
+  if (is.null(u$unit)) {
+    units <- units[1]
+  }
+  candidates <- candidate_table(protocol, state, units)
+  enrolled <- enrolled_table(protocol, state)
+  answer <- with_seed(
+    stream_seed(protocol, "custom", length(state$unit)),
+    from_user(rule$fun(enrolled, candidates), "The custom rule")
+  )
+  picks <- read_custom_picks(answer, candidates$id, protocol$arms, nrow(u$arm))
+  picks$unit[] <- units[picks$unit]
+  if (!all(state$available[cbind(picks$unit, picks$arm)])) {
+    refuse(
+      "user_code",
+      "The custom rule gave a unit an arm that is not available to it."
+    )
+  }
+  picks
+}
+
+#' @export
+rule_title.custom_rule <- function(rule) "a custom function"
+
+#' @export
+explain.custom_rule <- function(rule) NULL
+# nolint end
 
 custom_fields <- function(answer) {
   fields <- c(id = "id", arm = "arm", probability = "probability")

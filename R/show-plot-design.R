@@ -26,11 +26,11 @@ plot.plgp_design <- function(
   design <- check_design(x)
   check_no_dots(...)
   type <- check_choice(type, c("precision", "balance", "picks"))
-  history <- read_log(design)
+  history <- trial_at(design)
   if (length(history$unit) == 0) {
     refuse("state", "No unit has an arm yet, so there is nothing to plot.")
   }
-  if (type != "precision" && length(design$covariates$labels) == 0) {
+  if (type != "precision" && length(design$protocol$covariates$labels) == 0) {
     refuse("argument", "The trial has no covariates to plot.")
   }
   switch(
@@ -45,20 +45,25 @@ plot_precision <- function(design, history) {
   fit <- fit_if_possible(design)
   truth <- if (is.null(fit)) {
     list(
-      values = function(table) table$centre,
-      scale = priors["noise", "allocation"]^-0.5
+      model = design$protocol$model,
+      values = function(hyperprior) hyperprior$centre,
+      scale = defaults$priors["noise", "allocation"]^-0.5
     )
   } else {
     fitted_truth(fit)
   }
   n <- length(history$unit)
-  terms <- effect_names(design$arms)
+  terms <- effect_names(design$protocol$arms)
   data <- data.frame(
     x = rep(seq_len(n), each = length(terms)),
     group = terms,
     y = sqrt(c(continue_trial(design, n, truth, 0)$variance))
   )
-  axis <- if (is.null(fit)) "in noise SDs" else paste("in", design$outcome)
+  axis <- if (is.null(fit)) {
+    "in noise SDs"
+  } else {
+    paste("in", design$protocol$outcome)
+  }
   curve_plot(
     data[data$x >= n / 10, ],
     "Units assigned",
@@ -70,7 +75,7 @@ plot_precision <- function(design, history) {
 plot_balance <- function(design, history) {
   values <- numeric_covariates(covariate_columns(design))
   population <- population_rows(design, history) %||% history$unit
-  arm <- arm_factor(history$arm, design$arms)
+  arm <- arm_factor(history$arm, design$protocol$arms)
   data <- do.call(
     rbind,
     Map(
@@ -78,7 +83,11 @@ plot_balance <- function(design, history) {
         means <- tapply(x[history$unit], arm, mean, na.rm = TRUE)
         gap <- (means - mean(x[population], na.rm = TRUE)) /
           stats::sd(x[c(population, history$unit)], na.rm = TRUE)
-        data.frame(label = label, group = design$arms, x = as.vector(gap))
+        data.frame(
+          label = label,
+          group = design$protocol$arms,
+          x = as.vector(gap)
+        )
       },
       values,
       names(values)
@@ -89,12 +98,13 @@ plot_balance <- function(design, history) {
 
 plot_picks <- function(design, history, covariates) {
   # A thinned pool looks the same, and draws in a moment.
-  pool <- candidate_rows(design)
+  pool <- candidate_rows(design, history)
   pool <- pool[seq(1, by = length(pool) %/% 5000 + 1, length.out = 5000)]
   rows <- c(pool[!is.na(pool)], history$unit)
   columns <- take_rows(covariate_columns(design), rows)
   if (is.null(covariates)) {
-    x <- new_encoder(columns, plgp_model(kernel_dot()))$encode(seq_along(rows))
+    encoder <- new_encoder(columns, settle_model(plgp_model(kernel_dot())))
+    x <- encode(encoder, seq_along(rows))
     axes <- as.data.frame(stats::prcomp(cbind(x, 0), rank. = 2)$x)
     covariates <- c("First principal component", "Second principal component")
   } else {
@@ -110,13 +120,13 @@ plot_picks <- function(design, history, covariates) {
   }
   data <- data.frame(x = axes[[1]], y = axes[[min(2, length(axes))]])
   picked <- utils::tail(data, length(history$unit))
-  picked$arm <- arm_factor(history$arm, design$arms)
+  picked$arm <- arm_factor(history$arm, design$protocol$arms)
   new_plot(
     data,
     ggplot2::aes(.data$x, .data$y),
     covariates[1],
     covariates[2],
-    length(design$arms)
+    length(design$protocol$arms)
   ) +
     ggplot2::geom_point(colour = "grey80", size = 0.7, na.rm = TRUE) +
     ggplot2::geom_point(

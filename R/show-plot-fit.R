@@ -59,8 +59,8 @@ plot_effect <- function(fit, level) {
 }
 
 relevance <- function(fit) {
-  values <- fit$learned$values[fit$table$kind == "relevance"]
-  names(values) <- fit$table$columns$covariates[seq_along(values)]
+  values <- fit$gp$values$relevance
+  names(values) <- fit$gp$features$covariates[seq_along(values)]
   sort(values, decreasing = TRUE)
 }
 

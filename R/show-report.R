@@ -83,32 +83,28 @@ plgp_report <- function(design, file, blind = FALSE, overwrite = FALSE) {
 #' @export
 plgp_methods <- function(design) {
   design <- check_design(design)
-  covariates <- names(design$covariates$expressions)
+  covariates <- names(design$protocol$covariates$expressions)
   text <- c(
     sprintf(
       "Units were allocated to %s with the R package plgpdesign.",
-      paste(design$arms, collapse = " or ")
+      paste(design$protocol$arms, collapse = " or ")
     ),
     describe_recruitment(design),
     describe_rule(design),
     paste0("The covariates were: ", name_list(covariates, Inf), "."),
     sprintf(
       "The effect on %s is estimated by %s, with units in the arm assigned.",
-      design$outcome,
-      format(design$model)
+      design$protocol$outcome,
+      format(design$protocol$model)
     ),
-    if (!design$model$paper) {
-      "Its interval uses the larger of the posterior variance and a
-       leave-one-out variance, and takes missing outcomes to be missing at
-       random."
-    }
+    interval_methods[[design$protocol$model$interval]]$text
   )
   new_text(gsub("\n +", " ", paste(text, collapse = " ")))
 }
 
 describe_recruitment <- function(design) {
-  log <- design$log
-  observed <- sum(log$event == "observe")
+  history <- trial_at(design)
+  observed <- sum(!history$drawn)
   c(
     if (observed > 0) {
       paste0(
@@ -117,51 +113,30 @@ describe_recruitment <- function(design) {
         " were set beforehand."
       )
     },
-    if (length(candidate_rows(design)) > 0) {
+    if (has_pool(design)) {
       paste0(
         "The pool had ",
-        count_of(length(candidate_rows(design)), "candidate"),
+        count_of(length(candidate_rows(design, history)), "candidate"),
         "."
       )
     } else {
       "Units were allocated as they arrived."
     },
-    if ("invite" %in% log$event) {
+    if (length(history$invitations) > 0) {
       "Invited units had no arm until they accepted."
     }
   )
 }
 
 describe_rule <- function(design) {
-  rule <- design$rule
-  policy <- new_policy(rule, design$arms, design$units)
+  rule <- design$protocol$rule
   c(
     paste0("The rule was ", format(rule), "."),
-    switch(
-      rule$type,
-      gain = sprintf(
-        "The first %d units had random arms, in a permuted block. After that,
-         the arm that would teach most about the average effect (Horii's
-         criterion) was drawn with probability %g; ties were broken at random.",
-        policy$start,
-        rule$coin
-      ),
-      paper = "After the random start, chance only broke ties.",
-      random = if (policy$block > 0) {
-        sprintf("Blocks had %d units.", policy$block)
-      }
-    ),
-    if (is.finite(policy$tolerance)) {
-      sprintf(
-        "An arm was barred when it would have left any arm more than %g units
-         from its share.",
-        policy$tolerance
-      )
-    },
+    explain(rule),
     if (rule$learn) {
       "The criterion's hyperparameters were learned from outcomes, pooled over
        arms."
-    } else if (rule$type != "custom") {
+    } else if (rule$replayable) {
       "Allocation never read an outcome."
     }
   )

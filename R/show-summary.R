@@ -25,7 +25,7 @@ summary.plgp_design <- function(object, blind = FALSE, ...) {
   design <- check_design(object)
   check_flag(blind)
   check_no_dots(...)
-  history <- read_log(design)
+  history <- trial_at(design)
   units <- trial_table(design, history)
   missing <- vapply(
     take_rows(covariate_columns(design), history$unit),
@@ -38,13 +38,16 @@ summary.plgp_design <- function(object, blind = FALSE, ...) {
     list(
       header = document_design(design, blind)[[1]],
       blind = blind,
-      flow = flow_table(units, units[[design$outcome]], blind),
+      flow = flow_table(units, units[[design$protocol$outcome]], blind),
       balance = balance_table(design, history, blind),
       missing = new_table(list(
         covariate = as.character(names(missing)),
         units = unname(missing)
       )),
-      pending = take_rows(units[c(design$id, "step", "status")], waiting),
+      pending = take_rows(
+        units[c(design$protocol$id, "step", "status")],
+        waiting
+      ),
       precision = if (!blind) precision_table(design)
     ),
     class = c("plgp_design_summary", "plgp_object")
@@ -117,12 +120,12 @@ balance_table <- function(design, history, blind) {
   if (blind) {
     table$assigned <- over(history$unit)
   } else {
-    means <- lapply(seq_along(design$arms), function(arm) {
+    means <- lapply(seq_along(design$protocol$arms), function(arm) {
       over(history$unit[history$arm == arm])
     })
     gap <- do.call(pmax, means) - do.call(pmin, means)
     names(means) <- avoid_names(
-      design$arms,
+      design$protocol$arms,
       c("covariate", "population", "std.diff")
     )
     table <- c(table, means)
@@ -153,6 +156,37 @@ precision_table <- function(design) {
   table <- effect_table(fit)
   table$width <- table$conf.high - table$conf.low
   table[c("term", "std.error", "width")]
+}
+
+document_design <- function(x, blind = FALSE) {
+  design <- check_design(x)
+  history <- trial_at(design)
+  pool <- length(candidate_rows(design, history))
+  covariates <- names(design$protocol$covariates$expressions)
+  counts <- c(
+    assigned = length(history$unit),
+    `with outcomes` = sum(!is.na(history$y)),
+    pending = sum(is.na(history$y) & history$live),
+    invited = length(history$invited),
+    dropped = length(history$dropped)
+  )
+  counts <- counts[c(TRUE, TRUE, counts[-(1:2)] > 0)]
+  list(c(
+    sprintf(
+      "A trial of %s in %s, with %s.",
+      design$protocol$outcome,
+      if (blind) {
+        count_of(length(design$protocol$arms), "arm")
+      } else {
+        paste("arms", toString(design$protocol$arms))
+      },
+      if (pool > 0) paste("a pool of", with_commas(pool)) else "no pool"
+    ),
+    paste0("Units: ", toString(paste(counts, names(counts))), "."),
+    paste0("Covariates: ", name_list(covariates), "."),
+    paste0("Model: ", format(design$protocol$model), "."),
+    paste0("Rule: ", format(design$protocol$rule), ".")
+  ))
 }
 
 document_design_summary <- function(x) {

@@ -37,20 +37,21 @@ tidy.plgp_fit <- function(x, conf.int = TRUE, conf.level = 0.95, ...) {
   table <- effect_table(x, check_level(conf.level))
   table$statistic <- table$estimate / table$std.error
   table$p.value <- 2 * stats::pt(-abs(table$statistic), x$df)
-  table[c(1:3, 6:7, if (check_flag(conf.int)) 4:5)]
+  limits <- if (check_flag(conf.int)) c("conf.low", "conf.high")
+  table[c("term", "estimate", "std.error", "statistic", "p.value", limits)]
 }
 
 #' @rdname tidy.plgp_fit
 #' @export
 glance.plgp_fit <- function(x, ...) {
-  noise <- x$learned$values[x$table$kind == "noise"]
+  noise <- x$gp$values$noise
   new_table(list(
     nobs = length(x$y),
     logLik = x$log_marginal,
     sigma = sqrt(mean(noise)) * x$scaling$scale,
     loo.r.squared = loo_r_squared(x),
     loo.coverage = loo_coverage(x),
-    converged = x$learned$converged
+    converged = x$search$converged
   ))
 }
 

@@ -39,14 +39,34 @@ NULL
 # In the order of `Shape` in src/core/dense.h.
 shapes <- c("rbf", "matern0.5", "matern1.5", "matern2.5", "dot", "custom")
 
-# A kernel is a sum of `terms`, each a product of some of its `leaves`.
-new_kernel <- function(leaves, terms) {
-  structure(list(leaves = leaves, terms = terms), class = "plgp_kernel")
+# A kernel is a sum of `terms`, each a product of some of its leaves. Each leaf
+# has a `shape`, a `parameter` (NA to learn it), a `fun` if it is custom, and
+# reads the plain columns unless it is `on_curves`. `size` scales each term's
+# prior variance, and `for_arrivals` scales it again when arrivals get arms.
+new_kernel <- function(
+  shape,
+  parameter,
+  terms,
+  fun = vector("list", length(shape)),
+  on_curves = logical(length(shape)),
+  size = rep(1, length(terms)),
+  for_arrivals = rep(1, length(terms))
+) {
+  kernel <- list(
+    shape = shape,
+    parameter = parameter,
+    fun = fun,
+    on_curves = on_curves,
+    terms = terms,
+    size = size,
+    for_arrivals = for_arrivals
+  )
+  class(kernel) <- "plgp_kernel"
+  kernel
 }
 
 leaf_kernel <- function(shape, parameter, fun = NULL) {
-  leaf <- list(shape = shape, parameter = parameter %||% NA_real_, fun = fun)
-  new_kernel(list(leaf), list(1L))
+  new_kernel(shape, parameter %||% NA_real_, list(1L), list(fun))
 }
 
 #' @rdname kernels
@@ -89,29 +109,33 @@ Ops.plgp_kernel <- function(e1, e2) {
       "Kernels combine only with kernels, by {.code +} and {.code *}."
     )
   }
-  right <- lapply(e2$terms, `+`, length(e1$leaves))
+  right <- lapply(e2$terms, `+`, length(e1$shape))
   terms <- if (operator == "+") {
     c(e1$terms, right)
   } else {
     Map(c, rep(e1$terms, each = length(right)), right)
   }
-  new_kernel(c(e1$leaves, e2$leaves), terms)
+  new_kernel(
+    c(e1$shape, e2$shape),
+    c(e1$parameter, e2$parameter),
+    terms,
+    c(e1$fun, e2$fun)
+  )
 }
 
 leaf_parameter_name <- function(shape) {
   ifelse(startsWith(shape, "matern"), "lengthscale", "omega")
 }
 
-leaf_label <- function(leaf) {
-  if (leaf$shape == "custom" || is.na(leaf$parameter)) {
-    return(leaf$shape)
-  }
-  name <- leaf_parameter_name(leaf$shape)
-  sprintf("%s(%s = %g)", leaf$shape, name, leaf$parameter)
+leaf_labels <- function(kernel) {
+  shape <- kernel$shape
+  name <- leaf_parameter_name(shape)
+  given <- sprintf("%s(%s = %g)", shape, name, kernel$parameter)
+  ifelse(shape == "custom" | is.na(kernel$parameter), shape, given)
 }
 
 term_labels <- function(kernel) {
-  leaves <- vapply(kernel$leaves, leaf_label, "")
+  leaves <- leaf_labels(kernel)
   names(kernel$terms) %||%
     vapply(
       kernel$terms,

@@ -53,12 +53,22 @@ plgp_model <- function(
       check_positive(prior[[2]], "prior's sd")
     )
   }
+  effect <- check_choice(effect, c("varying", "constant"))
+  if (!is.null(noise_sd)) {
+    noise_sd <- check_positive(noise_sd)
+  }
   new_model(
-    paper = FALSE,
+    title = sprintf("a Gaussian process model with a %s effect", effect),
+    details = c(
+      if (!is.null(prior)) {
+        sprintf("effect prior with mean %g and SD %g", prior[1], prior[2])
+      },
+      if (!is.null(noise_sd)) sprintf("noise SD %g", noise_sd)
+    ),
     kernel = if (!is.null(kernel)) check_class(kernel, "plgp_kernel"),
-    effect = check_choice(effect, c("varying", "constant")),
+    effect = effect,
     prior = prior,
-    noise_sd = if (!is.null(noise_sd)) check_positive(noise_sd)
+    noise_sd = noise_sd
   )
 }
 
@@ -70,45 +80,63 @@ plgp_paper_model <- function(
   s0 = 1,
   s_eps = 1
 ) {
+  mu0 <- check_number(mu0)
+  s0 <- check_number(s0, min = 0)
+  s_eps <- check_positive(s_eps)
   new_model(
-    paper = TRUE,
+    title = "Horii's partially linear model",
+    details = sprintf("mu0 = %g, s0 = %g, s_eps = %g", mu0, s0, s_eps),
     kernel = check_class(kernel, "plgp_kernel"),
     effect = "constant",
-    mu0 = check_number(mu0),
-    s0 = check_number(s0, min = 0),
-    s_eps = check_positive(s_eps)
+    standardise_covariates = FALSE,
+    standardise_outcome = FALSE,
+    intercept = FALSE,
+    coefficient_mean = mu0,
+    coefficient_precision = s0,
+    fixed = list(noise = 1 / s_eps, shared = 1),
+    interval = "exact"
   )
 }
 
-new_model <- function(...) structure(list(...), class = "plgp_model")
+# Every model is a setting of these fields, and other code asks only about them.
+# `prior` and `noise_sd` are in the outcome's units, and enter the analysis
+# alone. The coefficients' prior and the `fixed` hyperparameters are on the
+# model's own scale. `interval` names one of `interval_methods`.
+new_model <- function(
+  title,
+  details,
+  kernel,
+  effect,
+  prior = NULL,
+  noise_sd = NULL,
+  standardise_covariates = TRUE,
+  standardise_outcome = TRUE,
+  intercept = TRUE,
+  coefficient_mean = 0,
+  coefficient_precision = 0,
+  fixed = list(),
+  interval = "checked"
+) {
+  model <- mget(names(formals()))
+  class(model) <- "plgp_model"
+  model
+}
 
-# Whether any coefficient has a flat prior, so that every arm needs data.
-has_flat_prior <- function(model) !model$paper || model$s0 == 0
+# The model with what it leaves open filled in from `constants`.
+settle_model <- function(model, constants = defaults) {
+  model$kernel <- model$kernel %||% do.call(new_kernel, constants$kernel)
+  settled <- c("curves", "priors", "search_tolerance")
+  model[settled] <- constants[settled]
+  model
+}
+
+# Whether the coefficients have a flat prior, so that every arm needs data.
+has_flat_prior <- function(model) model$coefficient_precision == 0
 
 #' @export
 format.plgp_model <- function(x, ...) {
-  if (x$paper) {
-    return(sprintf(
-      "Horii's partially linear model (kernel %s; mu0 = %g, s0 = %g, %s = %g)",
-      format(x$kernel),
-      x$mu0,
-      x$s0,
-      "s_eps",
-      x$s_eps
-    ))
-  }
-  details <- c(
-    paste("kernel", format(x$kernel %||% default_kernel())),
-    if (!is.null(x$prior)) {
-      sprintf("effect prior with mean %g and SD %g", x$prior[1], x$prior[2])
-    },
-    if (!is.null(x$noise_sd)) sprintf("noise SD %g", x$noise_sd)
-  )
-  sprintf(
-    "a Gaussian process model with a %s effect (%s)",
-    x$effect,
-    paste(details, collapse = "; ")
-  )
+  details <- c(paste("kernel", format(settle_model(x)$kernel)), x$details)
+  sprintf("%s (%s)", x$title, paste(details, collapse = "; "))
 }
 
 #' @export

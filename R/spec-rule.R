@@ -1,134 +1,92 @@
-#' Allocation rules
-#'
-#' A rule says which unit to enrol next, and with what probability it gets each
-#' arm.
-#'
-#' * `plgp_rule()`, the default, starts with a few random units in balanced
-#'   arms. It then picks the unit with the best information gain expected under
-#'   a biased coin, and tosses the coin: the best arms share probability `coin`
-#'   and the others the rest. Gains within 1e-8 of each other are tied, and ties
-#'   are broken at random.
-#' * `plgp_paper_rule()` starts with simple random picks, then always takes the
-#'   unit and arm with the largest gain (the paper's eq. 7).
-#' * `plgp_random_rule()` picks units at random. Arms are independent and
-#'   equally likely, or, given `ratio` or `strata`, come in permuted blocks of
-#'   twice the ratio's sum.
-#' * `plgp_custom_rule()` calls a function of yours.
-#'
-#' @section Large pools:
-#' From a pool of more than 4,096, `plgp_rule()` ranks a seeded random shortlist
-#' of that size, topped up after every 2,048 picks. That loses well under 1% of
-#' precision. With costs by unit it ranks every candidate, as
-#' `plgp_paper_rule()` always does.
-#'
-#' @param coin A number from 0.5 to 1: the probability of the best arm.
-#' @param start A whole number: how many units are allocated at random first.
-#'   `NULL` is two per arm, or one block of the ratio. Under a flat prior the
-#'   start goes on until every arm has a unit.
-#' @param ratio `NULL`, or a positive number per arm, in the order of `arms` or
-#'   named by arm: `c(1, 2)` treats two units for each control. `plgp_rule()`
-#'   keeps each arm within 2 units of its share, in each stratum.
-#' @param strata `NULL`, or a character vector (or one-sided formula) of the
-#'   columns within whose combinations the ratio is held; equal, by default.
-#'   Name them in the trial's formula too, for the analysis to adjust for them.
-#' @param cost `NULL`; a string naming a column with each unit's cost; a
-#'   positive number per arm; or both, as `list(unit = , arm = )`, which
-#'   multiply. The rule then ranks by gain per unit of cost. Costs by arm set
-#'   the arms' sizes, so they cannot be combined with `ratio` or `strata`.
-#' @param learn A flag. With `FALSE`, allocation never reads an outcome. With
-#'   `TRUE`, it learns the hyperparameters once there are ten outcomes per arm,
-#'   and again when they have grown by half or one is amended. [plgp_test()] is
-#'   then approximate.
-#' @param fun A function `fun(enrolled, candidates)` of two data frames. Both
-#'   have `id` and the covariates. `enrolled` also has `arm`, a factor whose
-#'   levels are the arms, and the outcome (`y` in a simulation). Where a
-#'   scenario bars some arms, `candidates` has a logical matrix column
-#'   `available`. It returns a list or data frame with `id`, `arm` and
-#'   `probability` for the next unit, or for the next several. Its random draws
-#'   are seeded for it.
-#' @return A `plgp_rule`.
-#' @examples
-#' plgp_rule(ratio = c(1, 2), strata = "sex")
-#'
-#' alternate <- plgp_custom_rule(function(enrolled, candidates) {
-#'   list(
-#'     id = candidates$id[which.min(candidates$bw)],
-#'     arm = levels(enrolled$arm)[nrow(enrolled) %% 2 + 1],
-#'     probability = 1
-#'   )
-#' })
-#' plgp_pending(plgp_design(y ~ bw, ihdp, n = 4, rule = alternate, seed = 1))
-#' @export
-plgp_rule <- function(
-  coin = 0.85,
-  start = NULL,
-  ratio = NULL,
-  strata = NULL,
-  cost = NULL,
-  learn = FALSE
-) {
-  rule <- new_rule(
-    "gain",
-    coin = check_number(coin, min = 0.5, max = 1),
-    start = if (!is.null(start)) check_count(start),
-    ratio = check_per_arm(ratio, "ratio"),
-    strata = check_column_names(strata, "strata"),
-    cost = check_cost(cost),
-    learn = check_flag(learn)
-  )
-  if (!is.null(rule$cost$arm) && holds_ratio(rule)) {
-    refuse(
-      "argument",
-      "A {.arg cost} by arm sets the arms' sizes, and so does {.arg ratio} or
-       {.arg strata}. Give one or the other."
-    )
-  }
-  rule
-}
+# What all rules share. A kind of rule is one file, R/rule-*.R, with a
+# constructor that calls `new_rule()` and a method for each generic here.
 
-#' @rdname plgp_rule
-#' @export
-plgp_paper_rule <- function(start = 10) {
-  new_rule("paper", coin = 1, start = check_count(start))
-}
+# The rule as a protocol stores it, with every number that it needs worked out
+# from the trial's `arms` and the `constants`.
+settle <- function(rule, arms, constants) UseMethod("settle")
 
-#' @rdname plgp_rule
-#' @export
-plgp_random_rule <- function(ratio = NULL, strata = NULL) {
-  new_rule(
-    "random",
-    ratio = check_per_arm(ratio, "ratio"),
-    strata = check_column_names(strata, "strata")
-  )
-}
+# The next picks: at least one, and at most one for each step of the uniforms
+# `u`. They are chosen among `units` if there is a `u$unit`, and are otherwise
+# the first of `units`. Returns the `unit`, `arm`, `probability` and `gain`,
+# each with a row per step and a column per column of `u$arm`.
+allocate <- function(rule, protocol, state, units, u) UseMethod("allocate")
 
-#' @rdname plgp_rule
-#' @export
-plgp_custom_rule <- function(fun) new_rule("custom", fun = check_function(fun))
+# A phrase that names the rule.
+rule_title <- function(rule) UseMethod("rule_title")
 
+# Sentences on how a settled rule draws arms, for a paper's methods.
+explain <- function(rule) UseMethod("explain")
+
+# A rule is `adaptive` if whom it picks depends on earlier arms, and
+# `replayable` if its picks follow from the log and the uniforms alone.
 new_rule <- function(
-  type,
-  coin = 1,
-  start = NULL,
+  class,
+  ...,
   ratio = NULL,
   strata = NULL,
   cost = NULL,
   learn = FALSE,
-  fun = NULL
+  adaptive = TRUE,
+  replayable = TRUE
 ) {
-  structure(
-    list(
-      type = type,
-      coin = coin,
-      start = start,
-      ratio = ratio,
-      strata = strata,
-      cost = cost,
-      learn = learn,
-      fun = fun
-    ),
-    class = "plgp_rule"
+  rule <- list(
+    ...,
+    ratio = check_per_arm(ratio, "ratio"),
+    strata = check_column_names(strata, "strata"),
+    cost = check_cost(cost),
+    learn = check_flag(learn),
+    adaptive = adaptive,
+    replayable = replayable
   )
+  class(rule) <- c(class, "plgp_rule")
+  rule
+}
+
+# Works out what every rule has. A method then fills in its own `start`, `block`
+# and `tolerance`; see `Policy` in src/core/policy.h.
+#' @export
+settle.plgp_rule <- function(rule, arms, constants) {
+  share <- in_arm_order(rule$ratio, arms, "ratio")
+  share <- share / sum(share)
+  # At its share an arm's gain is proportional to 1 / share - 1. Pricing it so
+  # makes the arms compete evenly there.
+  price <- (1 / share - 1) * in_arm_order(rule$cost$arm, arms, "cost")
+  rule$policy <- list(
+    coin = 1,
+    start = 0L,
+    block = 0L,
+    tolerance = Inf,
+    tie = constants$tie,
+    share = share,
+    weight = min(price) / price
+  )
+  rule$round_size <- constants$round_size
+  rule$learning <- constants$learning
+  rule
+}
+
+in_arm_order <- function(x, arms, arg) {
+  if (is.null(x)) {
+    return(rep(1, length(arms)))
+  }
+  if (
+    length(x) != length(arms) ||
+      (!is.null(names(x)) && !setequal(names(x), arms))
+  ) {
+    refuse(
+      "argument",
+      "{.arg {arg}} needs one value for each arm: {.val {arms}}."
+    )
+  }
+  unname(if (is.null(names(x))) x else x[arms]) / max(x)
+}
+
+# A multiple of the smallest number of units that the shares divide evenly.
+block_size <- function(share, constants) {
+  for (size in length(share):50) {
+    if (all(abs(size * share - round(size * share)) < 1e-6)) break
+  }
+  constants$block_repeats * size
 }
 
 holds_ratio <- function(rule) !is.null(rule$ratio) || !is.null(rule$strata)
@@ -180,24 +138,10 @@ check_cost <- function(cost) {
 
 #' @export
 format.plgp_rule <- function(x, ...) {
-  percent <- paste0(format(100 * x$coin), "%")
   paste(
     collapse = "",
     c(
-      switch(
-        x$type,
-        gain = paste("information gain with a biased coin of", percent),
-        paper = sprintf(
-          "largest information gain, after %d simple random picks",
-          x$start
-        ),
-        random = if (holds_ratio(x)) {
-          "permuted blocks"
-        } else {
-          "simple randomisation"
-        },
-        custom = "a custom function"
-      ),
+      rule_title(x),
       if (!is.null(x$cost)) ", per unit of cost",
       if (!is.null(x$ratio)) {
         paste0(

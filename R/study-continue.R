@@ -1,9 +1,9 @@
 # Imagined continuations of a trial, for planning.
 
 arrival_source <- function(design) {
-  if (length(candidate_rows(design)) > 0) {
+  if (has_pool(design)) {
     "pool"
-  } else if (anyNA(design$ids)) {
+  } else if (has_role(design, "population")) {
     "population"
   } else if (length(design$ids) >= 10) {
     "units"
@@ -17,17 +17,18 @@ imagine_arrivals <- function(design, n) {
   source <- arrival_source(design)
   known <- length(design$ids)
   if (source == "normal") {
-    labels <- design$covariates$labels %||% names(design$covariates$expressions)
-    design$covariates$labels <- labels
-    design$rule$strata <- design$rule$cost$unit <- NULL
+    labels <- design$protocol$covariates$labels %||%
+      names(design$protocol$covariates$expressions)
+    design$protocol$covariates$labels <- labels
+    design$protocol$rule$strata <- design$protocol$rule$cost$unit <- NULL
     columns <- lapply(stats::setNames(nm = labels), function(label) {
       stats::rnorm(known + n)
     })
     design$units <- new_table(as.list(columns), known + n)
   } else if (source == "population") {
-    rows <- separate_rows(design)
+    rows <- role_rows(design, "population")
     rows <- rows[sample.int(length(rows), n, replace = n > length(rows))]
-    design$rule$cost$unit <- NULL
+    design$protocol$rule$cost$unit <- NULL
     design$units <- take_rows(design$units, c(seq_len(known), rows))
   } else {
     # Column by column, since exact copies of units would be too easy to match.
@@ -39,51 +40,57 @@ imagine_arrivals <- function(design, n) {
     )
   }
   design$ids <- c(design$ids, -seq_len(n))
+  design$roles <- add_role(design$roles, "arrival", n)
   design
 }
 
 # The engine's state once the trial has `size` units.
 allocate_up_to <- function(design, size) {
-  history <- read_log(design)
+  history <- trial_at(design)
   n <- size - length(history$unit)
   if (n == 0) {
     return(trial_state(design, history))
   }
-  uniforms <- step_uniforms(design$seed, "assign", seq_len(n))
+  u <- step_uniforms(design$protocol, "assign", seq_len(n))
   if (arrival_source(design) == "pool") {
     state <- trial_state(design, history)
-    return(pick_units(state, n, c(history$invited, state$free), uniforms))
+    free <- c(history$invited, free_rows(design, history, state))
+    return(allocate_units(design$protocol, state, free, u))
   }
   rows <- length(design$ids) + seq_len(n)
-  design <- with_seed(design$seed, imagine_arrivals(design, n))
-  assign_units(trial_state(design, history), rows, uniforms[, 2, drop = FALSE])
+  design <- with_seed(design$protocol$seed, imagine_arrivals(design, n))
+  allocate_units(design$protocol, trial_state(design, history), rows, u["arm"])
 }
 
 # At each size up to `size`: the number of `outcomes`, and each effect's
-# posterior `variance`, which does not depend on their values.
+# posterior `variance`, which does not depend on their values. `truth` is as
+# from `plan_truth()`.
 continue_trial <- function(design, size, truth, dropout) {
+  protocol <- design$protocol
+  n_arms <- length(protocol$arms)
   state <- allocate_up_to(design, size)
-  recorded <- !is.na(read_log(design)$y[seq_len(size)])
-  stays <- with_seed(design$seed, stats::runif(size)) >= dropout
-  state$live <- state$live & (recorded | stays)
-  state$policy$uses_gain <- TRUE
-  encoder <- state$encoder_for(state$unit)
-  state$values <- truth$values(parameter_table(
-    design$model,
-    length(design$arms),
-    encoder$columns
-  ))
-  problem <- allocation_problem(state, integer(), state$unit)$problem
-  posterior <- in_core(cpp_posterior(
-    problem,
-    by_size = TRUE,
-    numeric(sum(state$live)),
-    FALSE
-  ))
-  outcomes <- cumsum(state$live)
-  rows <- diagonal_rows(length(design$arms) - 1)
+  stays <- with_seed(protocol$seed, stats::runif(size)) >= dropout
+  live <- state$live & (!is.na(state$y) | stays)
+  moments <- protocol$moments %||%
+    column_moments(take_rows(state$covariates, state$unit))
+  encoder <- new_encoder(state$covariates, truth$model, moments)
+  values <- truth$values(new_hyperprior(truth$model, n_arms, encoder$features))
+  if (is.null(state$population)) {
+    values <- arrival_values(values)
+  }
+  posterior <- target_posterior(
+    new_gp(truth$model, encoder$features, values),
+    encoder,
+    state$unit[live],
+    state$arm[live],
+    numeric(sum(live)),
+    allocation_target(protocol, state, values),
+    by_size = TRUE
+  )
+  outcomes <- cumsum(live)
   list(
-    variance = posterior$variance[rows, outcomes + 1] * truth$scale^2,
+    variance = posterior$variance[diagonal_rows(n_arms - 1), outcomes + 1] *
+      truth$scale^2,
     outcomes = outcomes
   )
 }

@@ -32,12 +32,15 @@ label_result <- function(result, strategy, estimator, world) {
 }
 
 # A list of results that together cover the sizes.
-apply_estimator <- function(estimator, trial, sizes, seed) {
+apply_estimator <- function(estimator, trial, sizes) {
+  if (!is.function(estimator)) {
+    estimator <- settle_model(estimator)
+  }
   one_factor <- !is.function(estimator) &&
     !has_flat_prior(estimator) &&
-    !anyNA(vapply(estimator$kernel$leaves, `[[`, 0, "parameter"))
+    !anyNA(estimator$kernel$parameter)
   estimate <- if (is.function(estimator)) {
-    function(n) custom_estimate(estimator, trial, n, seed)
+    function(n) custom_estimate(estimator, trial, n)
   } else if (one_factor) {
     function(sizes) prefix_estimates(estimator, trial, sizes)
   } else {
@@ -50,16 +53,17 @@ apply_estimator <- function(estimator, trial, sizes, seed) {
 }
 
 model_estimate <- function(model, trial, n) {
+  state <- trial$state
   first <- seq_len(n)
-  unit <- trial$unit[first]
+  unit <- state$unit[first]
   fit <- estimate_effects(
     model,
-    trial$arms,
-    analysis_encoder(trial$covariates, model, unit, trial$population),
+    trial$protocol$arms,
+    analysis_encoder(state$covariates, model, unit, state$population),
     unit,
-    trial$arm[first],
-    trial$outcome(trial)[first],
-    trial$population
+    state$arm[first],
+    state$y[first],
+    state$population
   )
   half <- half_width(sqrt(diag(fit$vcov)), fit$df)
   new_result(n, fit$estimate, fit$estimate - half, fit$estimate + half)
@@ -67,45 +71,42 @@ model_estimate <- function(model, trial, n) {
 
 # With nothing to learn, one factorisation gives the posterior at every size.
 prefix_estimates <- function(model, trial, sizes) {
-  encoder <- if (identical(model, trial$model)) {
-    trial$encoder_for()
+  state <- trial$state
+  n_arms <- length(trial$protocol$arms)
+  encoder <- if (identical(model, trial$protocol$model)) {
+    state$encoder
   } else {
-    new_encoder(trial$covariates, model)
+    new_encoder(state$covariates, model)
   }
-  table <- parameter_table(model, length(trial$arms), encoder$columns)
-  problem <- new_problem(
-    table,
-    table$centre,
-    encoder$encode(trial$unit),
-    seq_along(trial$unit),
-    trial$arm
+  values <- new_hyperprior(model, n_arms, encoder$features)$centre
+  posterior <- target_posterior(
+    new_gp(model, encoder$features, values),
+    encoder,
+    state$unit,
+    state$arm,
+    state$y,
+    average_effects_target(state$population, n_arms),
+    by_size = TRUE
   )
-  posterior <- in_core(cpp_posterior(
-    problem,
-    by_size = TRUE,
-    trial$outcome(trial),
-    FALSE
-  ))
   estimate <- posterior$mean[, sizes + 1]
-  variance <- posterior$variance[
-    diagonal_rows(length(trial$arms) - 1),
-    sizes + 1
-  ]
+  variance <- posterior$variance[diagonal_rows(n_arms - 1), sizes + 1]
   half <- half_width(sqrt(variance), Inf)
   new_result(sizes, estimate, estimate - half, estimate + half)
 }
 
-custom_estimate <- function(fun, trial, n, seed) {
-  data <- take_rows(trial$enrolled(trial), seq_len(n))
+custom_estimate <- function(fun, trial, n) {
+  protocol <- trial$protocol
+  state <- trial$state
+  data <- take_rows(enrolled_table(protocol, state), seq_len(n))
   answer <- with_seed(
-    stream_seed(seed, "estimator", n),
-    fun(data, trial$describe(trial$ranked))
+    stream_seed(protocol, "estimator", n),
+    fun(data, candidate_table(protocol, state, state$ranked))
   )
   fields <- c("estimate", "conf.low", "conf.high")
   values <- lapply(fields, function(name) as.list(answer)[[name]])
   if (
     !all(vapply(values, is_numbers, NA)) ||
-      any(lengths(values) != length(trial$arms) - 1)
+      any(lengths(values) != length(protocol$arms) - 1)
   ) {
     refuse(
       "user_code",

@@ -66,22 +66,26 @@ plgp_plan <- function(
   check_number(dropout, min = 0, max = 0.99)
   check_level(level)
   check_count(reps, min = 1, max = 1000)
-  history <- read_log(design)
+  history <- trial_at(design)
   so_far <- length(history$unit)
   sizes <- plan_sizes(design, history, sizes)
   truth <- plan_truth(design, sd, r2)
 
   rules <- list(
-    design = design$rule,
-    random = plgp_random_rule(design$rule$ratio)
+    design = design$protocol$rule,
+    random = settle(
+      plgp_random_rule(design$protocol$rule$ratio),
+      design$protocol$arms,
+      defaults
+    )
   )
   report <- progress_reporter("Planning", 2 * reps)
   paths <- stack_lists(Map(
     function(rule, name) {
-      design$rule <- rule
+      design$protocol$rule <- rule
       runs <- lapply(seq_len(reps), function(i) {
         report(i + reps * (name == "random"))
-        design$seed <- stream_seed(design$seed, "plan", i)
+        design$protocol$seed <- stream_seed(design$protocol, "plan", i)
         continue_trial(design, max(sizes), truth, dropout)
       })
       plan_path(runs, name, design, level, effect)
@@ -106,8 +110,9 @@ plgp_plan <- function(
 plan_sizes <- function(design, history, sizes) {
   so_far <- length(history$unit)
   most <- limits$enrolled[[1]]
-  if (length(candidate_rows(design)) > 0) {
-    left <- length(trial_state(design, history)$free) + length(history$invited)
+  if (has_pool(design)) {
+    free <- free_rows(design, history, trial_state(design, history))
+    left <- length(free) + length(history$invited)
     most <- min(most, so_far + left)
   }
   if (is.null(sizes)) {
@@ -126,27 +131,29 @@ plan_sizes <- function(design, history, sizes) {
   sizes
 }
 
-# What the plan takes to be true: `values(table)`, the hyperparameters; `scale`,
-# which multiplies standard errors; and a `text` that says so.
+# What the plan takes to be true: the `model`; its hyperparameters,
+# `values(hyperprior)`; a `scale` that multiplies standard errors; and a `text`
+# that says so.
 plan_truth <- function(design, sd, r2) {
-  model <- design$model
-  if (model$paper && !is.null(c(sd, r2))) {
+  model <- analysis_model(design$protocol)
+  if (!model$standardise_outcome && !is.null(c(sd, r2))) {
     refuse(
       "argument",
-      "The paper's model fixes its own scale, so it takes neither {.arg sd} nor
+      "This model fixes its own scale, so it takes neither {.arg sd} nor
        {.arg r2}."
     )
   }
   if (!is.null(sd)) {
     r2 <- check_number(r2 %||% 0, "r2", 0, 0.999)
     return(list(
-      values = function(table) values_for_r2(table, r2),
+      model = model,
+      values = function(hyperprior) values_for_r2(hyperprior$centre, r2),
       scale = check_positive(sd),
       text = sprintf(
         "The outcome's SD within arms is %g, the %s term in the covariates
          explains %g%% of its variance, and the effect is constant.",
         sd,
-        term_labels(model$kernel %||% default_kernel())[1],
+        term_labels(model$kernel)[1],
         100 * r2
       )
     ))
@@ -164,10 +171,11 @@ plan_truth <- function(design, sd, r2) {
 
 fitted_truth <- function(fit) {
   list(
-    values = function(table) fit$learned$values,
+    model = fit$model,
+    values = function(hyperprior) fit$gp$values,
     # Keeps whatever the leave-one-out check added to the present interval.
     scale = fit$scaling$scale * sqrt(fit$inflation),
-    text = if (any(fit$table$free)) {
+    text = if (count_learned(fit) > 0) {
       paste0("The fit to the ", length(fit$y), " outcomes so far holds.")
     } else {
       "The model's fixed hyperparameters are right."
@@ -177,11 +185,11 @@ fitted_truth <- function(fit) {
 
 # A total variance of one, with `r2` in the kernel's first term. In the default
 # kernel that is the linear one, which is where users' values of r2 come from.
-values_for_r2 <- function(table, r2) {
-  values <- table$centre
-  values[table$kind %in% c("shared", "own")] <- 0
-  values[match("shared", table$kind)] <- r2
-  replace(values, table$kind == "noise", 1 - r2)
+values_for_r2 <- function(values, r2) {
+  values$shared[] <- values$own[] <- 0
+  values$shared[1] <- r2
+  values$noise[] <- 1 - r2
+  values
 }
 
 plan_path <- function(runs, name, design, level, effect) {
@@ -190,13 +198,14 @@ plan_path <- function(runs, name, design, level, effect) {
     mean <- rowMeans(values, na.rm = TRUE)
     replace(mean, is.nan(mean), NA)
   }
-  terms <- effect_names(design$arms)
+  terms <- effect_names(design$protocol$arms)
   std_error <- sqrt(mean_of("variance"))
-  df <- rep(mean_of("outcomes"), each = length(terms)) - length(design$arms)
-  df <- if (design$model$paper) {
-    Inf
+  df <- rep(mean_of("outcomes"), each = length(terms)) -
+    length(design$protocol$arms)
+  df <- if (interval_methods[[design$protocol$model$interval]]$studentised) {
+    replace(df, df < length(design$protocol$arms), NA)
   } else {
-    replace(df, df < length(design$arms), NA)
+    Inf
   }
   path <- list(
     n = rep(seq_along(runs[[1]]$outcomes), each = length(terms)),

@@ -14,7 +14,7 @@ run_replicate <- function(seed, scenario, strategies, sizes) {
       results <- if (failed(trial)) {
         list(failed_result(trial, sizes))
       } else {
-        apply_estimator(strategy$estimators[[estimator]], trial, sizes, seed)
+        apply_estimator(strategy$estimators[[estimator]], trial, sizes)
       }
       rows <- c(
         rows,
@@ -38,81 +38,67 @@ stack_lists <- function(parts) {
   })
 }
 
-# The engine's state for a trial on a world's pool.
-world_state <- function(world, strategy, seed) {
+world_protocol <- function(world, strategy, seed) {
   rule <- strategy$rule
   for (name in rule_columns(rule)) {
     get_column(world$columns, name, "pool")
   }
   check_unit_costs(rule, world$columns)
-  covariates <- world$columns
-  if (!is.null(rule$cost$unit)) {
-    covariates[[rule$cost$unit]] <- NULL
-  }
-  everyone <- seq_len(nrow(covariates))
-  available <- if (anyNA(world$outcomes)) !is.na(world$outcomes)
-  encoder <- new_encoder(covariates, strategy$model)
-  state <- new_state(
-    strategy$model,
-    rule,
-    world$arms,
-    new_policy(rule, world$arms, world$columns, available),
-    function(rows) encoder,
-    everyone,
-    everyone,
-    seed
+  variables <- names(world$columns)
+  labels <- setdiff(variables, rule$cost$unit)
+  new_protocol(
+    outcome = "y",
+    id = "id",
+    numbered = TRUE,
+    arm_column = "arm",
+    arms = world$arms,
+    covariates = list(variables = variables, labels = labels),
+    model = strategy$model,
+    rule = rule,
+    seed = seed,
+    moments = column_moments(.subset(world$columns, labels))
   )
-  state$covariates <- covariates
-  state$describe <- function(rows) {
-    table <- new_table(c(list(id = rows), take_rows(world$columns, rows)))
-    table$available <- available[rows, , drop = FALSE]
-    table
-  }
-  state$outcome <- function(state) {
-    y <- world$outcomes[cbind(state$unit, state$arm)]
-    if (is.null(world$trend) || length(y) == 0) {
-      return(y)
-    }
-    y + from_user(world$trend(seq_along(y)), "The scenario's trend")
-  }
-  state$enrolled <- function(state) {
-    arm <- arm_factor(state$arm, state$arms)
-    covariates <- take_rows(world$columns, state$unit)
-    names(covariates) <- avoid_names(names(covariates), c("arm", "y"))
-    new_table(c(
-      list(id = state$unit, arm = arm, y = state$outcome(state)),
-      covariates
-    ))
-  }
-  state
 }
 
-# Outcomes come in at once, so a rule that learns does so as early as it may.
+world_outcomes <- function(world, state) {
+  y <- world$outcomes[cbind(state$unit, state$arm)]
+  if (is.null(world$trend)) {
+    return(y)
+  }
+  y + from_user(world$trend(seq_along(y)), "The scenario's trend")
+}
+
+# The `protocol` and final `state` of a trial on a world's pool. Outcomes come
+# in at once, so a rule that learns does so as early as it may.
 run_trial <- function(world, strategy, n, seed) {
-  state <- world_state(world, strategy, seed)
+  protocol <- world_protocol(world, strategy, seed)
+  everyone <- seq_len(nrow(world$outcomes))
+  available <- if (anyNA(world$outcomes)) !is.na(world$outcomes)
+  state <- new_state(
+    protocol,
+    everyone,
+    world$columns,
+    everyone,
+    everyone,
+    available
+  )
   free <- which(rowSums(!is.na(world$outcomes)) > 0)
   check_pool_left(length(free), n)
-  uniforms <- step_uniforms(seed, "assign", seq_len(n))
+  u <- step_uniforms(protocol, "assign", seq_len(n))
   while ((done <- length(state$unit)) < n) {
-    last <- n
-    if (strategy$rule$learn) {
-      last <- min(n, next_learning(done, length(world$arms)))
+    values <- if (done > 0) learn_if_due(protocol, state)
+    if (!is.null(values)) {
+      state$values <- values
+      state$learned_from <- done
     }
-    if (done > 0) {
-      state$values <- learn_for_allocation(
-        state,
-        state$unit,
-        state$arm[, 1],
-        state$outcome(state)
-      ) %||%
-        state$values
-    }
-    state <- pick_units(
+    last <- min(n, max(done + 1, next_learning(protocol, state)))
+    state <- allocate_units(
+      protocol,
       state,
-      last - done,
       without(free, state$unit),
-      uniforms[(done + 1):last, , drop = FALSE]
+      take_steps(u, (done + 1):last),
+      observe = function(state) world_outcomes(world, state)
     )
   }
-  state
+  list(protocol = protocol, state = state)
 }

@@ -36,7 +36,7 @@ summary.plgp_simulation <- function(object, ...) {
     results <- rbind(results, copies)
   }
   keys <- c("strategy", "estimator", "n", "term")
-  group <- stratum_numbers(results[keys])
+  group <- group_numbers(results[keys])
   worked <- is.na(results$error)
   error <- results$estimate - results$effect
   values <- cbind(

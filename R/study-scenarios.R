@@ -58,22 +58,31 @@ scenario_synthetic <- function(model = plgp_paper_model(), size = 400, d = 10) {
   check_class(model, "plgp_model")
   size <- check_count(size, min = 1, max = limits$enrolled[[1]])
   d <- check_count(d, min = 1, max = limits$columns[[1]])
-  columns <- list(names = paste0("x", seq_len(d)), spread = 1)
-  table <- if (!has_flat_prior(model)) parameter_table(model, 2, columns)
-  if (is.null(table) || any(table$free)) {
+  features <- list(
+    names = paste0("x", seq_len(d)),
+    covariate = seq_len(d),
+    spread = 1
+  )
+  model <- settle_model(model)
+  hyperprior <- new_hyperprior(model, 2, features)
+  if (has_flat_prior(model) || any(flatten(hyperprior$free))) {
     refuse(
       "argument",
       "To draw the truth from it, {.arg model} must be a {.fn plgp_paper_model}
        with {.arg s0} above zero and every kernel parameter given."
     )
   }
+  gp <- new_gp(model, features, hyperprior$centre)
   label <- sprintf("synthetic, %d units with %d covariates", size, d)
   new_scenario(label, function() {
     x <- matrix(stats::rnorm(size * d), size, d)
-    effect <- stats::rnorm(1, model$mu0, 1 / sqrt(model$s0))
+    effect <- stats::rnorm(
+      1,
+      model$coefficient_mean,
+      1 / sqrt(model$coefficient_precision)
+    )
     # A unit is seen in one arm only, so both can share its noise.
-    problem <- new_problem(table, table$centre, x, seq_len(size), rep(1L, size))
-    y <- drop(in_core(cpp_draw(problem, stats::rnorm(size))))
+    y <- draw_surface(gp, x)
     list(pool = x, outcomes = cbind(y, y + effect), effect = effect)
   })
 }

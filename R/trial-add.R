@@ -18,15 +18,10 @@ plgp_add <- function(design, units, population = FALSE) {
   if (nrow(units) == 0) {
     return(design)
   }
-  entered <- enter_units(design, units, "units")
+  entered <- enter_units(design, units, "added", "units")
   known <- first_few(design$ids[entered$rows[!entered$new]])
   if (length(known) > 0) {
     refuse("id", "The trial already has the unit{?s} {.val {known}}.")
   }
-  log_events(
-    entered$design,
-    "add",
-    entered$rows,
-    detail = if (population) "population" else "candidate"
-  )
+  log_events(entered$design, "add", entered$rows, to_population = population)
 }

@@ -72,53 +72,54 @@ plgp_design <- function(
   for (name in setdiff(names(tables), "data")) {
     check_rows(tables[[name]], name)
   }
-  design <- new_design(
-    outcome = as.character(formula[[2]]),
-    id = if (is.null(id)) "id" else check_string(id),
-    numbered = is.null(id) && !"id" %in% names(tables$pool),
-    arm_column = check_string(arm_column),
-    arms = check_arms(arms),
-    model = check_class(model, "plgp_model"),
-    rule = check_class(rule, "plgp_rule"),
-    seed = check_seed(seed)
-  )
-  check_settings(design)
+  outcome <- as.character(formula[[2]])
+  numbered <- is.null(id) && !"id" %in% names(tables$pool)
+  id <- if (is.null(id)) "id" else check_string(id)
+  check_string(arm_column)
+  arms <- check_arms(arms)
+  check_class(model, "plgp_model")
+  check_class(rule, "plgp_rule")
+  check_own_names(outcome, id, arm_column, rule)
   # Before `.` can take a misspelt id for a covariate.
-  if (!design$numbered && !is.null(pool)) {
-    get_column(tables$pool, design$id, "pool")
+  if (!numbered && !is.null(pool)) {
+    get_column(tables$pool, id, "pool")
   }
-  design$covariates <- read_formula(
+  covariates <- read_formula(
     formula,
     tables$pool %||% tables$population %||% tables$data,
-    c(design$outcome, design$id, arm = arm_column),
+    c(outcome, id, arm = arm_column),
     model,
     rule$cost$unit
   )
+  protocol <- new_protocol(
+    outcome = outcome,
+    id = id,
+    numbered = numbered,
+    arm_column = arm_column,
+    arms = arms,
+    covariates = covariates,
+    model = model,
+    rule = rule,
+    seed = check_seed(seed)
+  )
+  design <- log_events(new_design(protocol), "create")
   design <- enter_first_units(design, tables, environment(formula))
   if (n > 0) pick_next(design, n, NULL, TRUE) else design
 }
 
-# The version of this layout. A change to it needs a migration in
-# `check_design()` and a new fixture in the tests.
-design_format <- 1L
-
-# `ids` and `units` have a row for every unit: the pool first, and then the
-# others as they came. Rows of a separate population have no id. `measures` is
-# the frozen scaling. `learned` has the values of each "learn" event.
-new_design <- function(...) {
+# `ids` and `units` have a row for every unit, in the order they came. `roles`
+# gives each run of those rows its part in the trial.
+new_design <- function(protocol, ids = logical(), units = NULL, log = NULL) {
   design <- list(
     format = design_format,
-    ...,
-    covariates = NULL,
-    ids = logical(),
-    units = NULL,
-    pool_size = 0L,
-    measures = NULL,
-    log = empty_log,
-    learned = list()
+    protocol = protocol,
+    ids = ids,
+    units = units,
+    roles = list(role = character(), count = integer()),
+    log = log
   )
   class(design) <- c("plgp_design", "plgp_object")
-  log_events(design, "create")
+  design
 }
 
 check_rows <- function(table, arg) {
@@ -137,11 +138,9 @@ check_arms <- function(arms) {
   labels
 }
 
-check_settings <- function(design) {
-  names <- c(design$id, design$outcome)
-  clash <- names[
-    names %in% c(trial_columns, design$arm_column) | duplicated(names)
-  ]
+check_own_names <- function(outcome, id, arm_column, rule) {
+  names <- c(id, outcome)
+  clash <- names[names %in% c(trial_columns, arm_column) | duplicated(names)]
   if (length(clash) > 0) {
     refuse(
       "argument",
@@ -149,23 +148,27 @@ check_settings <- function(design) {
        is taken. Rename it."
     )
   }
-  if (design$outcome %in% rule_columns(design$rule)) {
+  if (outcome %in% rule_columns(rule)) {
     refuse("argument", "The outcome cannot be a stratum or a cost.")
   }
-  in_arm_order(design$rule$ratio, design$arms, "ratio")
-  in_arm_order(design$rule$cost$arm, design$arms, "cost")
 }
 
 enter_first_units <- function(design, tables, env) {
   if (!is.null(tables$pool)) {
-    design <- enter_units(design, tables$pool, "pool", env)$design
-    design$pool_size <- nrow(tables$pool)
+    design <- enter_units(design, tables$pool, "pool", "pool", env)$design
   }
   if (!is.null(tables$population)) {
-    design <- append_units(design, tables$population, NA, "population", env)
+    design <- append_units(
+      design,
+      tables$population,
+      NULL,
+      "population",
+      "population",
+      env
+    )
   }
   if (!is.null(design$units)) {
-    design$measures <- column_moments(covariate_columns(design))
+    design$protocol$moments <- column_moments(covariate_columns(design))
   }
   if (NROW(tables$data) > 0) {
     design <- enter_observed(design, tables$data, env)
@@ -175,12 +178,18 @@ enter_first_units <- function(design, tables, env) {
 
 enter_observed <- function(design, data, env) {
   check_limit(nrow(data), "enrolled")
-  arm <- match_arms(get_column(data, design$arm_column, "data"), design$arms)
+  arm <- match_arms(
+    get_column(data, design$protocol$arm_column, "data"),
+    design$protocol$arms
+  )
   if (anyNA(arm)) {
     refuse("data", "{.arg data} has no arm in row {which(is.na(arm))[1]}.")
   }
-  y <- clean_outcome(get_column(data, design$outcome, "data"), design$outcome)
-  entered <- enter_units(design, data, "data", env)
+  y <- clean_outcome(
+    get_column(data, design$protocol$outcome, "data"),
+    design$protocol$outcome
+  )
+  entered <- enter_units(design, data, "arrival", "data", env)
   design <- log_events(entered$design, "observe", entered$rows, arm = arm)
   log_events(design, "record", entered$rows[!is.na(y)], value = y[!is.na(y)])
 }
@@ -201,8 +210,4 @@ match_arms <- function(x, arms) {
     )
   }
   arm
-}
-
-covariate_columns <- function(design) {
-  new_table(.subset(design$units, design$covariates$labels), length(design$ids))
 }

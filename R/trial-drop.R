@@ -33,8 +33,8 @@ plgp_drop <- function(
     "a string, or one for each unit"
   )
   reason <- rep_len(as.character(reason %||% NA), length(rows))
-  history <- read_log(design)
+  history <- trial_at(design)
   already <- rows %in% history$dropped[history$drop_type == type]
   new <- !duplicated(rows) & (!already | !is.na(reason))
-  log_events(design, "drop", rows[new], detail = type, reason = reason[new])
+  log_events(design, "drop", rows[new], drop_type = type, reason = reason[new])
 }

@@ -33,9 +33,9 @@ plgp_next <- function(design, n = 1, among = NULL, assign = TRUE) {
 pick_next <- function(design, n, among, assign) {
   check_has_pool(design)
   design <- relearn(design)
-  history <- read_log(design)
+  history <- trial_at(design)
   state <- trial_state(design, history)
-  free <- state$free
+  free <- free_rows(design, history, state)
   check_pool_left(length(free), n)
   if (!is.null(among)) {
     free <- free[free %in% among]
@@ -47,27 +47,30 @@ pick_next <- function(design, n, among, assign) {
       )
     }
   }
-  steps <- length(if (assign) history$unit else history$invitations) +
-    seq_len(n)
-  uniforms <- step_uniforms(
-    design$seed,
-    if (assign) "assign" else "invite",
-    steps
-  )
-  picked <- pick_units(with_invited(state, history), n, free, uniforms)
-  units <- picked$unit[length(picked$unit) - n + seq_len(n)]
-  if (!assign) {
-    return(log_events(design, "invite", units))
+  state <- pick_units(design, history, state, free, n, assign)
+  if (assign) {
+    return(log_assignments(design, state, n, picked = TRUE, among = among))
   }
-  # Real arms must not answer to provisional ones.
-  if (length(history$invited) > 0) {
-    picked <- assign_units(state, units, uniforms[, 2, drop = FALSE])
+  units <- utils::tail(state$unit, n)
+  log_events(design, "invite", units, picked = TRUE, among = among)
+}
+
+# Under `learn = TRUE`, learns again if it is time to.
+relearn <- function(design) {
+  if (!design$protocol$rule$learn) {
+    return(design)
   }
-  log_assignments(design, picked, steps, "picked")
+  state <- trial_state(design)
+  values <- learn_if_due(design$protocol, state)
+  if (is.null(values)) {
+    return(design)
+  }
+  outcomes <- sum(!is.na(state$y))
+  log_events(design, "learn", learned = values, learned_from = outcomes)
 }
 
 check_has_pool <- function(design) {
-  if (length(candidate_rows(design)) == 0) {
+  if (!has_pool(design)) {
     refuse(
       "state",
       "This trial has no pool of candidates.",
@@ -90,7 +93,9 @@ check_pool_left <- function(left, n) {
   }
 }
 
-log_assignments <- function(design, state, steps, detail) {
+# Logs the state's last `n` picks.
+log_assignments <- function(design, state, n, ...) {
+  steps <- length(state$unit) - n + seq_len(n)
   log_events(
     design,
     "assign",
@@ -98,7 +103,7 @@ log_assignments <- function(design, state, steps, detail) {
     arm = state$arm[steps],
     probability = state$probability[steps],
     gain = state$gain[steps],
-    detail = detail
+    ...
   )
 }
 
@@ -136,21 +141,22 @@ plgp_assign <- function(design, units) {
     check_limit(nrow(units), "enrolled")
     units <- as_table(units, "units")
     check_rows(units, "units")
-    entered <- enter_units(design, units, "units")
+    entered <- enter_units(design, units, "arrival", "units")
     design <- entered$design
     rows <- entered$rows
   }
   design <- relearn(design)
-  history <- read_log(design)
+  history <- trial_at(design)
   check_assignable(design, history, rows)
   steps <- length(history$unit) + seq_along(rows)
-  uniforms <- step_uniforms(design$seed, "assign", steps)
-  state <- assign_units(
+  u <- arm_uniforms(design$protocol, "assign", steps)
+  state <- allocate_units(
+    design$protocol,
     trial_state(design, history),
     rows,
-    uniforms[, 2, drop = FALSE]
+    u
   )
-  log_assignments(design, state, steps, "given")
+  log_assignments(design, state, length(rows), picked = FALSE)
 }
 
 check_assignable <- function(design, history, rows) {

@@ -16,17 +16,18 @@ plgp_gain <- function(design) {
   design <- check_design(design)
   check_has_pool(design)
   design <- relearn(design)
-  history <- read_log(design)
-  state <- with_invited(trial_state(design, history), history)
-  free <- sort(state$free)
-  gain <- c(t(unit_gains(state, free)))
-  arms <- design$arms
+  history <- trial_at(design)
+  state <- trial_state(design, history)
+  free <- sort(free_rows(design, history, state))
+  state <- with_invited(design$protocol, state, history)
+  gain <- c(t(unit_gains(design$protocol, state, free)))
+  arms <- design$protocol$arms
   new_table(stats::setNames(
     list(
       rep(design$ids[free], each = length(arms)),
       arm_factor(rep(seq_along(arms), length(free)), arms),
       replace(gain, is.nan(gain), NA)
     ),
-    c(design$id, "arm", "gain")
+    c(design$protocol$id, "arm", "gain")
   ))
 }

@@ -1,15 +1,29 @@
-# The append-only record of a trial, and what it implies.
+# The append-only record of a trial. No other file reads its fields.
 
+# A field is NA, or NULL, in the events that it does not apply to.
 empty_log <- list(
   time = numeric(),
+  # Events that one call logged together share a number.
+  batch = integer(),
   event = character(),
+  # The unit's row in the trial's table.
   unit = integer(),
   arm = integer(),
   probability = numeric(),
   gain = numeric(),
+  # Whether the rule chose the unit, or the user did.
+  picked = logical(),
+  # The rows within reach of a batch of picks, on its first event. NULL is the
+  # whole pool, and NA is not known.
+  among = list(),
+  # An outcome, or NA for its retraction.
   value = numeric(),
-  detail = character(),
-  reason = character()
+  to_population = logical(),
+  drop_type = character(),
+  reason = character(),
+  # The hyperparameters that the rule learned, and from how many outcomes.
+  learned = list(),
+  learned_from = integer()
 )
 
 event_types <- c(
@@ -21,78 +35,195 @@ event_types <- c(
   "record",
   "amend",
   "drop",
-  "learn"
+  "learn",
+  "mend"
 )
+
+# The events that are about the whole trial, not a unit.
+trial_events <- c("create", "learn", "mend")
 
 drop_types <- c("declined", "lost", "ineligible")
 
+# An event for each of `unit`. A list field goes on the first of them.
 log_events <- function(design, event, unit = NA_integer_, ...) {
-  new <- list(time = as.numeric(Sys.time()), event = event, unit = unit, ...)
-  log <- design$log
-  for (name in names(log)) {
-    column <- new[[name]]
-    if (is.null(column)) {
-      column <- NA
+  count <- length(unit)
+  if (count == 0) {
+    return(design)
+  }
+  log <- design$log %||% empty_log
+  new <- list(
+    time = as.numeric(Sys.time()),
+    batch = max(log$batch, 0L) + 1L,
+    event = event,
+    unit = unit,
+    ...
+  )
+  for (name in names(empty_log)) {
+    given <- new[[name]]
+    log[[name]] <- if (is.list(log[[name]])) {
+      c(log[[name]], list(given), vector("list", count - 1))
+    } else {
+      c(log[[name]], rep_len(if (is.null(given)) NA else given, count))
     }
-    log[[name]] <- c(log[[name]], rep_len(column, length(unit)))
   }
   design$log <- log
   design
 }
 
-# The trial as its log leaves it. `unit`, `arm`, `y` and `live` are for the
-# assigned units, in order; `invited` are those still waiting for an arm.
-read_log <- function(design) {
+# The trial as it stood after an event, by default the last.
+#
+# `assign_event` (the event), `unit`, `arm`, `probability`, `gain`, `y` and `live`
+# are for the assigned units, in order. `drawn` marks those whose arm the trial
+# drew. `invited` are the units still waiting for an arm. `values` are what the
+# rule last learned, and `amended` says if an outcome has changed since.
+trial_at <- function(design, event = NULL) {
   log <- design$log
-  # Each unit's latest event of the given types.
-  latest <- function(unit, types) {
-    events <- rev(which(log$event %in% types))
+  type <- if (is.null(event)) log$event else log$event[seq_len(event)]
+  # Each unit's latest event among the given ones.
+  latest <- function(unit, events) {
+    events <- rev(events)
     events[match(unit, log$unit[events])]
   }
-  assignment <- which(log$event %in% c("observe", "assign"))
-  unit <- log$unit[assignment]
-  y <- log$value[latest(unit, c("record", "amend"))]
-  dropped <- unique(log$unit[log$event == "drop"])
-  drop_type <- log$detail[latest(dropped, "drop")]
-  invitations <- log$unit[log$event == "invite"]
+  assign_event <- which(type == "observe" | type == "assign")
+  unit <- log$unit[assign_event]
+  amendments <- which(type == "amend")
+  y <- log$value[latest(unit, which(type == "record" | type == "amend"))]
+  drops <- which(type == "drop")
+  dropped <- unique(log$unit[drops])
+  drop_type <- log$drop_type[latest(dropped, drops)]
+  invite_event <- which(type == "invite")
+  additions <- which(type == "add")
+  learning <- max(0L, which(type == "learn"))
   list(
-    assignment = assignment,
+    assign_event = assign_event,
     unit = unit,
-    arm = log$arm[assignment],
+    arm = log$arm[assign_event],
+    probability = log$probability[assign_event],
+    gain = log$gain[assign_event],
+    drawn = type[assign_event] == "assign",
     y = y,
     live = !is.na(y) | !unit %in% dropped,
-    invitations = invitations,
-    invited = without(invitations, c(unit, dropped)),
+    invite_event = invite_event,
+    invitations = log$unit[invite_event],
+    invited = without(log$unit[invite_event], c(unit, dropped)),
     dropped = dropped,
     drop_type = drop_type,
-    ineligible = dropped[drop_type == "ineligible"]
+    ineligible = dropped[drop_type == "ineligible"],
+    added = log$unit[additions],
+    added_to_population = log$unit[additions[log$to_population[additions]]],
+    values = if (learning > 0) log$learned[[learning]],
+    learned_from = sum(log$learned_from[learning]),
+    amended = learning > 0 && any(amendments > learning)
   )
 }
 
-without <- function(rows, others) {
-  if (length(others) == 0) rows else rows[!rows %in% others]
+# The `event` number and `reason` of the last mend to the rule, or 0 if none.
+# Earlier events followed a rule that the package no longer has.
+last_mend <- function(design) {
+  event <- max(0L, which(design$log$event == "mend"))
+  list(event = event, reason = design$log$reason[event])
 }
 
-candidate_rows <- function(design) {
-  c(seq_len(design$pool_size), design$log$unit[design$log$event == "add"])
+# The numbers of the events of some types since the last mend.
+replayable_events <- function(design, types) {
+  events <- which(design$log$event %in% types)
+  events[events > last_mend(design)$event]
 }
 
-# The rows of a population that was given apart from the pool.
-separate_rows <- function(design) {
-  if (anyNA(design$ids)) which(is.na(design$ids))
+# For each event, how many times the rule's view has changed by then in some way
+# other than an assignment.
+count_changes <- function(log) {
+  drops <- which(log$event == "drop")
+  first_drop <- drops[match(log$unit, log$unit[drops])]
+  # An outcome brings a dropped unit back into view.
+  since_drop <- (seq_along(log$event) >= first_drop) %in% TRUE
+  cumsum(log$event %in% c("add", "learn") | since_drop)
 }
 
-# NULL where the population is just whoever gets assigned.
-population_rows <- function(design, history) {
-  rows <- separate_rows(design) %||% seq_len(design$pool_size)
-  added <- design$log$unit[which(design$log$detail == "population")]
-  if (length(rows) == 0) {
-    if (length(added) == 0) {
-      return(NULL)
-    }
-    rows <- without(history$unit, added)
-  }
-  without(c(rows, added), history$ineligible)
+# Splits events where any of the keys changes.
+split_events <- function(events, ...) {
+  changes <- lapply(list(...), function(key) diff(key[events]) != 0)
+  unname(split(events, cumsum(c(0, Reduce(`|`, changes)))[seq_along(events)]))
+}
+
+# The drawn arms, in runs that the rule can draw again in one call.
+assignment_runs <- function(design) {
+  log <- design$log
+  events <- replayable_events(design, "assign")
+  invitations <- cumsum(log$event == "invite")
+  runs <- split_events(events, count_changes(log), invitations, log$picked)
+  lapply(runs, function(run) {
+    list(event = run, unit = log$unit[run], picked = log$picked[run[1]])
+  })
+}
+
+# The rule's choices of units, in runs that it can pick again in one call.
+pick_runs <- function(design) {
+  log <- design$log
+  events <- replayable_events(design, c("invite", "assign"))
+  events <- events[log$picked[events]]
+  # Batches may be joined only where they are plain picks from the whole pool.
+  apart <- log$batch %in%
+    log$batch[lengths(log$among) > 0] |
+    cumsum(log$event == "invite") > 0
+  others <- cumsum(log$event == "assign" & !log$picked)
+  runs <- split_events(events, count_changes(log), others, log$batch * apart)
+  lapply(runs, function(run) {
+    list(
+      event = run,
+      unit = log$unit[run],
+      among = log$among[[run[1]]],
+      assign = log$event[run[1]] == "assign"
+    )
+  })
+}
+
+sound_log <- function(design) {
+  log <- design$log
+  stopifnot(lengths(log) == length(log$event))
+  assigned <- log$event %in% c("observe", "assign")
+  learning <- log$event == "learn"
+  all(
+    identical(lapply(log, typeof), lapply(empty_log, typeof)),
+    identical(log$event[1], "create"),
+    log$event %in% event_types,
+    !anyNA(log$batch),
+    in_range(log$unit, length(design$ids)),
+    in_range(c(integer(), unlist(log$among)), length(design$ids)),
+    in_range(log$arm, length(design$protocol$arms)),
+    is.na(log$unit) == log$event %in% trial_events,
+    is.na(log$arm) != assigned,
+    is.na(log$picked) != log$event %in% c("invite", "assign"),
+    is.na(log$to_population) != (log$event == "add"),
+    is.na(log$learned_from) != learning,
+    !anyDuplicated(log$unit[assigned]),
+    !is.infinite(log$value),
+    log$drop_type[log$event == "drop"] %in% drop_types,
+    vapply(log$learned[learning], sound_values, NA, design$protocol)
+  )
+}
+
+# Format 1 kept several things in `detail` and `value`, and did not record
+# `among`. `learned` has the values of each learning event.
+log_from_format_1 <- function(saved, learned) {
+  old <- saved$log
+  event <- old$event
+  picked <- ifelse(event == "assign", old$detail == "picked", NA)
+  picked[event == "invite"] <- TRUE
+  learning <- event == "learn"
+  log <- lapply(empty_log, `[`, rep(NA_integer_, length(event)))
+  kept <- c("time", "event", "unit", "arm", "probability", "gain", "reason")
+  log[kept] <- old[kept]
+  log$batch <- cumsum(!duplicated(old$time))
+  log$picked <- picked
+  log$among[which(picked)] <- list(NA_integer_)
+  log$value <- replace(old$value, learning, NA)
+  log$to_population <- ifelse(event == "add", old$detail == "population", NA)
+  log$drop_type <- replace(old$detail, event != "drop", NA)
+  stopifnot(length(learned) == sum(learning))
+  log$learned[learning] <- learned
+  log$learned_from[learning] <- as.integer(old$value[learning])
+  log
 }
 
 #' The audit trail of a trial
@@ -113,6 +244,7 @@ population_rows <- function(design, history) {
 #' | `record`, `amend` | An outcome `value` was entered, or changed |
 #' | `drop` | A unit left; `detail` says how |
 #' | `learn` | The rule learned from `value` outcomes |
+#' | `mend` | A later version mended a fault in the rule; `reason` says which |
 #' @examples
 #' trial <- plgp_design(y ~ bw, ihdp, n = 2, seed = 1)
 #' first <- plgp_pending(trial)$id[1]
@@ -123,13 +255,22 @@ population_rows <- function(design, history) {
 plgp_log <- function(design) {
   design <- check_design(design)
   log <- design$log
-  log$time <- .POSIXct(log$time, "UTC")
-  log$unit <- design$ids[log$unit]
-  log$arm <- arm_factor(log$arm, design$arms)
-  names(log)[3] <- avoid_names(design$id, names(log)[-3])
-  new_table(log)
-}
-
-arm_factor <- function(arm, arms) {
-  structure(as.integer(arm), levels = arms, class = "factor")
+  detail <- log$drop_type
+  drawn <- log$event == "assign"
+  detail[drawn] <- ifelse(log$picked[drawn], "picked", "given")
+  added <- log$event == "add"
+  detail[added] <- ifelse(log$to_population[added], "population", "candidate")
+  table <- list(
+    time = .POSIXct(log$time, "UTC"),
+    event = log$event,
+    unit = design$ids[log$unit],
+    arm = arm_factor(log$arm, design$protocol$arms),
+    probability = log$probability,
+    gain = log$gain,
+    value = ifelse(log$event == "learn", log$learned_from, log$value),
+    detail = detail,
+    reason = log$reason
+  )
+  names(table)[3] <- avoid_names(design$protocol$id, names(table)[-3])
+  new_table(table)
 }

@@ -20,7 +20,7 @@
 plgp_record <- function(design, outcomes, amend = FALSE) {
   design <- check_design(design)
   check_flag(amend)
-  history <- read_log(design)
+  history <- trial_at(design)
   entries <- read_results(design, outcomes)
   place <- match(entries$unit, history$unit)
   label <- id_text(design$ids[entries$unit])
@@ -40,20 +40,20 @@ plgp_record <- function(design, outcomes, amend = FALSE) {
     refuse(
       "data",
       "Unit {.val {label[i]}} was assigned to the arm
-       {.val {design$arms[history$arm[place[i]]]}}, not
-       {.val {design$arms[entries$arm[i]]}}.",
+       {.val {design$protocol$arms[history$arm[place[i]]]}}, not
+       {.val {design$protocol$arms[entries$arm[i]]}}.",
       i = "Check its id. Units are analysed as assigned, so if it took another
        treatment, leave the arm column out."
     )
   }
-  kept <- distinct_entries(entries$unit, y, label, design$outcome)
+  kept <- distinct_entries(entries$unit, y, label, design$protocol$outcome)
   old <- history$y[place]
   changed <- kept & !is.na(old) & !same_number(y, old) %in% TRUE
   if (any(changed) && !amend) {
     i <- which(changed)[1]
     refuse(
       "state",
-      "Unit {.val {label[i]}} already has {.code {design$outcome}} = {old[i]},
+      "Unit {.val {label[i]}} already has {.code {design$protocol$outcome}} = {old[i]},
        not {y[i]}.",
       i = "To change it, call again with {.code amend = TRUE}."
     )
@@ -78,16 +78,16 @@ read_results <- function(design, outcomes) {
     )
     outcomes <- new_table(stats::setNames(
       list(names(outcomes), c(unname(outcomes))),
-      c(design$id, design$outcome)
+      c(design$protocol$id, design$protocol$outcome)
     ))
   }
   table <- as_table(outcomes, "outcomes")
   column <- function(name) get_column(table, name, "outcomes")
-  arm <- intersect(c("arm", design$arm_column), names(table))[1]
+  arm <- intersect(c("arm", design$protocol$arm_column), names(table))[1]
   list(
-    unit = match_ids(column(design$id), design$ids, "outcomes"),
-    y = clean_outcome(column(design$outcome), design$outcome),
-    arm = if (!is.na(arm)) match_arms(column(arm), design$arms)
+    unit = match_ids(column(design$protocol$id), design$ids, "outcomes"),
+    y = clean_outcome(column(design$protocol$outcome), design$protocol$outcome),
+    arm = if (!is.na(arm)) match_arms(column(arm), design$protocol$arms)
   )
 }
 

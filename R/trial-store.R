@@ -1,6 +1,10 @@
-# Checks a design before use. It may come from a file, and C++ trusts its
-# indices.
+# Opening a design. It may come from a file, and C++ trusts its indices.
 
+# The version of the layout. A change to it needs a migration in
+# R/trial-upgrade.R, and new fixtures in the tests.
+design_format <- 2L
+
+# The design in today's format, checked. Every verb starts here.
 check_design <- function(design) {
   check_class(design, "plgp_design")
   format <- design[["format"]]
@@ -12,86 +16,178 @@ check_design <- function(design) {
       i = "Update the package."
     )
   }
-  for (part in names(design_checks)) {
-    sound <- tryCatch(design_checks[[part]](design), error = function(e) FALSE)
-    if (!isTRUE(sound)) {
-      refuse(
-        "format",
-        "This trial is damaged: the fault is in its {part}.",
-        i = "Open an earlier saved copy. Change a trial only through the
-         package's functions."
-      )
-    }
+  if (identical(format, 1L)) {
+    design <- unless_damaged(upgrade_format_1(design), "layout")
   }
-  design
+  unless_damaged(stopifnot(sound_protocol(design)), "protocol")
+  unless_damaged(stopifnot(sound_units(design)), "units")
+  unless_damaged(stopifnot(sound_log(design)), "log")
+  mend_rule(design)
+}
+
+unless_damaged <- function(code, part) {
+  damaged <- function(condition) {
+    refuse(
+      "format",
+      "This trial is damaged: the fault is in its {part}.",
+      i = "Open an earlier saved copy. Change a trial only through the
+       package's functions."
+    )
+  }
+  withCallingHandlers(code, error = damaged, warning = damaged)
 }
 
 in_range <- function(x, n) is.integer(x) && all(x >= 1 & x <= n, na.rm = TRUE)
 
-# A sound model, rule or kernel is what its constructor makes of its parts.
-remade_kernel <- function(kernel) {
-  if (is.null(kernel)) {
-    return(NULL)
-  }
-  leaves <- lapply(kernel$leaves, function(leaf) {
-    parameter <- if (!is.na(leaf$parameter)) {
-      check_number(leaf$parameter, min = 0)
-    }
-    fun <- if (leaf$shape == "custom") check_function(leaf$fun)
-    leaf_kernel(check_choice(leaf$shape, shapes), parameter, fun)$leaves[[1]]
-  })
-  used <- unlist(kernel$terms)
-  stopifnot(
-    is.list(kernel$terms),
-    lengths(kernel$terms) > 0,
-    !anyNA(used),
-    in_range(used, length(leaves))
-  )
-  new_kernel(leaves, kernel$terms)
+# Whether `x` is `n` numbers from `min` to `max`.
+are_numbers <- function(x, n, min = 0, max = largest_number) {
+  is.numeric(x) && length(x) == n && !anyNA(x) && all(x >= min, x <= max)
 }
 
-remade_model <- function(model) {
-  kernel <- remade_kernel(model$kernel)
-  if (model$paper) {
-    plgp_paper_model(kernel, model$mu0, model$s0, model$s_eps)
-  } else {
-    plgp_model(kernel, model$effect, model$prior, model$noise_sd)
-  }
-}
+are_doubles <- function(x, ...) is.double(x) && are_numbers(x, ...)
 
-remade_rule <- function(rule) {
-  switch(
-    rule$type,
-    gain = do.call(plgp_rule, rule[names(formals(plgp_rule))]),
-    paper = plgp_paper_rule(rule$start),
-    random = plgp_random_rule(rule$ratio, rule$strata),
-    custom = plgp_custom_rule(rule$fun)
-  )
-}
+are_flags <- function(x) all(vapply(x, rlang::is_bool, NA))
 
-sound_settings <- function(design) {
-  names <- design[c("outcome", "id", "arm_column")]
+smallest_number <- 1e-250
+
+# These checks ask only for the fields that are used, so a later version may add
+# more.
+sound_protocol <- function(design) {
+  protocol <- design$protocol
+  n_arms <- length(protocol$arms)
   all(
     identical(design$format, design_format),
-    vapply(names, rlang::is_string, NA),
-    rlang::is_bool(design$numbered),
-    is.integer(design$seed),
-    is_number(design$seed),
-    is_names(design$arms),
-    length(design$arms) %in% 2:limits$arms[[1]],
-    identical(design$model, remade_model(design$model)),
-    identical(design$rule, remade_rule(design$rule))
+    vapply(protocol[c("outcome", "id", "arm_column")], rlang::is_string, NA),
+    rlang::is_bool(protocol$numbered),
+    is_names(protocol$arms),
+    n_arms >= 2,
+    n_arms <= limits$arms[[1]],
+    is.list(protocol$covariates$expressions),
+    is.character(protocol$covariates$variables),
+    rlang::is_scalar_integer(protocol$seed),
+    !is.na(protocol$seed),
+    are_numbers(
+      protocol$streams[names(defaults$streams)],
+      length(defaults$streams),
+      0,
+      1e12
+    ),
+    are_numbers(protocol$stream_step, 1, 1, 1e12),
+    are_numbers(protocol$mends, 1, 0, 1e6),
+    sound_model(protocol$analysis),
+    sound_model(protocol$model),
+    sound_constants(protocol$model),
+    sound_rule(protocol$rule, n_arms)
   )
+}
+
+sound_kernel <- function(kernel) {
+  n <- length(kernel$shape)
+  terms <- kernel$terms
+  given <- !is.na(kernel$parameter)
+  least <- smallest_number * (kernel$shape[given] != "dot")
+  all(
+    inherits(kernel, "plgp_kernel"),
+    is.character(kernel$shape),
+    kernel$shape %in% shapes,
+    lengths(kernel[c("parameter", "fun", "on_curves")]) == n,
+    are_doubles(kernel$parameter[given], sum(given), least),
+    is.list(kernel$fun),
+    vapply(kernel$fun, is.function, NA) == (kernel$shape == "custom"),
+    is.logical(kernel$on_curves),
+    !anyNA(kernel$on_curves),
+    is.list(terms),
+    length(terms) > 0,
+    vapply(terms, function(term) is.integer(term) && length(term) > 0, NA),
+    unlist(terms) %in% seq_len(n),
+    are_doubles(kernel$size, length(terms), 1e-10, 1e10),
+    are_doubles(kernel$for_arrivals, length(terms), 0, 1e10)
+  )
+}
+
+sound_model <- function(model) {
+  all(
+    inherits(model, "plgp_model"),
+    rlang::is_string(model$title),
+    is.null(model$details) || is.character(model$details),
+    is.null(model$kernel) || sound_kernel(model$kernel),
+    rlang::is_string(model$effect, c("varying", "constant")),
+    rlang::is_string(model$interval, names(interval_methods)),
+    are_flags(model[c(
+      "standardise_covariates",
+      "standardise_outcome",
+      "intercept"
+    )]),
+    is.null(model$prior) ||
+      are_numbers(model$prior, 2, c(-largest_number, 1 / largest_number)),
+    is.null(model$noise_sd) ||
+      are_numbers(model$noise_sd, 1, 1 / largest_number),
+    are_doubles(model$coefficient_mean, 1, -largest_number),
+    are_doubles(model$coefficient_precision, 1),
+    is.list(model$fixed),
+    vapply(model$fixed, are_doubles, NA, 1, smallest_number)
+  )
+}
+
+# What `settle_model()` adds.
+sound_constants <- function(model) {
+  priors <- model$priors
+  all(
+    !is.null(model$kernel),
+    identical(dimnames(priors), dimnames(defaults$priors)),
+    are_doubles(priors[, c("centre", "sd", "allocation")], 15, 1e-10, 1e10),
+    are_numbers(priors[, "correlation"], 5, 0, 0.999),
+    rlang::is_scalar_integer(model$curves$count),
+    vapply(
+      model$curves[c("count", "squeeze", "decay")],
+      are_numbers,
+      NA,
+      1,
+      0.01,
+      100
+    ),
+    are_numbers(model$search_tolerance, 1, 1e-8, 100)
+  )
+}
+
+sound_rule <- function(rule, n_arms) {
+  policy <- rule$policy
+  all(
+    inherits(rule, "plgp_rule"),
+    rlang::is_string(format(rule)),
+    are_flags(rule[c("learn", "adaptive", "replayable")]),
+    is.null(rule$strata) || (is_names(rule$strata) && length(rule$strata) > 0),
+    is.null(rule$cost$unit) || rlang::is_string(rule$cost$unit),
+    is.null(rule$ratio) ||
+      are_numbers(rule$ratio, n_arms, smallest_number, Inf),
+    are_numbers(policy$coin, 1, 0.5, 1),
+    are_numbers(policy$start, 1, 0, .Machine$integer.max),
+    are_numbers(policy$block, 1, 0, .Machine$integer.max),
+    are_numbers(policy$tolerance, 1, 0, Inf),
+    are_numbers(policy$tie, 1, 0, 0.5),
+    are_doubles(policy$share, n_arms, 1e-20, 1),
+    are_doubles(policy$weight, n_arms, 1e-20, 1),
+    are_numbers(rule$round_size, 1, 1, 1e9),
+    rule$round_size %% 1 == 0,
+    vapply(rule$learning[c("first_per_arm", "growth")], are_numbers, NA, 1, 1)
+  )
+}
+
+# Hyperparameters that the rule learned.
+sound_values <- function(values, protocol) {
+  features <- list(covariates = protocol$covariates$labels, spread = 1)
+  if (length(features$covariates) == 0) {
+    features$covariates <- "(none)"
+  }
+  like <- new_hyperprior(protocol$model, length(protocol$arms), features)$centre
+  identical(lapply(values, dim), lapply(like, dim)) &&
+    all(mapply(are_doubles, values, lengths(like)), values$noise > 0)
 }
 
 sound_units <- function(design) {
   n <- length(design$ids)
-  covariates <- design$covariates
-  needed <- c(
-    covariates$labels,
-    covariates$variables,
-    rule_columns(design$rule)
-  )
+  protocol <- design$protocol
+  labels <- protocol$covariates$labels
   sound_column <- function(x) {
     length(x) == n &&
       typeof(x) %in% c("double", "integer", "logical") &&
@@ -101,60 +197,34 @@ sound_units <- function(design) {
     is.atomic(design$ids),
     !is.object(design$ids),
     !is.null(design$ids),
-    is.list(covariates$expressions),
-    is.character(covariates$variables),
-    rlang::is_scalar_integer(design$pool_size),
-    design$pool_size >= 0,
-    design$pool_size <= n,
+    is.character(design$roles$role),
+    design$roles$role %in% unit_roles,
+    is.integer(design$roles$count),
+    are_numbers(design$roles$count, length(design$roles$role), 1),
+    sum(design$roles$count) == n,
+    sound_moments(design),
     n == 0 ||
       all(
         is.data.frame(design$units),
-        is.character(covariates$labels),
-        needed %in% names(design$units),
+        is.character(labels),
+        c(labels, given_columns(protocol)) %in% names(design$units),
         vapply(design$units, sound_column, NA)
       )
   )
 }
 
-sound_scaling <- function(design) {
-  measures <- design$measures
-  if (design$pool_size == 0 && !anyNA(design$ids)) {
-    return(is.null(measures))
+sound_moments <- function(design) {
+  moments <- design$protocol$moments
+  if (!any(design$roles$role %in% c("pool", "population"))) {
+    return(is.null(moments))
   }
-  sound <- function(measure) {
-    is_numbers(measure$centre) &&
-      is_number(measure$spread) &&
-      is_number(measure$missing) &&
-      rlang::is_bool(measure$curved)
+  sound <- function(moment) {
+    is_numbers(moment$centre) &&
+      are_numbers(moment$spread, 1) &&
+      is_number(moment$missing) &&
+      rlang::is_bool(moment$curved)
   }
-  length(measures) == length(design$covariates$labels) &&
-    all(vapply(measures, sound, NA))
+  is.list(moments) &&
+    length(moments) == length(design$protocol$covariates$labels) &&
+    all(vapply(moments, sound, NA))
 }
-
-sound_log <- function(design) {
-  log <- design$log
-  stopifnot(lengths(log) == length(log$event))
-  assigned <- log$event %in% c("observe", "assign")
-  all(
-    identical(lapply(log, typeof), lapply(empty_log, typeof)),
-    identical(log$event[1], "create"),
-    log$event %in% event_types,
-    in_range(log$unit, length(design$ids)),
-    in_range(log$arm, length(design$arms)),
-    is.na(log$unit) == log$event %in% c("create", "learn"),
-    is.na(log$arm) != assigned,
-    !anyDuplicated(log$unit[assigned]),
-    !is.infinite(log$value),
-    log$detail[log$event == "drop"] %in% drop_types,
-    is.list(design$learned),
-    length(design$learned) == sum(log$event == "learn"),
-    vapply(design$learned, is_numbers, NA)
-  )
-}
-
-design_checks <- list(
-  settings = sound_settings,
-  units = sound_units,
-  scaling = sound_scaling,
-  log = sound_log
-)

@@ -40,55 +40,25 @@ as.data.frame.plgp_design <- function(
 }
 # nolint end
 
-trial_table <- function(design, history = read_log(design)) {
-  log <- design$log
-  rows <- unique(log$unit[log$event %in% c("observe", "invite", "assign")])
+trial_table <- function(design, history = trial_at(design)) {
+  entered <- order(c(history$invite_event, history$assign_event))
+  rows <- unique(c(history$invitations, history$unit)[entered])
   place <- match(rows, history$unit)
-  event <- history$assignment[place]
   y <- history$y[place]
-  status <- c("invited", "pending", "observed")[3 - is.na(place) - is.na(y)]
+  status <- rep("observed", length(rows))
+  status[is.na(y)] <- "pending"
+  status[is.na(place)] <- "invited"
   drop <- history$drop_type[match(rows, history$dropped)]
   status[!is.na(drop)] <- drop[!is.na(drop)]
   own <- list(
     design$ids[rows],
     seq_along(rows),
-    arm_factor(log$arm[event], design$arms),
-    log$probability[event],
-    log$gain[event],
+    arm_factor(history$arm[place], design$protocol$arms),
+    history$probability[place],
+    history$gain[place],
     status,
     y
   )
-  names(own) <- c(design$id, trial_columns, design$outcome)
-  new_table(c(own, user_columns(design, rows, names(own))))
-}
-
-document_design <- function(x, blind = FALSE) {
-  design <- check_design(x)
-  history <- read_log(design)
-  pool <- length(candidate_rows(design))
-  covariates <- names(design$covariates$expressions)
-  counts <- c(
-    assigned = length(history$unit),
-    `with outcomes` = sum(!is.na(history$y)),
-    pending = sum(is.na(history$y) & history$live),
-    invited = length(history$invited),
-    dropped = length(history$dropped)
-  )
-  counts <- counts[c(TRUE, TRUE, counts[-(1:2)] > 0)]
-  list(c(
-    sprintf(
-      "A trial of %s in %s, with %s.",
-      design$outcome,
-      if (blind) {
-        count_of(length(design$arms), "arm")
-      } else {
-        paste("arms", toString(design$arms))
-      },
-      if (pool > 0) paste("a pool of", with_commas(pool)) else "no pool"
-    ),
-    paste0("Units: ", toString(paste(counts, names(counts))), "."),
-    paste0("Covariates: ", name_list(covariates), "."),
-    paste0("Model: ", format(design$model), "."),
-    paste0("Rule: ", format(design$rule), ".")
-  ))
+  names(own) <- c(design$protocol$id, trial_columns, design$protocol$outcome)
+  with_given_columns(own, design$protocol, design$units, rows)
 }

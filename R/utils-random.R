@@ -28,28 +28,28 @@ check_seed <- function(seed) {
   check_count(seed, min = -.Machine$integer.max)
 }
 
-# One seed gives a separate stream for each purpose. Saved trials depend on
-# these positions: add purposes at the end.
-purposes <- c(
-  "assign",
-  "invite",
-  "shortlist",
-  "custom",
-  "test",
-  "plan",
-  "estimator"
-)
-
-stream_seed <- function(seed, purpose, index = 0) {
-  offset <- match(purpose, purposes) * 179424673 + index * 15485863
-  as.integer((seed + offset) %% .Machine$integer.max)
+# One seed gives a separate stream for each purpose.
+stream_seed <- function(protocol, purpose, index = 0) {
+  offset <- protocol$streams[[purpose]] + index * protocol$stream_step
+  as.integer((protocol$seed + offset) %% .Machine$integer.max)
 }
 
-# A row for each of `steps`: one uniform for the unit, one for the arm. A step's
-# draws never change, so asking again cannot re-roll an arm.
-step_uniforms <- function(seed, purpose, steps) {
-  draws <- with_seed(stream_seed(seed, purpose), stats::runif(2 * max(steps)))
-  cbind(draws[2 * steps - 1], draws[2 * steps])
+# The two uniforms of each of `steps`: one for the `unit`, and one for the `arm`
+# in a one-column matrix. A step's draws never change, so asking again cannot
+# re-roll an arm.
+step_uniforms <- function(protocol, purpose, steps) {
+  seed <- stream_seed(protocol, purpose)
+  draws <- with_seed(seed, stats::runif(2 * max(steps)))
+  list(unit = draws[2 * steps - 1], arm = matrix(draws[2 * steps]))
+}
+
+# The same for units that are given, not picked.
+arm_uniforms <- function(protocol, purpose, steps) {
+  step_uniforms(protocol, purpose, steps)["arm"]
+}
+
+take_steps <- function(u, steps) {
+  list(unit = u$unit[steps], arm = u$arm[steps, , drop = FALSE])
 }
 
 # Replicate i gets the same seed however many there are.

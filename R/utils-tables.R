@@ -76,3 +76,39 @@ bind_tables <- function(old, new) {
   }
   new_table(Map(bind_column, old, new[names(old)]), nrow(old) + nrow(new))
 }
+
+take_columns <- function(table, names) {
+  new_table(.subset(table, names), nrow(table) %||% 0)
+}
+
+# Numbers each combination of the columns' values. A missing value is one of
+# them.
+group_numbers <- function(columns) {
+  group <- integer()
+  for (column in columns) {
+    key <- match(column, unique(column))
+    if (length(group) > 0) {
+      key <- key + (group - 1) * length(key)
+    }
+    group <- match(key, unique(key))
+  }
+  group
+}
+
+avoid_names <- function(names, taken) {
+  make.unique(c(taken, names))[length(taken) + seq_along(names)]
+}
+
+without <- function(rows, others) {
+  if (length(others) == 0) rows else rows[!rows %in% others]
+}
+
+chunks <- function(n, size) {
+  lapply(seq_len(ceiling(n / size)) - 1, function(i) {
+    (i * size + 1):min(n, (i + 1) * size)
+  })
+}
+
+arm_factor <- function(arm, arms) {
+  structure(as.integer(arm), levels = arms, class = "factor")
+}

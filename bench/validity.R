@@ -225,17 +225,17 @@ shortlist_loss <- function() {
             rule = plgp_rule(cost = cost)
           )
           units <- plgp_pending(trial)
-          encoder <- inside$trial_encoder(trial)
-          table <- inside$parameter_table(trial$model, 2, encoder$columns, 1)
-          inside$population_posterior(
-            table,
-            table$centre,
+          model <- trial$protocol$model
+          encoder <- inside$trial_state(trial)$encoder
+          values <- inside$new_hyperprior(model, 2, encoder$features, 1)$centre
+          inside$target_posterior(
+            inside$new_gp(model, encoder$features, values),
             encoder,
-            encoder$encode(units$id),
+            units$id,
             as.integer(units$arm),
             numeric(case[1]),
-            seq_len(case[3])
-          )$variance[case[1] + 1]
+            inside$average_effects_target(seq_len(case[3]), 2)
+          )$variance[1]
         },
         0
       )

@@ -10,7 +10,8 @@ plgp_fit(
   arm_column = "arm",
   control = NULL,
   model = plgp_model(),
-  population = NULL
+  population = NULL,
+  measure = NULL
 )
 }
 \arguments{
@@ -29,9 +30,13 @@ first level; for text it must be given.}
 
 \item{population}{A data frame of the units whose average effect is wanted.
 \code{NULL} is the rows of \code{data}.}
+
+\item{measure}{A string naming the measure of effect: \code{"difference"}, which
+\code{NULL} also gives.}
 }
 \value{
-A \code{plgp_fit}. See \link[=summary.plgp_fit]{its methods},
+A \code{plgp_fit}, which records the package \code{version} that made it. See
+\link[=summary.plgp_fit]{its methods},
 \code{\link[=predict.plgp_fit]{predict.plgp_fit()}}, \code{\link[=plot.plgp_fit]{plot.plgp_fit()}}, \code{\link[=tidy.plgp_fit]{tidy.plgp_fit()}},
 \code{\link[=plgp_contrasts]{plgp_contrasts()}} and \code{\link[=plgp_compare]{plgp_compare()}}.
 }

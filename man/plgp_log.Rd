@@ -21,6 +21,7 @@ applies of \code{arm}, \code{probability}, \code{gain}, \code{value}, \code{deta
    \code{record}, \code{amend} \tab An outcome \code{value} was entered, or changed \cr
    \code{drop} \tab A unit left; \code{detail} says how \cr
    \code{learn} \tab The rule learned from \code{value} outcomes \cr
+   \code{mend} \tab A later version mended a fault in the rule; \code{reason} says which \cr
 }
 }
 \description{

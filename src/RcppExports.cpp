@@ -21,42 +21,53 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_pick
-SEXP cpp_pick(List problem, List policy, SEXP count, SEXP free, SEXP uniforms, SEXP progress);
-RcppExport SEXP _plgpdesign_cpp_pick(SEXP problemSEXP, SEXP policySEXP, SEXP countSEXP, SEXP freeSEXP, SEXP uniformsSEXP, SEXP progressSEXP) {
+SEXP cpp_pick(List problem, List policy, int size, SEXP for_units, SEXP for_arms, SEXP progress);
+RcppExport SEXP _plgpdesign_cpp_pick(SEXP problemSEXP, SEXP policySEXP, SEXP sizeSEXP, SEXP for_unitsSEXP, SEXP for_armsSEXP, SEXP progressSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< List >::type problem(problemSEXP);
     Rcpp::traits::input_parameter< List >::type policy(policySEXP);
-    Rcpp::traits::input_parameter< SEXP >::type count(countSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type free(freeSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type uniforms(uniformsSEXP);
+    Rcpp::traits::input_parameter< int >::type size(sizeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type for_units(for_unitsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type for_arms(for_armsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type progress(progressSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_pick(problem, policy, count, free, uniforms, progress));
+    rcpp_result_gen = Rcpp::wrap(cpp_pick(problem, policy, size, for_units, for_arms, progress));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_assign
-SEXP cpp_assign(List problem, List policy, SEXP count, SEXP order, SEXP uniforms);
-RcppExport SEXP _plgpdesign_cpp_assign(SEXP problemSEXP, SEXP policySEXP, SEXP countSEXP, SEXP orderSEXP, SEXP uniformsSEXP) {
+SEXP cpp_assign(List problem, List policy, SEXP for_arms);
+RcppExport SEXP _plgpdesign_cpp_assign(SEXP problemSEXP, SEXP policySEXP, SEXP for_armsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< List >::type problem(problemSEXP);
     Rcpp::traits::input_parameter< List >::type policy(policySEXP);
-    Rcpp::traits::input_parameter< SEXP >::type count(countSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type order(orderSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type uniforms(uniformsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_assign(problem, policy, count, order, uniforms));
+    Rcpp::traits::input_parameter< SEXP >::type for_arms(for_armsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_assign(problem, policy, for_arms));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_randomise
+SEXP cpp_randomise(List policy, int size, SEXP for_units, SEXP for_arms);
+RcppExport SEXP _plgpdesign_cpp_randomise(SEXP policySEXP, SEXP sizeSEXP, SEXP for_unitsSEXP, SEXP for_armsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< List >::type policy(policySEXP);
+    Rcpp::traits::input_parameter< int >::type size(sizeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type for_units(for_unitsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type for_arms(for_armsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_randomise(policy, size, for_units, for_arms));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_gains
-SEXP cpp_gains(List problem, SEXP members);
-RcppExport SEXP _plgpdesign_cpp_gains(SEXP problemSEXP, SEXP membersSEXP) {
+SEXP cpp_gains(List problem, int size);
+RcppExport SEXP _plgpdesign_cpp_gains(SEXP problemSEXP, SEXP sizeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< List >::type problem(problemSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type members(membersSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_gains(problem, members));
+    Rcpp::traits::input_parameter< int >::type size(sizeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_gains(problem, size));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -88,14 +99,14 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_predict
-SEXP cpp_predict(List problem, SEXP outcome, SEXP members);
-RcppExport SEXP _plgpdesign_cpp_predict(SEXP problemSEXP, SEXP outcomeSEXP, SEXP membersSEXP) {
+SEXP cpp_predict(List problem, SEXP outcome, int size);
+RcppExport SEXP _plgpdesign_cpp_predict(SEXP problemSEXP, SEXP outcomeSEXP, SEXP sizeSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< List >::type problem(problemSEXP);
     Rcpp::traits::input_parameter< SEXP >::type outcome(outcomeSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type members(membersSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_predict(problem, outcome, members));
+    Rcpp::traits::input_parameter< int >::type size(sizeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_predict(problem, outcome, size));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -148,7 +159,8 @@ END_RCPP
 static const R_CallMethodDef CallEntries[] = {
     {"_plgpdesign_cpp_has_avx2", (DL_FUNC) &_plgpdesign_cpp_has_avx2, 0},
     {"_plgpdesign_cpp_pick", (DL_FUNC) &_plgpdesign_cpp_pick, 6},
-    {"_plgpdesign_cpp_assign", (DL_FUNC) &_plgpdesign_cpp_assign, 5},
+    {"_plgpdesign_cpp_assign", (DL_FUNC) &_plgpdesign_cpp_assign, 3},
+    {"_plgpdesign_cpp_randomise", (DL_FUNC) &_plgpdesign_cpp_randomise, 4},
     {"_plgpdesign_cpp_gains", (DL_FUNC) &_plgpdesign_cpp_gains, 2},
     {"_plgpdesign_cpp_posterior", (DL_FUNC) &_plgpdesign_cpp_posterior, 4},
     {"_plgpdesign_cpp_log_marginal", (DL_FUNC) &_plgpdesign_cpp_log_marginal, 5},

@@ -35,47 +35,63 @@ struct Problem {
 // [[Rcpp::export(rng = false)]]
 bool cpp_has_avx2() { return avx2_routines() != nullptr; }
 
+// The candidates are the problem's first `size` units, here and below.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_pick(List problem, List policy, SEXP count, SEXP free, SEXP uniforms,
-              SEXP progress) {
+SEXP cpp_pick(List problem, List policy, int size, SEXP for_units,
+              SEXP for_arms, SEXP progress) {
   const Problem p(problem);
   const Policy settings = as_policy(policy);
-  const Index steps = Rf_nrows(uniforms);
-  return to_r({pick_units(
-      p.context, {p.model, p.units, settings, p.enrolled, as_matrix(count)},
-      as_indices(free), steps, {REAL(uniforms), REAL(uniforms) + steps},
-      Progress(progress))});
+  const Trial trial{p.model, p.units, settings, p.enrolled,
+                    replicate_count(policy, 0, 1)};
+  return to_r(
+      {pick_units(p.context, trial, first_indices(size), Rf_length(for_units),
+                  {REAL(for_units), REAL(for_arms)}, Progress(progress))});
 }
 
-// The problem's `arm`, `count` and `uniforms` have one slice per replicate.
+// `for_arms` and the problem's `arm` have a column per replicate.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_assign(List problem, List policy, SEXP count, SEXP order,
-                SEXP uniforms) {
+SEXP cpp_assign(List problem, List policy, SEXP for_arms) {
   const Problem p(problem);
   const Policy settings = as_policy(policy);
-  const std::vector<int> units = as_indices(order);
-  const Eigen::Map<const Matrix> counts = as_matrix(count);
-  const Eigen::Map<const Matrix> draws = as_matrix(uniforms);
+  const Eigen::Map<const Matrix> draws = as_matrix(for_arms);
+  const std::vector<int> units = first_indices(draws.rows());
   const Index live = p.enrolled.unit.size();
-  const Index strata = counts.cols() / draws.cols();
+  std::vector<Matrix> counts;
+  for (Index r = 0; r < draws.cols(); ++r) {
+    counts.push_back(replicate_count(policy, r, draws.cols()));
+  }
   const Context inner = draws.cols() > 1 ? p.context.serial() : p.context;
   const double n = live + draws.rows();
   std::vector<std::vector<Pick>> picks(draws.cols());
   parallel_for(p.context, draws.cols(), n * n * (n + 300), [&](Index r) {
     const auto arm = p.enrolled.arm.begin() + r * live;
     const Trial trial{p.model, p.units, settings,
-                      Enrolled{p.enrolled.unit, {arm, arm + live}},
-                      counts.middleCols(r * strata, strata)};
+                      Enrolled{p.enrolled.unit, {arm, arm + live}}, counts[r]};
     picks[r] = assign_arms(inner, trial, units, draws.col(r).data());
   });
   return to_r(picks);
 }
 
+// `for_units` is NULL to take the units in order.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_gains(List problem, SEXP members) {
+SEXP cpp_randomise(List policy, int size, SEXP for_units, SEXP for_arms) {
+  const Policy settings = as_policy(policy);
+  const Eigen::Map<const Matrix> draws = as_matrix(for_arms);
+  const double* choice = Rf_isNull(for_units) ? nullptr : REAL(for_units);
+  std::vector<std::vector<Pick>> picks;
+  for (Index r = 0; r < draws.cols(); ++r) {
+    picks.push_back(allocate_at_random(
+        settings, replicate_count(policy, r, draws.cols()), first_indices(size),
+        draws.rows(), {choice, draws.col(r).data()}));
+  }
+  return to_r(picks);
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_gains(List problem, int size) {
   const Problem p(problem);
   return to_r(
-      all_gains(p.context, p.posterior(nullptr), p.units, as_indices(members)));
+      all_gains(p.context, p.posterior(nullptr), p.units, first_indices(size)));
 }
 
 // `mean` and `variance` have one column; or, with `by_size`, one for the first
@@ -137,10 +153,10 @@ SEXP cpp_log_marginal(List problem, SEXP outcome, SEXP weight_of, int weights,
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_predict(List problem, SEXP outcome, SEXP members) {
+SEXP cpp_predict(List problem, SEXP outcome, int size) {
   const Problem p(problem);
   const Prediction result = predict(p.context, p.posterior(REAL(outcome)),
-                                    p.units, as_indices(members));
+                                    p.units, first_indices(size));
   return List::create(
       Named("mean") = to_r(result.mean),
       Named("variance") = to_r(result.variance),

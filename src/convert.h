@@ -5,6 +5,7 @@
 
 #include <Rcpp/Lightest>
 #include <chrono>
+#include <numeric>
 #include <vector>
 
 #include "core/allocate.h"
@@ -108,8 +109,7 @@ inline Enrolled as_enrolled(const Rcpp::List& enrolled) {
 }
 
 inline Policy as_policy(const Rcpp::List& policy) {
-  return {number(policy, "uses_gain") != 0,
-          number(policy, "coin"),
+  return {number(policy, "coin"),
           static_cast<int>(number(policy, "start")),
           static_cast<int>(number(policy, "block")),
           number(policy, "tolerance"),
@@ -117,6 +117,20 @@ inline Policy as_policy(const Rcpp::List& policy) {
           as_matrix(field(policy, "share")),
           as_indices(field(policy, "stratum")),
           as_matrix(field(policy, "weight"))};
+}
+
+// Assignments by arm and stratum, with the replicates side by side.
+inline Matrix replicate_count(const Rcpp::List& policy, Index replicate,
+                              Index replicates) {
+  const Eigen::Map<const Matrix> count = as_matrix(field(policy, "count"));
+  const Index strata = count.cols() / replicates;
+  return count.middleCols(replicate * strata, strata);
+}
+
+inline std::vector<int> first_indices(Index size) {
+  std::vector<int> indices(size);
+  std::iota(indices.begin(), indices.end(), 0);
+  return indices;
 }
 
 inline Context as_context(const Rcpp::List& context) {

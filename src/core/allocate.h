@@ -23,13 +23,6 @@ inline std::vector<Pick> assign_arms(const Context& context, const Trial& trial,
   const Index steps = order.size();
   Randomiser randomiser(trial.policy, trial.count);
   std::vector<Pick> picks;
-  if (!trial.policy.uses_gain) {
-    for (const int unit : order) {
-      picks.push_back(draw_arm(unit, randomiser.random_arms(unit, nullptr),
-                               *uniform++, &randomiser));
-    }
-    return picks;
-  }
   Posterior posterior(context, trial.model, trial.units, trial.live, nullptr,
                       steps);
   // Small groups catch up by a matrix product, and go singly only within.
@@ -55,19 +48,29 @@ inline int take_at_random(std::vector<int>* free, double uniform) {
   return unit;
 }
 
+// Random arms for `steps` of the units: the first ones, or random ones if there
+// are uniforms for that.
+inline std::vector<Pick> allocate_at_random(const Policy& policy,
+                                            const Matrix& count,
+                                            std::vector<int> units, Index steps,
+                                            const Uniforms& uniforms) {
+  Randomiser randomiser(policy, count);
+  std::vector<Pick> picks;
+  for (Index i = 0; i < steps; ++i) {
+    const int unit =
+        uniforms.unit ? take_at_random(&units, uniforms.unit[i]) : units[i];
+    picks.push_back(draw_arm(unit, randomiser.random_arms(unit, nullptr),
+                             uniforms.arm[i], &randomiser));
+  }
+  return picks;
+}
+
 // Picks `steps` units from `free`, which is ascending, and their arms.
 // `progress` is told how many are done.
 inline std::vector<Pick> pick_units(
     const Context& context, const Trial& trial, std::vector<int> free,
     Index steps, const Uniforms& uniforms,
     const std::function<void(Index)>& progress) {
-  if (!trial.policy.uses_gain) {
-    std::vector<int> order;
-    for (Index i = 0; i < steps; ++i) {
-      order.push_back(take_at_random(&free, uniforms.unit[i]));
-    }
-    return assign_arms(context, trial, order, uniforms.arm);
-  }
   Randomiser randomiser(trial.policy, trial.count);
   Posterior posterior(context, trial.model, trial.units, trial.live, nullptr,
                       steps);

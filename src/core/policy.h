@@ -13,7 +13,6 @@ namespace plgp {
 constexpr int kMaxArms = 12;
 
 struct Policy {
-  bool uses_gain;    // otherwise every pick is random
   double coin;       // the probability that the best arms share
   int start;         // random picks before the gain is used
   int block;         // random arms come in permuted blocks; 0 for independent
@@ -54,12 +53,12 @@ class Randomiser {
     return policy_.weight(policy_.weight.rows() > 1 ? unit : 0, arm);
   }
 
-  // `live` counts the units that inform each arm; while one is empty after the
-  // start, it is filled first.
+  // `live`, unless null, counts the units that inform each arm; while one is
+  // empty after the start, it is filled first.
   PerArm random_arms(int unit, const std::vector<int>* live) const {
-    // The gain rule's start is one block over all strata.
+    // The start is one block over all strata.
     const double* count =
-        policy_.uses_gain ? total_.data() : &count_(0, stratum(unit));
+        starting() ? total_.data() : &count_(0, stratum(unit));
     const double n = Eigen::Map<const Vector>(count, arms_).sum();
     const PerArm open = open_arms(unit);
     PerArm p = open;

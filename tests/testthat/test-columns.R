@@ -198,10 +198,7 @@ test_that("users' braces stay text", {
 
 test_that("calls see factors as given, and never compare text as numbers", {
   pool <- make_pool()
-  pool$stage <- ordered(
-    c("low", "mid", "high"),
-    c("low", "mid", "high")
-  )
+  pool$stage <- ordered(c("low", "mid", "high"), c("low", "mid", "high"))
   pool$late <- pool$stage != "low"
   expect_equal(complete(pool, y ~ I(stage >= "mid")), complete(pool, y ~ late))
   pool$age <- c(".", 2:60)

@@ -10,16 +10,18 @@ test_that("gradients match finite differences", {
     lapply(kernels, plgp_model),
     list(plgp_paper_model(kernel_rbf(), 1, 2))
   )
-  for (model in models) {
+  for (model in lapply(models, settle_model)) {
     encoder <- new_encoder(data[c("x1", "x2", "site")], model)
-    table <- parameter_table(model, 3, encoder$columns)
+    hyperprior <- new_hyperprior(model, 3, encoder$features)
     objective <- learning_objective(
-      table,
-      encoder$encode(1:90),
+      model,
+      encoder$features,
+      hyperprior,
+      encode(encoder, 1:90),
       as.integer(data$arm),
       data$y
     )
-    theta <- log(table$centre[table$free])
+    theta <- log(flatten(hyperprior$centre)[flatten(hyperprior$free)])
     theta <- theta + withr::with_seed(1, rnorm(length(theta), sd = 0.4))
     numeric <- vapply(
       seq_along(theta),

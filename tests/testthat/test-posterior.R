@@ -91,13 +91,13 @@ for (arms in 2:3) {
     )
     covariance <- joint_covariance(
       fixed_terms(standardise(covariate_matrix(pool))),
-      rep(priors["shared", "allocation"], 2),
-      matrix(priors["own", "allocation"], 2, arms)
+      rep(defaults$priors["shared", "allocation"], 2),
+      matrix(defaults$priors["own", "allocation"], 2, arms)
     )
     entropy <- function(cells) {
       variance <- dense_kriging(
         covariance,
-        rep(priors["noise", "allocation"], arms),
+        rep(defaults$priors["noise", "allocation"], arms),
         cells,
         0 * cells,
         average_effects(25, arms)

@@ -14,8 +14,8 @@ test_that("a replay on the trial's own draws gives its arms back", {
       trial <- plgp_record(trial, c(`63` = 1))
       trial <- plgp_add(trial, source[51:60, ], population = !is.null(pool))
       trial <- plgp_assign(trial, source[96:120, ])
-      own <- step_uniforms(3, "assign", 1:60)[, 2]
-      replayed <- replay_arms(trial, cbind(own, rev(own)))
+      own <- step_uniforms(trial$protocol, "assign", 1:60)$arm
+      replayed <- redraw_arms(trial, cbind(own, rev(own)))$arm
       expect_equal(replayed[, 1], as.integer(picks(trial)$arm))
       expect_false(identical(replayed[, 1], replayed[, 2]))
     }

@@ -1,0 +1,86 @@
+# The posterior of a target, and of single units. Fits, tests, plans and
+# simulations all come through here.
+
+# A larger population's own double sum is taken over a sample of this size,
+# which errs towards a larger variance.
+variance_sample_size <- 16384
+
+# The target's `mean` and `variance`, and the `log_marginal` likelihood. With
+# `by_size` the first two have a column for the first n units, from none to all.
+# With `influence` there are also the `weights` that give the mean from `y`, and
+# each unit's leave-one-out `residual` and its `precision`.
+target_posterior <- function(
+  gp,
+  encoder,
+  unit,
+  arm,
+  y,
+  target,
+  by_size = FALSE,
+  influence = FALSE
+) {
+  run <- function(problem, influence) {
+    posterior <- in_core(cpp_posterior(problem, y, by_size, influence))
+    posterior$precision <- drop(posterior$precision)
+    posterior$residual <- drop(posterior$alpha) / posterior$precision
+    posterior
+  }
+  size <- length(target$rows)
+  if (size <= variance_sample_size || !depends_on_units(gp, target)) {
+    return(run(encoded_problem(gp, encoder, unit, arm, target), influence))
+  }
+  sampled <- encoded_problem(gp, encoder, unit, arm, thin_target(target))
+  whole <- encoded_problem(gp, encoder, unit, arm)
+  whole$model <- sampled$model
+  sums <- population_term_sums(whole, gp, encoder, target)
+  whole$target <- target_covariance(whole, sums, target$arms)
+  posterior <- run(whole, influence)
+  posterior$variance <- run(sampled, FALSE)$variance
+  posterior
+}
+
+thin_target <- function(target) {
+  kept <- with_seed(1, sample.int(length(target$rows), variance_sample_size))
+  groups <- target$groups[kept, , drop = FALSE]
+  new_target(target$rows[kept], proportions(groups, 2), target$arms)
+}
+
+# `term_sums()` over a population too large to encode at once.
+population_term_sums <- function(problem, gp, encoder, target) {
+  size <- length(target$rows)
+  report <- progress_reporter("Averaging over the population", size)
+  sums <- 0
+  for (part in chunks(size, 2e6 %/% ncol(problem$x))) {
+    x <- scale_by_relevance(encode(encoder, target$rows[part]), gp)
+    sums <- sums + term_sums(problem, x, target$groups[part, , drop = FALSE])
+    report(max(part))
+  }
+  sums
+}
+
+# Row by arm: the `mean` and `variance` of the mean outcome, and its
+# `control_covariance`. None of `rows` may be in `unit`.
+unit_posterior <- function(gp, encoder, unit, arm, y, rows) {
+  blank <- matrix(0, length(rows), length(gp$values$noise))
+  result <- list(mean = blank, variance = blank, control_covariance = blank)
+  report <- progress_reporter("Predicting", length(rows))
+  for (part in chunks(length(rows), max(5e4, 20 * length(unit)))) {
+    problem <- encoded_problem(gp, encoder, unit, arm, candidates = rows[part])
+    moments <- in_core(cpp_predict(problem, y, length(part)))
+    for (name in names(result)) {
+      result[[name]][part, ] <- moments[[name]]
+    }
+    report(max(part))
+  }
+  result
+}
+
+# A draw from the prior of the surface plus noise, for each row of `x`.
+draw_surface <- function(gp, x) {
+  n <- nrow(x)
+  problem <- new_problem(gp, x, seq_len(n), rep(1L, n))
+  drop(in_core(cpp_draw(problem, stats::rnorm(n))))
+}
+
+# The rows of a posterior's `variance` that hold its diagonal.
+diagonal_rows <- function(q) seq(1, q^2, by = q + 1)

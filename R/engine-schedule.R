@@ -1,0 +1,41 @@
+# When a rule learns from outcomes, in live and simulated trials alike.
+
+# How many outcomes call for learning again.
+next_learning <- function(protocol, state) {
+  if (!protocol$rule$learn) {
+    return(Inf)
+  }
+  if (state$amended) {
+    return(0)
+  }
+  schedule <- protocol$rule$learning
+  max(
+    schedule$first_per_arm * length(protocol$arms),
+    ceiling(schedule$growth * state$learned_from)
+  )
+}
+
+# The hyperparameters to allocate with from now on; or NULL if it is not time to
+# learn, or the outcomes cannot give them.
+learn_if_due <- function(protocol, state) {
+  known <- !is.na(state$y)
+  arm <- state$arm[known, 1]
+  n_arms <- length(protocol$arms)
+  if (
+    sum(known) < next_learning(protocol, state) ||
+      any(tabulate(arm, n_arms) < 2)
+  ) {
+    return(NULL)
+  }
+  learned <- learn_from(
+    protocol$model,
+    n_arms,
+    state_encoder(protocol, state, state$unit),
+    state$unit[known],
+    arm,
+    state$y[known]
+  )
+  # Values by arm would make the allocation chase the noisier arm, which
+  # inflates the type I error.
+  if (!is.null(learned)) pool_over_arms(learned$gp$values)
+}

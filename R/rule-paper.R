@@ -1,0 +1,29 @@
+#' @rdname plgp_rule
+#' @export
+plgp_paper_rule <- function(start = 10) {
+  new_rule("paper_rule", start = check_count(start))
+}
+
+# nolint start: object_name_linter.
+#' @export
+settle.paper_rule <- function(rule, arms, constants) {
+  rule <- NextMethod()
+  rule$policy$start <- rule$start
+  rule
+}
+
+#' @export
+allocate.paper_rule <- function(rule, protocol, state, units, u) {
+  allocate_by_gain(protocol, state, units, u, shortlist = FALSE)
+}
+
+#' @export
+rule_title.paper_rule <- function(rule) {
+  sprintf("largest information gain, after %d simple random picks", rule$start)
+}
+
+#' @export
+explain.paper_rule <- function(rule) {
+  "After the random start, chance only broke ties."
+}
+# nolint end

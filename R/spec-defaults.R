@@ -1,0 +1,64 @@
+# Every constant that a pick depends on. A trial copies what it needs into its
+# protocol when it is made, so a change here reaches new trials only.
+
+defaults <- list(
+  # The additive term is a dot kernel on the encoder's curves. Arrivals cannot
+  # be chosen, so not everything can be balanced: `for_arrivals` puts the
+  # covariates' means first.
+  kernel = list(
+    shape = c("dot", "dot", "matern2.5"),
+    parameter = c(0, 0, NA),
+    on_curves = c(FALSE, TRUE, FALSE),
+    terms = list(
+      linear = 1L,
+      quadratic = c(1L, 1L),
+      additive = 2L,
+      Matern = 3L
+    ),
+    size = c(1, 0.2, 1, 1),
+    for_arrivals = c(1, 0.03, 0.03, 0.03)
+  ),
+  # See `write_curves()` in the core.
+  curves = list(count = 6L, squeeze = 1.5, decay = 1.5),
+  # Log-normal priors, for an outcome of unit within-arm variance: the centre,
+  # the SD of the log, and the logs' correlation between arms. The centres lean
+  # to noise, so that a small trial does not overfit. Allocation without
+  # outcomes leans the other way, which costs little if wrong and saves much if
+  # right.
+  priors = rbind(
+    noise = c(centre = 0.5, sd = 1.5, correlation = 0.9, allocation = 0.06),
+    shared = c(0.1, 2, 0, 0.3),
+    own = c(0.02, 2, 0.5, 0.1),
+    lengthscale = c(1.5, 0.7, 0, 1.5),
+    relevance = c(1, 0.7, 0, 1)
+  ),
+  # The search ends when a Newton step promises fewer nats than this.
+  search_tolerance = 0.01,
+  # A learning rule first learns from this many outcomes per arm, and again
+  # when they have grown by this factor.
+  learning = list(first_per_arm = 10, growth = 1.5),
+  # A block holds the ratio this many times.
+  block_repeats = 2L,
+  # The random start is one block, but no more than this many units per arm.
+  start_per_arm = 4L,
+  # How many units a stratum's arm may stray from its share.
+  ratio_tolerance = 2,
+  # Scores this close, relatively, are tied.
+  tie = 1e-8,
+  # A large pool's shortlist is topped up to twice this size after this many
+  # picks.
+  round_size = 2048,
+  # What is added to the seed to give each purpose a random stream of its own,
+  # and between the repeats of one purpose.
+  streams = 179424673 *
+    c(
+      assign = 1,
+      invite = 2,
+      shortlist = 3,
+      custom = 4,
+      test = 5,
+      plan = 6,
+      estimator = 7
+    ),
+  stream_step = 15485863
+)

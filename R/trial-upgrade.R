@@ -1,0 +1,137 @@
+# Bringing a trial saved by an earlier release up to date.
+
+# What `defaults` held for every trial saved in format 1, which did not store
+# them. Never change these.
+format_1_constants <- list(
+  kernel = list(
+    shape = c("dot", "dot", "matern2.5"),
+    parameter = c(0, 0, NA),
+    on_curves = c(FALSE, TRUE, FALSE),
+    terms = list(
+      linear = 1L,
+      quadratic = c(1L, 1L),
+      additive = 2L,
+      Matern = 3L
+    ),
+    size = c(1, 0.2, 1, 1),
+    for_arrivals = c(1, 0.03, 0.03, 0.03)
+  ),
+  curves = list(count = 6L, squeeze = 1.5, decay = 1.5),
+  priors = rbind(
+    noise = c(centre = 0.5, sd = 1.5, correlation = 0.9, allocation = 0.06),
+    shared = c(0.1, 2, 0, 0.3),
+    own = c(0.02, 2, 0.5, 0.1),
+    lengthscale = c(1.5, 0.7, 0, 1.5),
+    relevance = c(1, 0.7, 0, 1)
+  ),
+  search_tolerance = 0.01,
+  learning = list(first_per_arm = 10, growth = 1.5),
+  block_repeats = 2L,
+  start_per_arm = 4L,
+  ratio_tolerance = 2,
+  tie = 1e-8,
+  round_size = 2048,
+  streams = 179424673 *
+    c(
+      assign = 1,
+      invite = 2,
+      shortlist = 3,
+      custom = 4,
+      test = 5,
+      plan = 6,
+      estimator = 7
+    ),
+  stream_step = 15485863
+)
+
+upgrade_format_1 <- function(saved) {
+  protocol <- new_protocol(
+    outcome = saved$outcome,
+    id = saved$id,
+    numbered = saved$numbered,
+    arm_column = saved$arm_column,
+    arms = saved$arms,
+    covariates = saved$covariates,
+    model = model_from_format_1(saved$model),
+    rule = rule_from_format_1(saved$rule),
+    seed = saved$seed,
+    moments = saved$measures,
+    constants = format_1_constants,
+    mends = 0L
+  )
+  learned <- lapply(saved$learned, values_from_format_1, protocol)
+  design <- new_design(
+    protocol,
+    saved$ids,
+    saved$units,
+    log = log_from_format_1(saved, learned)
+  )
+  # Rows of a separate population were those with no id.
+  role <- ifelse(is.na(saved$ids), "population", "arrival")
+  role[seq_len(saved$pool_size)] <- "pool"
+  role[trial_at(design)$added] <- "added"
+  runs <- rle(as.character(role))
+  design$roles <- list(role = runs$values, count = runs$lengths)
+  design
+}
+
+model_from_format_1 <- function(model) {
+  leaves <- model$kernel$leaves
+  kernel <- if (!is.null(model$kernel)) {
+    new_kernel(
+      vapply(leaves, `[[`, "", "shape"),
+      vapply(leaves, `[[`, 0, "parameter"),
+      model$kernel$terms,
+      lapply(leaves, `[[`, "fun")
+    )
+  }
+  if (model$paper) {
+    plgp_paper_model(kernel, model$mu0, model$s0, model$s_eps)
+  } else {
+    plgp_model(kernel, model$effect, model$prior, model$noise_sd)
+  }
+}
+
+rule_from_format_1 <- function(rule) {
+  switch(
+    rule$type,
+    gain = plgp_rule(
+      rule$coin,
+      rule$start,
+      rule$ratio,
+      rule$strata,
+      rule$cost,
+      rule$learn
+    ),
+    paper = plgp_paper_rule(rule$start),
+    random = plgp_random_rule(rule$ratio, rule$strata),
+    custom = plgp_custom_rule(rule$fun)
+  )
+}
+
+# They were one unnamed vector, with the relevances last.
+values_from_format_1 <- function(numbers, protocol) {
+  like <- new_hyperprior(
+    protocol$model,
+    length(protocol$arms),
+    list(spread = 1)
+  )$centre
+  like$relevance <- numeric(length(numbers) - length(flatten(like)))
+  unflatten(numbers, like)
+}
+
+# Faults mended in a rule since it was released, oldest first. Each has a
+# `reason` for the log, and `affects(protocol)`. The faulty rule is not kept: a
+# trial's earlier arms stand as logged, and it goes on under the mended one.
+rule_mends <- list()
+
+mend_rule <- function(design) {
+  taken_in <- design$protocol$mends
+  for (mend in rule_mends[seq_along(rule_mends) > taken_in]) {
+    if (mend$affects(design$protocol)) {
+      design <- log_events(design, "mend", reason = mend$reason)
+    }
+    design$protocol$mends <- length(rule_mends)
+  }
+  design
+}
