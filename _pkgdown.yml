@@ -17,6 +17,7 @@ reference:
       - plgp_pending
       - plgp_gain
       - plgp_log
+      - plgp_verify
       - summary.plgp_design
       - plot.plgp_design
       - plgp_report

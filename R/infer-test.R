@@ -11,7 +11,10 @@
 #' assume that who drops out is unaffected by the arm.
 #'
 #' It is **approximate** when the rule picked units in the light of earlier
-#' arms, or learned from outcomes. A custom rule cannot be replayed.
+#' arms, or learned from outcomes. The test first replays the trial on its own
+#' seed, as [plgp_verify()] does, and is approximate too if that does not give
+#' the logged arms. Arms drawn before a fault in the rule was mended are held
+#' fixed. A custom rule cannot be replayed.
 #'
 #' @param design A [plgp_design()].
 #' @param reps A whole number of redraws. They are seeded by the design, so the
@@ -29,19 +32,18 @@ plgp_test <- function(design, reps = 999) {
   design <- check_design(design)
   reps <- check_count(reps, min = 1)
   check_limit(reps, "replicates")
-  if (!design$protocol$rule$replayable) {
-    refuse(
-      "state",
-      "A custom rule cannot be replayed, so it has no randomisation test."
-    )
-  }
+  check_replayable(design, "it has no randomisation test")
   runs <- assignment_runs(design)
   if (length(runs) == 0) {
-    refuse("state", "The trial has drawn no arms, so there are none to redraw.")
+    refuse(
+      "state",
+      "The rule as it stands has drawn no arms, so there are none to redraw."
+    )
   }
   history <- trial_at(design)
   known <- !is.na(history$y)
   check_estimable(plgp_model(), design$protocol$arms, history$arm[known])
+  doubt <- why_approximate(design, runs)
   residual <- blind_residuals(design, history$unit[known], history$y[known])
   statistic <- function(arm) {
     between_arms(
@@ -64,7 +66,10 @@ plgp_test <- function(design, reps = 999) {
     extreme <- extreme + sum(redrawn >= observed * (1 - 1e-10))
     report(max(batch))
   }
-  doubt <- why_approximate(design, runs)
+  held <- if (last_mend(design)$event > 0) {
+    "arms drawn before the rule was mended are held fixed"
+  }
+  remarks <- c(doubt, held)
   structure(
     class = "htest",
     list(
@@ -72,11 +77,13 @@ plgp_test <- function(design, reps = 999) {
       parameter = c(redraws = reps),
       p.value = (extreme + 1) / (reps + 1),
       alternative = "the arm changes some outcomes",
-      method = if (is.null(doubt)) {
-        "Exact randomisation test"
-      } else {
-        paste0("Approximate randomisation test (", doubt, ")")
-      },
+      method = paste0(
+        if (is.null(doubt)) "Exact" else "Approximate",
+        " randomisation test",
+        if (length(remarks) > 0) {
+          paste0(" (", paste(remarks, collapse = "; "), ")")
+        }
+      ),
       data.name = paste(
         design$protocol$outcome,
         "in",
@@ -90,7 +97,9 @@ plgp_test <- function(design, reps = 999) {
 why_approximate <- function(design, runs) {
   first_arm <- runs[[1]]$event[1]
   picks <- unlist(lapply(pick_runs(design), `[[`, "event"))
-  if (any(replayable_events(design, "learn") > first_arm)) {
+  if (!is.null(audit_arms(design))) {
+    "the rule does not give the logged arms: see plgp_verify()"
+  } else if (any(replayable_events(design, "learn") > first_arm)) {
     "the rule learned from outcomes"
   } else if (design$protocol$rule$adaptive && any(picks > first_arm)) {
     "units were picked in the light of earlier arms"

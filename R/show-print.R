@@ -4,6 +4,7 @@
 document <- function(x) {
   switch(
     class(x)[1],
+    plgp_audit = document_audit(x),
     plgp_design = document_design(x),
     plgp_design_summary = document_design_summary(x),
     plgp_fit = document_fit(x),
@@ -12,6 +13,25 @@ document <- function(x) {
     plgp_simulation = document_simulation(x),
     list(as.vector(x))
   )
+}
+
+document_audit <- function(x) {
+  verdict <- if (x$ok) {
+    paste0(
+      "The audit passes: the replay gives the ",
+      count_of(x$arms, "arm"),
+      " drawn."
+    )
+  } else {
+    paste0(
+      "The audit fails at event ",
+      x$event,
+      " of the log: ",
+      x$problem,
+      "."
+    )
+  }
+  list(c(verdict, x$notes))
 }
 
 #' @export

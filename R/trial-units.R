@@ -6,7 +6,7 @@ unit_roles <- c("pool", "population", "added", "arrival")
 
 role_rows <- function(design, role) {
   count <- design$roles$count
-  runs <- design$roles$role == role
+  runs <- design$roles$role %in% role
   sequence(count[runs], (cumsum(count) - count + 1L)[runs])
 }
 

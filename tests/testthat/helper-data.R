@@ -48,3 +48,18 @@ test_size <- function(quick, full) {
 
 # The tolerance for a shortcut against its dense computation.
 exact <- 1e-8
+
+saved_fixtures <- function() {
+  files <- list.files(test_path("fixtures", "format-1"), full.names = TRUE)
+  setNames(files, sub("[.]rds$", "", basename(files)))
+}
+
+# Replaces one of the package's own values until the calling test ends.
+local_internal <- function(name, value, frame = parent.frame()) {
+  namespace <- asNamespace("plgpdesign")
+  rlang::env_binding_unlock(namespace, name)
+  withr::defer(rlang::env_binding_lock(namespace, name), frame)
+  old <- namespace[[name]]
+  withr::defer(assign(name, old, namespace), frame)
+  assign(name, value, namespace)
+}

@@ -198,6 +198,7 @@ fuzz_calls <- function() {
     list(plgp_gain, design = trial),
     list(plgp_pending, design = trial),
     list(plgp_log, design = trial),
+    list(plgp_verify, design = trial),
     list(plgp_methods, design = trial),
     list(plgp_fit, formula = trial),
     list(plgp_test, design = trial, reps = 5),

@@ -9,8 +9,7 @@ test_that("a trial saved in format 1 opens whole, and goes on", {
   expect_equal(nrow(later), nrow(saved$units) + 3)
 })
 
-fixtures <- list.files(test_path("fixtures", "format-1"), full.names = TRUE)
-names(fixtures) <- sub("[.]rds$", "", basename(fixtures))
+fixtures <- saved_fixtures()
 
 for (name in names(fixtures)) {
   test_that(paste("format 1 goes on with the same picks:", name), {
@@ -20,6 +19,69 @@ for (name in names(fixtures)) {
     expect_equal(next_twenty(saved$trial), saved$next_picks, tolerance = 1e-6)
   })
 }
+
+goes_on_alike <- function(name) {
+  saved <- readRDS(fixtures[[name]])
+  isTRUE(all.equal(
+    next_twenty(saved$trial),
+    saved$next_picks,
+    tolerance = 1e-6
+  ))
+}
+
+# For each constant, a fixture that depends on it and another value.
+other_constants <- list(
+  pool = list(kernel = list(size = c(1, 0.3, 1, 1))),
+  pool = list(kernel = list(shape = c("dot", "dot", "matern1.5"))),
+  `walk-ins` = list(kernel = list(for_arrivals = c(1, 0.1, 0.03, 0.03))),
+  pool = list(curves = list(squeeze = 2)),
+  pool = list(priors = replace(format_1_constants$priors, 16, 0.1)),
+  learning = list(priors = replace(format_1_constants$priors, 7, 1)),
+  learning = list(learning = list(growth = 1.1)),
+  blocks = list(block_repeats = 3L),
+  strata = list(ratio_tolerance = 1),
+  pool = list(tie = 0.1),
+  shortlist = list(round_size = 1024),
+  pool = list(streams = format_1_constants$streams + 1)
+)
+
+test_that("control: the picks change with any constant that is migrated", {
+  for (i in seq_along(other_constants)) {
+    local({
+      changed <- modifyList(format_1_constants, other_constants[[i]])
+      local_internal("format_1_constants", changed)
+      expect_false(goes_on_alike(names(other_constants)[i]), label = i)
+    })
+  }
+})
+
+test_that("new defaults change new trials, and no saved one", {
+  saved <- make_trial(25, rule = plgp_rule(ratio = 1:2, learn = TRUE))
+  expected <- picks(plgp_next(saved, 20))
+  fresh <- picks(make_trial(25))
+  local_internal("defaults", Reduce(modifyList, other_constants, defaults))
+  expect_identical(picks(plgp_next(saved, 20)), expected)
+  expect_true(plgp_verify(saved)$ok)
+  for (name in names(fixtures)) {
+    expect_true(goes_on_alike(name), label = name)
+  }
+  expect_false(identical(picks(make_trial(25)), fresh))
+})
+
+test_that("a protocol is plain data, and may have fields that we do not know", {
+  trial <- make_trial(8)
+  kinds <- rapply(trial$protocol, typeof)
+  expect_false(any(kinds %in% c("closure", "environment")))
+  expect_false("closure" %in% rapply(trial_state(trial), typeof))
+  extended <- trial
+  extended$protocol$model$later <- extended$protocol$rule$later <- 1
+  expect_identical(picks(plgp_next(extended)), picks(plgp_next(trial)))
+})
+
+test_that("a fit records the version that made it", {
+  fit <- plgp_fit(readRDS(fixtures[["pool"]])$trial)
+  expect_equal(fit$version, format(packageVersion("plgpdesign")))
+})
 
 test_that("a saved trial works in a fresh process, with outcomes pending", {
   skip_if_not_installed("callr")
@@ -99,6 +161,7 @@ test_that("random sequences of every verb keep the trial sound", {
         as.list(before)
       )
     }
+    expect_true(plgp_verify(trial)$ok)
     log <- plgp_log(trial)
     expect_equal(anyDuplicated(log$id[log$event == "assign"]), 0)
     drops <- log[rev(which(log$event == "drop")), ]
