@@ -41,17 +41,19 @@ plot.plgp_design <- function(
   )
 }
 
+# What allocation assumes, on the scale of its noise.
+assumed_truth <- function(design) {
+  model <- design$protocol$model
+  values <- function(features) {
+    new_hyperprior(model, length(design$protocol$arms), features)$centre
+  }
+  noise <- values(list(spread = 1))$noise[1]
+  list(model = model, values = values, scale = 1 / sqrt(noise))
+}
+
 plot_precision <- function(design, history) {
   fit <- fit_if_possible(design)
-  truth <- if (is.null(fit)) {
-    list(
-      model = design$protocol$model,
-      values = function(hyperprior) hyperprior$centre,
-      scale = defaults$priors["noise", "allocation"]^-0.5
-    )
-  } else {
-    fitted_truth(fit)
-  }
+  truth <- if (is.null(fit)) assumed_truth(design) else fitted_truth(fit)
   n <- length(history$unit)
   terms <- effect_names(design$protocol$arms)
   data <- data.frame(

@@ -63,8 +63,8 @@ allocate_up_to <- function(design, size) {
 }
 
 # At each size up to `size`: the number of `outcomes`, and each effect's
-# posterior `variance`, which does not depend on their values. `truth` is as
-# from `plan_truth()`.
+# posterior `variance`, which does not depend on their values. `from_data` is
+# that variance without the user's prior. `truth` is as from `plan_truth()`.
 continue_trial <- function(design, size, truth, dropout) {
   protocol <- design$protocol
   n_arms <- length(protocol$arms)
@@ -74,7 +74,7 @@ continue_trial <- function(design, size, truth, dropout) {
   moments <- protocol$moments %||%
     column_moments(take_rows(state$covariates, state$unit))
   encoder <- new_encoder(state$covariates, truth$model, moments)
-  values <- truth$values(new_hyperprior(truth$model, n_arms, encoder$features))
+  values <- truth$values(encoder$features)
   if (is.null(state$population)) {
     values <- arrival_values(values)
   }
@@ -88,9 +88,20 @@ continue_trial <- function(design, size, truth, dropout) {
     by_size = TRUE
   )
   outcomes <- cumsum(live)
+  from_data <- posterior$variance[, outcomes + 1, drop = FALSE] * truth$scale^2
+  diagonal <- diagonal_rows(n_arms - 1)
   list(
-    variance = posterior$variance[diagonal_rows(n_arms - 1), outcomes + 1] *
-      truth$scale^2,
+    variance = variance_with_prior(from_data, truth$prior)[diagonal, ],
+    from_data = from_data[diagonal, ],
     outcomes = outcomes
   )
+}
+
+# Each column of `variance` is a covariance matrix.
+variance_with_prior <- function(variance, prior) {
+  for (n in if (!is.null(prior)) which(!is.na(variance[1, ]))) {
+    flat <- matrix(variance[, n], sqrt(nrow(variance)))
+    variance[, n] <- prior_pull(flat, prior) * prior[2]^2
+  }
+  variance
 }

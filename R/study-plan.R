@@ -10,6 +10,9 @@
 #' interval is narrow enough is safe. Stopping once it excludes zero is not, and
 #' the package offers no such rule.
 #'
+#' A `prior` in the model narrows the planned interval as it will the fit's.
+#' Power is that of the data alone.
+#'
 #' With no pool, future arrivals are drawn from the population, or else from the
 #' units so far. With fewer than ten of those, the covariates are taken to be
 #' independent and normal.
@@ -132,8 +135,8 @@ plan_sizes <- function(design, history, sizes) {
 }
 
 # What the plan takes to be true: the `model`; its hyperparameters,
-# `values(hyperprior)`; a `scale` that multiplies standard errors; and a `text`
-# that says so.
+# `values(features)`; a `scale` that multiplies standard errors; the `prior` on
+# the effects; and a `text` that says so.
 plan_truth <- function(design, sd, r2) {
   model <- analysis_model(design$protocol)
   if (!model$standardise_outcome && !is.null(c(sd, r2))) {
@@ -145,10 +148,15 @@ plan_truth <- function(design, sd, r2) {
   }
   if (!is.null(sd)) {
     r2 <- check_number(r2 %||% 0, "r2", 0, 0.999)
+    sd <- check_positive(sd)
+    n_arms <- length(design$protocol$arms)
     return(list(
       model = model,
-      values = function(hyperprior) values_for_r2(hyperprior$centre, r2),
-      scale = check_positive(sd),
+      values = function(features) {
+        values_for_r2(new_hyperprior(model, n_arms, features, sd), r2)
+      },
+      scale = sd,
+      prior = model$prior,
       text = sprintf(
         "The outcome's SD within arms is %g, the %s term in the covariates
          explains %g%% of its variance, and the effect is constant.",
@@ -172,7 +180,8 @@ plan_truth <- function(design, sd, r2) {
 fitted_truth <- function(fit) {
   list(
     model = fit$model,
-    values = function(hyperprior) fit$gp$values,
+    values = function(features) fit$gp$values,
+    prior = fit$model$prior,
     # Keeps whatever the leave-one-out check added to the present interval.
     scale = fit$scaling$scale * sqrt(fit$inflation),
     text = if (count_learned(fit) > 0) {
@@ -185,10 +194,12 @@ fitted_truth <- function(fit) {
 
 # A total variance of one, with `r2` in the kernel's first term. In the default
 # kernel that is the linear one, which is where users' values of r2 come from.
-values_for_r2 <- function(values, r2) {
+values_for_r2 <- function(hyperprior, r2) {
+  values <- hyperprior$centre
   values$shared[] <- values$own[] <- 0
   values$shared[1] <- r2
-  values$noise[] <- 1 - r2
+  # An interval is no narrower than a fixed noise implies, or the real one.
+  values$noise <- pmax(1 - r2, values$noise * !hyperprior$free$noise)
   values
 }
 
@@ -216,7 +227,7 @@ plan_path <- function(runs, name, design, level, effect) {
   )
   if (!is.null(effect)) {
     critical <- half_width(1, df, level)
-    shift <- pmin(abs(effect) / std_error, 37)
+    shift <- pmin(abs(effect) / sqrt(mean_of("from_data")), 37)
     path$power <- suppressWarnings(
       1 - stats::pt(critical, df, shift) + stats::pt(-critical, df, shift)
     )
@@ -244,6 +255,10 @@ plan_assumptions <- function(design, truth, dropout, effect, level) {
     " ",
     c(
       truth$text,
+      if (!is.null(truth$prior)) {
+        "The model's prior on the effect narrows the interval, and is not
+         counted in the power."
+      },
       if (dropout > 0) {
         sprintf(
           "%g%% of outcomes still to come go missing, at random.",

@@ -63,6 +63,9 @@ and give \code{width} to learn how many more units it takes. Stopping when the
 interval is narrow enough is safe. Stopping once it excludes zero is not, and
 the package offers no such rule.
 
+A \code{prior} in the model narrows the planned interval as it will the fit's.
+Power is that of the data alone.
+
 With no pool, future arrivals are drawn from the population, or else from the
 units so far. With fewer than ten of those, the covariates are taken to be
 independent and normal.

@@ -84,3 +84,20 @@ test_that("the report has its parts, and users' text stays text", {
   expect_false(grepl("drug - sham|>sham<|<img", knit(trial, blind = TRUE)))
   expect_true(grepl("no estimate", knit(plgp_design(y ~ x1))))
 })
+
+test_that("before any outcome, precision is in the model's own noise SDs", {
+  model <- plgp_paper_model(s0 = 0, s_eps = 4)
+  trial <- plgp_design(y ~ ., make_pool(), 30, model = model, seed = 1)
+  units <- plgp_pending(trial)
+  treated <- as.integer(units$arm) - 1
+  dense <- paper_posterior(
+    covariate_matrix(units),
+    treated,
+    treated,
+    dense_rbf(1),
+    0,
+    0,
+    4
+  )
+  expect_equal(tail(drawn(plot(trial), 1)$y, 1), 2 / sqrt(dense$precision))
+})

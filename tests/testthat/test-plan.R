@@ -55,3 +55,25 @@ test_that("during a trial it starts from the fit, and says how many more", {
 test_that("a plan needs a scale", {
   expect_refusal(plgp_plan(trial, 50), "Give `sd`")
 })
+
+test_that("the plan allows for what the model fixes, as the fit will", {
+  models <- list(plgp_model(prior = c(0, 0.1)), plgp_model(noise_sd = 6))
+  for (model in models) {
+    trial <- plgp_design(y ~ ., pool, model = model, seed = 1)
+    plan <- plgp_plan(trial, 70, sd = 2, reps = 2)
+    done <- record_all(plgp_next(trial, 70), function(units) {
+      withr::with_seed(1, rnorm(70, sd = 2))
+    })
+    expect_equal(
+      plan$table$std.error[1],
+      tidy(plgp_fit(done))$std.error,
+      tolerance = 0.06
+    )
+  }
+  informed <- make_trial(40, pool, arms = letters[1:3], model = models[[1]])
+  expect_equal(
+    plgp_plan(informed, 40, reps = 1)$table$std.error[1:2],
+    tidy(plgp_fit(informed))$std.error,
+    tolerance = 0.05
+  )
+})
