@@ -65,7 +65,8 @@ check_not_free_text <- function(x, name, was_factor) {
     refuse(
       "data",
       "Column {.field {name}} has {length(levels)} different values in {n} rows,
-       such as {.val {first_few(levels)}}: it looks like an id, a date or free text.",
+       such as {.val {first_few(levels)}}: it looks like an id, a date or free
+       text.",
       i = "Leave it out of the formula, or convert it. If it is a category, wrap
        it in {.fn factor} in the formula."
     )

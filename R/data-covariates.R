@@ -103,7 +103,8 @@ check_widths <- function(levels, columns) {
     refuse(
       "limit",
       "{.field {name}} has {max(levels)} levels, such as
-       {.val {first_few(levels(columns[[name]]))}}, and the limit is {most_levels}."
+       {.val {first_few(levels(columns[[name]]))}}, and the limit is
+       {most_levels}."
     )
   }
   check_limit(sum(levels, levels == 0), "columns")

@@ -103,8 +103,8 @@ check_not_id <- function(x, name) {
   if (!anyDuplicated(x) && (named_so || diff(range(x)) == length(x) - 1)) {
     refuse(
       "data",
-      "Column {.field {name}} looks like an id: its values, such as {first_few(x)},
-       are all different whole numbers.",
+      "Column {.field {name}} looks like an id: its values, such as
+       {first_few(x)}, are all different whole numbers.",
       i = "Give it as {.arg id}, or leave it out of the formula's {.code .}. To
        use it as a covariate, name it in the formula."
     )

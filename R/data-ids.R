@@ -28,8 +28,8 @@ clean_ids <- function(x, arg) {
   if (is.double(x) && any(abs(x) >= 2^53)) {
     refuse(
       "id",
-      "Id {.val {first_few(x[abs(x) >= 2^53][1])}} in {.arg {arg}} is too long for a
-       number, and may have lost digits.",
+      "Id {.val {first_few(x[abs(x) >= 2^53][1])}} in {.arg {arg}} is too long
+       for a number, and may have lost digits.",
       i = "Read ids as text: {.fn read.csv} has {.arg colClasses}."
     )
   }

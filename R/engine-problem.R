@@ -22,8 +22,8 @@ new_gp <- function(model, features, values) {
 
 # `x` holds a row for every unit that the call may touch; `unit` and `arm` are
 # the enrolled rows and their arms. The problem has no target until `aim_at()`
-# gives it one. `noise`, `basis` and `target` are tables of cells, as in
-# src/core/cells.h.
+# gives it one. `noise`, `basis` and `target` are what the core calls a
+# `CellTable`.
 new_problem <- function(gp, x, unit = integer(), arm = integer()) {
   model <- gp$model
   n_arms <- length(gp$values$noise)

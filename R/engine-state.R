@@ -4,7 +4,7 @@
 # `ids` and `columns` have a row for every unit, and the other arguments give
 # their row numbers. `ranked` is the candidates and the population, in id order.
 # `population` is NULL where the target is whoever gets assigned. `available`,
-# if given, is unit by arm. `history` is from `trial_at()`, or NULL at the start.
+# if given, is unit by arm. `history` is from `trial_at()`, or NULL if empty.
 #
 # `arm` has a column per replicate. `live` marks the assigned units that will
 # inform the estimate. `encoder` is NULL while the scaling follows the arrivals.

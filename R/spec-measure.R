@@ -9,10 +9,7 @@ working_outcome <- function(measure, data) UseMethod("working_outcome")
 measure_title <- function(measure) UseMethod("measure_title")
 
 measure_names <- function() {
-  methods <- as.character(utils::.S3methods(
-    "working_outcome",
-    envir = topenv()
-  ))
+  methods <- ls(topenv()$.__S3MethodsTable__., pattern = "^working_outcome[.]")
   sub("^working_outcome[.](.*)_measure$", "\\1", methods)
 }
 

@@ -72,7 +72,7 @@ log_events <- function(design, event, unit = NA_integer_, ...) {
 
 # The trial as it stood after an event, by default the last.
 #
-# `assign_event` (the event), `unit`, `arm`, `probability`, `gain`, `y` and `live`
+# `assign_event`, `unit`, `arm`, `probability`, `gain`, `y` and `live`
 # are for the assigned units, in order. `drawn` marks those whose arm the trial
 # drew. `invited` are the units still waiting for an arm. `values` are what the
 # rule last learned, and `amended` says if an outcome has changed since.

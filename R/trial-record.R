@@ -53,8 +53,8 @@ plgp_record <- function(design, outcomes, amend = FALSE) {
     i <- which(changed)[1]
     refuse(
       "state",
-      "Unit {.val {label[i]}} already has {.code {design$protocol$outcome}} = {old[i]},
-       not {y[i]}.",
+      "Unit {.val {label[i]}} already has {.code {design$protocol$outcome}} =
+       {old[i]}, not {y[i]}.",
       i = "To change it, call again with {.code amend = TRUE}."
     )
   }

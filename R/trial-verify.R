@@ -102,7 +102,8 @@ audit_learning <- function(design) {
     if (!same) {
       return(finding(
         event,
-        "the outcomes and baseline values by then do not give what the rule is logged as learning"
+        "the outcomes and baseline values by then do not give what the ",
+        "rule is logged as learning"
       ))
     }
   }

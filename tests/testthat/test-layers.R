@@ -1,0 +1,97 @@
+# The map in CONTRIBUTING.md, held to. These read the source, so they run in a
+# checkout only.
+
+source_files <- function() {
+  files <- list.files(test_path("..", "..", "R"), "[.]R$", full.names = TRUE)
+  skip_if(length(files) == 0, "The source is not at hand.")
+  files <- files[basename(files) != "RcppExports.R"]
+  setNames(files, basename(files))
+}
+
+# The files in which some token matches, after a `$` if that is asked for.
+files_with <- function(pattern, as_field = FALSE) {
+  names(Filter(
+    function(file) {
+      tokens <- getParseData(parse(file, keep.source = TRUE))
+      text <- tokens$text[tokens$terminal & tokens$token != "COMMENT"]
+      if (as_field) {
+        text <- gsub('"', "", text[which(text %in% c("$", "[[")) + 1])
+      }
+      any(grepl(pattern, text))
+    },
+    source_files()
+  ))
+}
+
+test_that("every file is named for its role", {
+  expect_match(
+    names(source_files()),
+    "^(trial|data|spec|rule|measure|engine|infer|study|show|utils)-"
+  )
+})
+
+test_that("only the engine and the encoder call C++", {
+  expect_match(files_with("^cpp_"), "^(engine-.*|data-encode)[.]R$")
+})
+
+test_that("one file reads the log", {
+  expect_equal(files_with("^log$", as_field = TRUE), "trial-log.R")
+})
+
+test_that("allocation never reads the package's defaults", {
+  expect_no_match(files_with("^defaults$"), "^(engine|rule|data)-")
+})
+
+test_that("only the upgrade asks which model or rule it has", {
+  expect_equal(files_with("^(paper|type)$", as_field = TRUE), "trial-upgrade.R")
+  expect_match(files_with('^"(gain|paper|random|custom)_rule"$'), "^rule-")
+})
+
+register <- function(class, ..., frame = parent.frame()) {
+  namespace <- asNamespace("plgpdesign")
+  methods <- list(...)
+  for (generic in names(methods)) {
+    registerS3method(generic, class, methods[[generic]], namespace)
+  }
+  added <- paste(names(methods), class, sep = ".")
+  withr::defer(rm(list = added, envir = namespace$.__S3MethodsTable__.), frame)
+}
+
+test_that("a rule needs only its own methods to work everywhere", {
+  register(
+    "in_order_rule",
+    allocate = function(rule, protocol, state, units, u) {
+      allocate_at_random(protocol, state, units[seq_len(nrow(u$arm))], u["arm"])
+    },
+    rule_title = function(rule) "the pool in order",
+    explain = function(rule) "Each arm was a fair toss."
+  )
+  rule <- new_rule("in_order_rule", adaptive = FALSE)
+  trial <- make_trial(20, rule = rule)
+  expect_equal(picks(trial)$id, 1:20)
+  expect_true(plgp_verify(trial)$ok)
+  expect_true(plgp_test(trial, 19)$exact)
+  expect_match(plgp_methods(trial), "the pool in order.*fair toss")
+  expect_equal(nrow(plgp_plan(trial, 40, reps = 1)$table), 2)
+  sim <- plgp_simulate(
+    scenario_ihdp(size = 40),
+    list(a = list(rule = rule)),
+    30,
+    2,
+    1
+  )
+  expect_equal(summary(sim)$failures, 0)
+})
+
+test_that("and so does a measure", {
+  register(
+    "doubled_measure",
+    working_outcome = function(measure, data) 2 * data$y,
+    measure_title = function(measure) "doubled effect"
+  )
+  trial <- make_trial()
+  fit <- plgp_fit(trial, measure = "doubled")
+  expect_equal(confint(fit), 2 * confint(plgp_fit(trial)))
+  expect_output(print(fit), "Average doubled effect on y")
+  expect_refusal(plgp_fit(trial, measure = "tripled"), "difference")
+})
