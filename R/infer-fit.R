@@ -113,7 +113,7 @@ new_fit <- function(sample, model, measure) {
       "arm_column"
     )],
     list(
-      version = getNamespaceVersion("plgpdesign")[[1]],
+      version = getNamespaceVersion(topenv())[[1]],
       model = model,
       measure = measure,
       y = y,

@@ -180,7 +180,9 @@ pick_runs <- function(design) {
 
 sound_log <- function(design) {
   log <- design$log
-  stopifnot(lengths(log) == length(log$event))
+  if (any(lengths(log) != length(log$event))) {
+    return(FALSE)
+  }
   assigned <- log$event %in% c("observe", "assign")
   learning <- log$event == "learn"
   all(

@@ -19,10 +19,22 @@ check_design <- function(design) {
   if (identical(format, 1L)) {
     design <- unless_damaged(upgrade_format_1(design), "layout")
   }
-  unless_damaged(stopifnot(sound_protocol(design)), "protocol")
-  unless_damaged(stopifnot(sound_units(design)), "units")
-  unless_damaged(stopifnot(sound_log(design)), "log")
+  # A trial's protocol comes back unchanged call after call, and checking it
+  # costs as much as recording an outcome.
+  if (!identical(design$protocol, last_sound$protocol)) {
+    check_part(sound_protocol(design$protocol), "protocol")
+    last_sound$protocol <- design$protocol
+  }
+  check_part(identical(design$format, design_format), "format")
+  check_part(sound_units(design), "units")
+  check_part(sound_log(design), "log")
   mend_rule(design)
+}
+
+last_sound <- list2env(list(protocol = new.env()))
+
+check_part <- function(sound, part) {
+  unless_damaged(if (!sound) stop("unsound"), part)
 }
 
 unless_damaged <- function(code, part) {
@@ -52,11 +64,9 @@ smallest_number <- 1e-250
 
 # These checks ask only for the fields that are used, so a later version may add
 # more.
-sound_protocol <- function(design) {
-  protocol <- design$protocol
+sound_protocol <- function(protocol) {
   n_arms <- length(protocol$arms)
   all(
-    identical(design$format, design_format),
     vapply(protocol[c("outcome", "id", "arm_column")], rlang::is_string, NA),
     rlang::is_bool(protocol$numbered),
     is_names(protocol$arms),
