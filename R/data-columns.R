@@ -2,49 +2,6 @@
 
 is_plain_vector <- function(x) is.atomic(x) && !is.null(x) && is.null(dim(x))
 
-is_text <- function(x) is.character(x) || is.factor(x)
-
-is_blank <- function(x) if (is_text(x)) is.na(clean_text(x)) else is.na(x)
-
-# Without padding, and with blanks missing. Bytes that are not valid text are
-# shown as such.
-clean_text <- function(x) {
-  x <- as.character(x)
-  values <- unique(x)
-  clean <- iconv(enc2utf8(values), "UTF-8", "UTF-8", sub = "byte")
-  # Accents and full-width letters have several encodings.
-  wide <- Encoding(clean) == "UTF-8"
-  if (any(wide)) {
-    clean[wide] <- utf8::utf8_normalize(clean[wide], map_compat = TRUE)
-  }
-  clean <- gsub("^[\\h\\v]+|[\\h\\v]+$", "", clean, perl = TRUE)
-  clean[!nzchar(clean)] <- NA
-  clean[match(x, values)]
-}
-
-get_column <- function(table, name, arg) {
-  at <- which(attr(table, "names") == name)
-  if (length(at) > 1) {
-    refuse(
-      "data",
-      "{.arg {arg}} has {length(at)} columns named {.field {name}}."
-    )
-  }
-  if (length(at) == 0) {
-    refuse(
-      "data",
-      "{.arg {arg}} has no column {.field {name}}.",
-      i = if (length(table) > 0) {
-        "Its columns begin {.field {first_few(names(table))}}."
-      },
-      i = if (length(table) == 1) "If it is from a file, check the separator."
-    )
-  }
-  column <- .subset2(table, at)
-  plain <- is.null(attributes(column)) && is.numeric(column)
-  if (plain) column else unwrap_column(column, name, arg)
-}
-
 # Removes what importers wrap around a column's values.
 unwrap_column <- function(x, name, arg) {
   if (inherits(x, "POSIXlt")) {
@@ -159,17 +116,21 @@ describe_kind <- function(x) {
   if (is.numeric(x)) "numbers" else paste(class(x)[1], "values")
 }
 
-# Outcomes as numbers; a logical is 0 or 1.
-clean_outcome <- function(x, name) {
-  if (is_text(x)) {
-    x <- parse_like(x, 0, name)
+# `new` has been cleaned like `old`, so its levels extend the old ones.
+bind_column <- function(old, new) {
+  if (all_missing(old)) {
+    return(new[c(rep(NA_integer_, length(old)), seq_along(new))])
   }
-  if (is.object(x)) {
-    refuse(
-      "data",
-      "The outcome {.field {name}} must be a number, not {.cls {class(x)[1]}}."
-    )
+  if (is.factor(new)) {
+    codes <- c(as.integer(old), as.integer(new))
+    return(structure(codes, levels = levels(new), class = "factor"))
   }
-  x <- check_finite(as.numeric(x), name)
-  replace(x, is.nan(x), NA)
+  c(old, if (all_missing(new)) old[rep(NA_integer_, length(new))] else new)
+}
+
+bind_tables <- function(old, new) {
+  if (is.null(old) || is.null(new)) {
+    return(old %||% new)
+  }
+  new_table(Map(bind_column, old, new[names(old)]), nrow(old) + nrow(new))
 }

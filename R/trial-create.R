@@ -122,22 +122,6 @@ new_design <- function(protocol, ids = logical(), units = NULL, log = NULL) {
   design
 }
 
-check_rows <- function(table, arg) {
-  if (nrow(table) == 0) refuse("data", "{.arg {arg}} has no rows.")
-}
-
-check_arms <- function(arms) {
-  labels <- if (is_plain_vector(arms)) clean_text(arms)
-  require_that(
-    is_names(labels) && length(labels) > 1,
-    arms,
-    "arms",
-    "two or more different names"
-  )
-  check_limit(length(labels), "arms")
-  labels
-}
-
 check_own_names <- function(outcome, id, arm_column, rule) {
   names <- c(id, outcome)
   clash <- names[names %in% c(trial_columns, arm_column) | duplicated(names)]
@@ -192,22 +176,4 @@ enter_observed <- function(design, data, env) {
   entered <- enter_units(design, data, "arrival", "data", env)
   design <- log_events(entered$design, "observe", entered$rows, arm = arm)
   log_events(design, "record", entered$rows[!is.na(y)], value = y[!is.na(y)])
-}
-
-# Arms by name, or by number from zero. A blank is NA.
-match_arms <- function(x, arms) {
-  text <- clean_text(x)
-  arm <- match(text, arms)
-  numbered <- !is_text(x) && !any(grepl("^[0-9]+$", arms))
-  if (numbered && all(is.na(arm))) {
-    arm <- match(x, seq_along(arms) - 1)
-  }
-  wrong <- is.na(arm) & !is.na(text)
-  if (any(wrong)) {
-    refuse(
-      "data",
-      "The trial's arms are {.val {arms}}, not {.val {first_few(text[wrong])}}."
-    )
-  }
-  arm
 }

@@ -23,60 +23,6 @@ take_rows <- function(table, rows) {
   )
 }
 
-# A data frame or matrix as a plain data frame, without its wholly empty rows.
-# The attribute `rows` has the numbers of the rest.
-as_table <- function(x, arg) {
-  require_that(
-    is.data.frame(x) || (is.matrix(x) && is.atomic(x)),
-    x,
-    arg,
-    "a data frame or a matrix"
-  )
-  n <- nrow(x)
-  check_limit(n, "units")
-  if (is.matrix(x)) {
-    labels <- colnames(x) %||% character(ncol(x))
-    unnamed <- is.na(labels) | !nzchar(labels)
-    labels[unnamed] <- paste0("x", which(unnamed))
-    x <- lapply(seq_len(ncol(x)), function(j) c(x[, j], use.names = FALSE))
-    names(x) <- labels
-  }
-  table <- new_table(unclass(x), n)
-  empty <- if (length(table) > 0) seq_len(n)
-  for (column in table) {
-    if (length(empty) == 0) {
-      break
-    }
-    empty <- if (is_plain_vector(column)) empty[is_blank(column[empty])]
-  }
-  rows <- seq_len(n)
-  if (length(empty) > 0) {
-    rows <- rows[-empty]
-    table <- take_rows(table, rows)
-  }
-  attr(table, "rows") <- rows
-  table
-}
-
-# `new` has been cleaned like `old`, so its levels extend the old ones.
-bind_column <- function(old, new) {
-  if (all_missing(old)) {
-    return(new[c(rep(NA_integer_, length(old)), seq_along(new))])
-  }
-  if (is.factor(new)) {
-    codes <- c(as.integer(old), as.integer(new))
-    return(structure(codes, levels = levels(new), class = "factor"))
-  }
-  c(old, if (all_missing(new)) old[rep(NA_integer_, length(new))] else new)
-}
-
-bind_tables <- function(old, new) {
-  if (is.null(old) || is.null(new)) {
-    return(old %||% new)
-  }
-  new_table(Map(bind_column, old, new[names(old)]), nrow(old) + nrow(new))
-}
-
 take_columns <- function(table, names) {
   new_table(.subset(table, names), nrow(table) %||% 0)
 }
