@@ -42,6 +42,7 @@ reference:
       - summary.plgp_simulation
       - scenarios
       - ihdp
-  - title: Limits, options and errors
+  - title: Data, limits, options and errors
     contents:
+      - plgp_data
       - plgp_limits

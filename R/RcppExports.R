@@ -45,6 +45,10 @@ cpp_moments <- function(x) {
     .Call(`_plgpdesign_cpp_moments`, x)
 }
 
+cpp_fences <- function(x, factor, share) {
+    .Call(`_plgpdesign_cpp_fences`, x, factor, share)
+}
+
 cpp_encode <- function(columns, plan, rows) {
     .Call(`_plgpdesign_cpp_encode`, columns, plan, rows)
 }

@@ -2,53 +2,61 @@
 
 is_plain_vector <- function(x) is.atomic(x) && !is.null(x) && is.null(dim(x))
 
-# Removes what importers wrap around a column's values.
-unwrap_column <- function(x, name, arg) {
-  if (inherits(x, "POSIXlt")) {
-    x <- as.POSIXct(x)
+# A fresh vector of the column's values, without what importers wrap around
+# them but for labels. It must be a copy: data.table changes vectors in place.
+# `prototype` is the column as it first came, with no rows.
+plain_values <- function(x, prototype = NULL) {
+  if (is.null(attributes(x)) && is.null(attributes(prototype))) {
+    return(rlang::duplicate(x))
   }
-  if (identical(dim(x)[-1], 1L)) {
-    x <- x[, 1]
+  if (is.factor(x)) {
+    return(factor(as.character(x), unique(levels(x)), ordered = is.ordered(x)))
   }
-  types <- c("logical", "integer", "double", "character")
-  if (!typeof(x) %in% types || !is.null(dim(x))) {
-    refuse(
-      "data",
-      "Column {.field {name}} of {.arg {arg}} must hold numbers, text, logicals
-       or dates, not {describe(x)}."
-    )
+  if (is_dated(x)) {
+    return(plain_dates(x))
   }
   if (inherits(x, "integer64")) {
-    return(as.character(x))
+    x <- as.numeric(integer64_text(x))
   }
   if (inherits(x, "difftime")) {
-    return(as.numeric(x, units = "days"))
+    units <- attr(prototype %||% x, "units") %||% "days"
+    x <- as.numeric(
+      .difftime(as.numeric(unclass(x)), attr(x, "units")),
+      units = units
+    )
   }
-  if (inherits(x, c("factor", "Date", "POSIXct"))) {
-    return(unname(x))
-  }
-  # Statistical packages mark codes for missing values in attributes.
-  missing <- is.na(x)
-  replace(as.vector(unclass(x)), missing, NA)
+  rlang::duplicate(bare_codes(x, prototype))
 }
 
-# `like` is the column as the trial already has it, if it does. `declared`
-# means that the user has said it is a category.
-clean_column <- function(x, name, like = NULL, declared = FALSE) {
+integer64_text <- function(x) {
+  rlang::check_installed("bit64", "to read 64-bit integers.")
+  loadNamespace("bit64")
+  as.character(x)
+}
+
+# `x` is from `plain_values()`, and `like` is the column as the trial already
+# has it, if it does. Otherwise the `reading` says what to make of it: a
+# "category", the type "as given", or the likeliest by a "guess".
+clean_column <- function(x, name, like = NULL, reading = "guess") {
   if (!all_missing(like)) {
     return(clean_like(x, name, like))
   }
+  if (is_fully_labelled(x) || (reading == "category" && !is.logical(x))) {
+    return(as_category(x, name))
+  }
   if (!is_text(x)) {
-    return(check_finite(x, name))
+    return(check_finite(without_labels(x, name), name))
   }
+  if (reading == "guess") guess_text(x, name) else as_category(x, name)
+}
+
+guess_text <- function(x, name) {
   category <- as_category(x, name)
-  if (!declared) {
-    if (is.character(x) && looks_dated(levels(category))) {
-      return(parse_like(x, .Date(0), name))
-    }
-    check_not_numbers(category, name, is.factor(x))
-    check_not_free_text(category, name, is.factor(x))
+  if (is.character(x) && looks_dated(levels(category))) {
+    return(parse_dates(x, name))
   }
+  check_not_numbers(category, name, is.factor(x))
+  check_not_free_text(category, name, is.factor(x))
   category
 }
 
@@ -57,16 +65,73 @@ clean_like <- function(x, name, like) {
     return(as_category(x, name, levels(like)))
   }
   if (is_text(x)) {
-    x <- parse_like(x, like, name)
+    x <- if (is_dated(like)) {
+      parse_dates(x, name, attr(like, "tzone")[1] %||% "UTC")
+    } else {
+      parse_numbers(x, name, is.logical(like))
+    }
   }
-  if (!all_missing(x) && !identical(oldClass(x), oldClass(like))) {
+  if (all_missing(x)) {
+    return(rep(NA, length(x)))
+  }
+  flags <- is.logical(x) || is.logical(like)
+  if (
+    is_dated(x) != is_dated(like) ||
+      (flags && !all(c(x, like) %in% c(0, 1, NA)))
+  ) {
     refuse(
       "data",
-      "Column {.field {name}} was {.cls {class(like)[1]}}, and is now
-       {.cls {class(x)[1]}}."
+      "Column {.field {name}} has held {describe_kind(like)}, and now holds
+       {describe_kind(x)}, such as {.val {first_few(x[!is.na(x)])}}."
     )
   }
-  check_finite(x, name)
+  check_finite(
+    if (is_dated(x)) dates_like(x, like) else without_labels(x, name),
+    name
+  )
+}
+
+# The earlier values of a column, read again in the light of new ones, `x`. A
+# reader guesses a type from the rows it sees, and a first row may mislead it.
+reread_column <- function(like, x, name) {
+  if (any(all_missing(like), all_missing(x), is_dated(like))) {
+    like
+  } else if (is.factor(like)) {
+    as_measurement(like, x)
+  } else if (is_text(x)) {
+    as_worded(like, clean_text(x), name)
+  } else {
+    like
+  }
+}
+
+# Logicals, or one whole number, as a category if the new `text` is words.
+as_worded <- function(like, text, name) {
+  words <- grepl("^[[:alpha:]]", text) &
+    !is_placeholder(text) &
+    is.na(as.logical(text))
+  if (!any(words)) {
+    return(like)
+  }
+  if (is.logical(like)) {
+    return(as_category(ifelse(like, "T", "F"), name))
+  }
+  seen <- unique(like[!is.na(like)])
+  if (length(seen) == 1 && seen %% 1 == 0) as_category(like, name) else like
+}
+
+# A category whose only value was a label's or a note's, as numbers if the new
+# values are.
+as_measurement <- function(like, x) {
+  if (nlevels(like) > 1 || !is.numeric(x) || is_fully_labelled(x)) {
+    return(like)
+  }
+  code <- labels_of(x)[levels(like)]
+  if (isTRUE(!is.na(code))) {
+    return(unname(code)[like])
+  }
+  note <- is_placeholder(levels(like)) || grepl("^[<>]", levels(like))
+  if (note) rep(NA_real_, length(like)) else like
 }
 
 all_missing <- function(x) length(x) == 0 || (is.na(x[1]) && all(is.na(x)))
@@ -85,39 +150,55 @@ check_finite <- function(x, name) {
   x
 }
 
-# Text for a column that holds numbers, logicals or dates.
-parse_like <- function(x, like, name) {
-  text <- clean_text(x)
-  value <- suppressWarnings(switch(
-    class(like)[1],
-    logical = as.logical(text),
-    # Any other order of day and month would be a guess.
-    Date = as.Date(
-      ifelse(grepl("^[0-9]{4}-[0-9-]+$", text), text, NA),
-      "%Y-%m-%d"
-    ),
-    POSIXct = rep(NA, length(text)),
-    as.numeric(text)
-  ))
-  wrong <- !is.na(text) & is.na(value)
+# Text for a column that holds numbers or, with `flags`, logicals.
+parse_numbers <- function(x, name, flags = FALSE) {
+  text <- clean_text(x, name)
+  value <- if (flags) {
+    as.logical(sub("^0$", "F", sub("^1$", "T", text)))
+  } else {
+    as_number(text)
+  }
+  wrong <- !is.na(text) & text != "NA" & is.na(value)
   if (any(wrong)) {
     refuse(
       "data",
-      "Column {.field {name}} must hold {describe_kind(like)}, not text such as
+      "Column {.field {name}} must hold {describe_kind(value)}, not text such as
        {.val {first_few(text[wrong])}}.",
-      i = "Write decimals with a point, dates as 2026-12-31, and what is missing
-       as `NA` or a blank."
+      i = number_advice(text[wrong])
     )
   }
   value
 }
 
+number_advice <- function(text) {
+  if (any(grepl("[0-9][,' ][0-9]", text))) {
+    "Write decimals with a point and no thousands mark; {.fn read.csv} has
+     {.arg dec}."
+  } else if (any(is_placeholder(text))) {
+    "Write what is missing as `NA` or a blank; {.fn read.csv} has
+     {.arg na.strings}."
+  } else if (any(grepl("[0-9]", text))) {
+    "Write each as a plain number, with no unit, power or other sign."
+  } else {
+    "Check that this is the right column."
+  }
+}
+
 describe_kind <- function(x) {
-  if (is.numeric(x)) "numbers" else paste(class(x)[1], "values")
+  if (is_dated(x)) {
+    "dates"
+  } else if (is.logical(x)) {
+    "logicals"
+  } else {
+    "numbers"
+  }
 }
 
 # `new` has been cleaned like `old`, so its levels extend the old ones.
 bind_column <- function(old, new) {
+  if (length(old) == 0) {
+    return(new)
+  }
   if (all_missing(old)) {
     return(new[c(rep(NA_integer_, length(old)), seq_along(new))])
   }
@@ -125,12 +206,10 @@ bind_column <- function(old, new) {
     codes <- c(as.integer(old), as.integer(new))
     return(structure(codes, levels = levels(new), class = "factor"))
   }
-  c(old, if (all_missing(new)) old[rep(NA_integer_, length(new))] else new)
-}
-
-bind_tables <- function(old, new) {
-  if (is.null(old) || is.null(new)) {
-    return(old %||% new)
+  both <- c(unclass(old), unclass(new))
+  if (inherits(old, "Date")) {
+    .Date(as.numeric(both))
+  } else {
+    with_attributes(both, old)
   }
-  new_table(Map(bind_column, old, new[names(old)]), nrow(old) + nrow(new))
 }

@@ -2,16 +2,40 @@
 
 # Each covariate's `centre` and `spread` over the reference units, its share
 # `missing`, and whether it takes enough values to be `curved`. A category's
-# centre is its levels' shares, the missing value's last.
-column_moments <- function(columns) lapply(columns, one_column_moments)
+# centre is its levels' shares, the missing value's last. A number beyond its
+# `fences` counts as missing, so that one slip does not set everyone's scale.
+column_moments <- function(columns, model) {
+  lapply(columns, one_column_moments, model)
+}
 
-one_column_moments <- function(x) {
+one_column_moments <- function(x, model) {
   if (!is.null(attr(x, "levels"))) {
     share <- c(tabulate(x, nlevels(x)), sum(is.na(x))) / max(length(x), 1)
     spread <- sqrt(sum(share * (1 - share)))
     return(list(centre = share, spread = spread, missing = 0, curved = FALSE))
   }
-  cpp_moments(as.numeric(x))
+  x <- as.numeric(x)
+  if (!model$standardise_covariates || is.infinite(model$wild$gap)) {
+    return(cpp_moments(x))
+  }
+  usual <- usual_range(x, model$wild$gap, model$wild$share)
+  fences <- c(usual$low, usual$high)
+  moments <- cpp_moments(if (usual$wild > 0) within_fences(x, fences) else x)
+  moments$fences <- fences
+  moments
+}
+
+# See `WildSearch` in the core.
+usual_range <- function(x, gap, share) cpp_fences(as.numeric(x), gap, share)
+
+within_fences <- function(x, fences) {
+  if (is.null(fences) || is.factor(x)) {
+    return(x)
+  }
+  x <- unclass(x)
+  inside <- min(x, Inf, na.rm = TRUE) >= fences[1] &&
+    max(x, -Inf, na.rm = TRUE) <= fences[2]
+  if (inside) x else replace(x, x < fences[1] | x > fences[2], NA)
 }
 
 # The matrix's columns, each a `covariate` and the `level` of it that it
@@ -79,7 +103,19 @@ column_scaling <- function(columns, layout, moments, raw) {
 # What `encode()` needs, and `features`, which describes its matrix: the `names`
 # of the plain columns, which come before the curves; the `covariates`; each
 # column's `covariate`; and the rows' typical `spread`.
-new_encoder <- function(columns, model, moments = column_moments(columns)) {
+new_encoder <- function(
+  columns,
+  model,
+  moments = column_moments(columns, model)
+) {
+  force(moments)
+  if (model$standardise_covariates) {
+    fenced <- unclass(columns)
+    for (i in seq_along(fenced)) {
+      fenced[[i]] <- within_fences(fenced[[i]], moments[[i]]$fences)
+    }
+    columns <- new_table(fenced, nrow(columns))
+  }
   raw <- !model$standardise_covariates
   layout <- column_layout(columns, raw)
   if (length(layout$level) == 0) {
@@ -114,6 +150,22 @@ encode <- function(encoder, rows) {
 # so that no covariate that varies in either is lost.
 analysis_encoder <- function(columns, model, unit, population) {
   rows <- c(unit, population)
-  moments <- lapply(columns, function(x) one_column_moments(x[rows]))
+  moments <- lapply(columns, function(x) analysis_moments(x[rows], model))
   new_encoder(columns, model, moments)
+}
+
+# A prediction far beyond the data is an extrapolation, not a slip. So a fence
+# stays only on a side that has wild values.
+analysis_moments <- function(x, model) {
+  moments <- one_column_moments(x, model)
+  fences <- moments$fences
+  if (!is.null(fences)) {
+    x <- unclass(x)
+    crossed <- c(
+      any(x < fences[1], na.rm = TRUE),
+      any(x > fences[2], na.rm = TRUE)
+    )
+    moments$fences <- if (any(crossed)) ifelse(crossed, fences, c(-Inf, Inf))
+  }
+  moments
 }

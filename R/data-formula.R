@@ -1,5 +1,5 @@
-# From a formula to its covariates. Only expressions are kept, never the
-# formula's environment, and every variable comes from the data.
+# From a formula to its covariates. Only expressions and the functions that they
+# call are kept, and every variable comes from the data.
 
 check_formula <- function(formula) {
   require_that(
@@ -11,7 +11,8 @@ check_formula <- function(formula) {
 }
 
 # Returns the covariates' `expressions`, named by label, and the `variables`
-# they read. `.` stands for the columns of `table`, less `excluded`, which
+# they read; which of those `.` `swept` in; and the `functions` that they call.
+# `.` stands for the columns of `table`, less `excluded`, which
 # may not be named either, and `skipped`, which may.
 read_formula <- function(formula, table, excluded, model, skipped = NULL) {
   right <- formula[-2]
@@ -24,6 +25,14 @@ read_formula <- function(formula, table, excluded, model, skipped = NULL) {
     )
   }
   others <- setdiff(names(table), c(excluded, skipped, "", NA))
+  if (dotted && length(others) == 0) {
+    refuse(
+      "data",
+      "The {.code .} in {.arg formula} stands for no column.",
+      i = if (length(table) > 0) "The data has only {.field {names(table)}}.",
+      i = "For no covariates, write {.code ~ 1}."
+    )
+  }
   check_limit(length(others) * dotted, "columns")
   named <- setdiff(all.vars(right), ".")
   expressions <- if (identical(right[[2]], quote(.))) {
@@ -31,17 +40,9 @@ read_formula <- function(formula, table, excluded, model, skipped = NULL) {
   } else {
     formula_expressions(right, others, named, table, model)
   }
-  names(expressions) <- vapply(
-    expressions,
-    function(expression) {
-      if (is.name(expression)) {
-        as.character(expression)
-      } else {
-        deparse1(expression)
-      }
-    },
-    ""
-  )
+  names(expressions) <- vapply(expressions, expression_label, "")
+  calls <- Filter(is.call, expressions)
+  check_no_clusters(calls)
   # `y ~ arm + age` is how other functions are told about the arm.
   expressions <- expressions[!names(expressions) %in% excluded["arm"]]
   variables <- setdiff(
@@ -55,10 +56,35 @@ read_formula <- function(formula, table, excluded, model, skipped = NULL) {
        the outcome, the id or the arm."
     )
   }
-  for (name in setdiff(variables, named)) {
+  swept <- setdiff(variables, named)
+  for (name in swept) {
     check_not_id(.subset2(table, name), name)
   }
-  list(expressions = expressions, variables = variables, unrepeatable = NULL)
+  list(
+    expressions = expressions,
+    variables = variables,
+    swept = swept,
+    functions = freeze_functions(calls, environment(formula) %||% globalenv())
+  )
+}
+
+expression_label <- function(expression) {
+  if (is.name(expression)) as.character(expression) else deparse1(expression)
+}
+
+# R would read the first as "1 or site", and the second as the site's number.
+check_no_clusters <- function(calls) {
+  for (label in names(calls)) {
+    if (rlang::is_call(calls[[label]], c("|", "||", "cluster", "frailty"))) {
+      refuse(
+        "argument",
+        "{.code {label}} in {.arg formula} asks for clustered units, which the
+         package does not model.",
+        i = "If arms were given to individuals, adjust for their group with
+         {.fn factor}. For a logical \"or\", wrap it in {.fn I}."
+      )
+    }
+  }
 }
 
 formula_expressions <- function(right, others, named, table, model) {
@@ -94,10 +120,14 @@ formula_expressions <- function(right, others, named, table, model) {
 
 # A numeric id swept in by `.` would be adjusted for in silence.
 check_not_id <- function(x, name) {
+  if (inherits(x, "integer64")) {
+    x <- plain_values(x)
+  }
   first <- if (is.numeric(x)) .subset(x, 1:20) else NA
   if (anyNA(first) || any(first != floor(first))) {
     return()
   }
+  x <- as.vector(unclass(x))
   x <- x[!is.na(x)]
   named_so <- grepl("^id|id$|num$|number$|[._]no$|^x$|^[.]{3}", tolower(name))
   if (!anyDuplicated(x) && (named_so || diff(range(x)) == length(x) - 1)) {

@@ -17,13 +17,26 @@ clean_ids <- function(x, arg) {
     arg,
     "ids: numbers or text"
   )
-  x <- if (is_text(x) || inherits(x, "integer64")) {
-    clean_text(x)
+  x <- if (inherits(x, "integer64")) {
+    integer64_text(x)
+  } else if (is_text(x)) {
+    clean_text(x, arg)
   } else {
-    as.vector(x)
+    as.vector(plain_values(x))
   }
   if (anyNA(x)) {
     refuse("id", "{.arg {arg}} has no id in row {which(is.na(x))[1]}.")
+  }
+  last <- x[length(x)]
+  if (
+    is.character(x) &&
+      isTRUE(grepl("^((grand )?total|sum|mean|average)s?:?$", tolower(last)))
+  ) {
+    refuse(
+      "id",
+      "The last row of {.arg {arg}}, {.val {last}}, is not a unit. Leave it
+       out."
+    )
   }
   if (is.double(x) && any(abs(x) >= 2^53)) {
     refuse(
@@ -51,7 +64,7 @@ find_ids <- function(ids, known) {
     ids <- as.character(ids)
   }
   if (is.numeric(ids) == is.numeric(known)) {
-    return(match(ids, known))
+    return(match(ids, known, incomparables = NA))
   }
   if (is.numeric(ids)) {
     found <- match(id_text(ids), known)
@@ -62,7 +75,7 @@ find_ids <- function(ids, known) {
   # R itself names a vector "1e+05", which is exact below 15 digits.
   exact <- ids == id_text(number) |
     (ids == as.character(number) & abs(number) < 1e15)
-  match(replace(number, !exact %in% TRUE, NA), known)
+  match(replace(number, !exact %in% TRUE, NA), known, incomparables = NA)
 }
 
 match_ids <- function(ids, known, arg) {
@@ -70,15 +83,104 @@ match_ids <- function(ids, known, arg) {
   rows <- find_ids(ids, known)
   unknown <- first_few(ids[is.na(rows)])
   if (length(unknown) > 0) {
+    known <- known[!is.na(known)]
+    near <- first_few(known[id_key(known) %in% id_key(unknown)])
     refuse(
       "id",
       "{.arg {arg}} has {cli::qty(unknown)}{?an id/ids} that the trial does not
        know: {.val {unknown}}.",
-      i = if (length(known) > 0) "Its ids look like {.val {first_few(known)}}."
+      i = if (length(near) > 0) {
+        "It has {.val {near}}. To keep ids as typed, read them as text:
+         {.fn read.csv} has {.arg colClasses}."
+      } else if (length(known) > 0) {
+        "Its ids look like {.val {first_few(known)}}."
+      }
     )
   }
   rows
 }
 
-# The same in every locale.
-id_order <- function(ids) order(ids, method = "radix")
+# One text id makes them all text.
+bind_ids <- function(known, ids) {
+  if (is.character(known) == is.character(ids)) {
+    c(known, ids)
+  } else {
+    c(id_text(known), id_text(ids))
+  }
+}
+
+# Equal for ids that differ only in zeros, type or case.
+id_key <- function(ids) {
+  text <- id_text(ids)
+  number <- as_number(text)
+  short <- which(abs(number) < 1e15)
+  text[short] <- id_text(number[short])
+  text <- utf8::utf8_normalize(text, map_case = TRUE, map_compat = TRUE)
+  gsub("(?<![0-9.])0+(?=[0-9])", "", text, perl = TRUE)
+}
+
+# A file or a typist may have respelt a known id, which must not become a second
+# person.
+check_really_new <- function(ids, known, arg) {
+  if (!is.character(ids) && !is.character(known)) {
+    return()
+  }
+  everyone <- c(id_text(known[!is.na(known)]), id_text(ids))
+  key <- id_key(everyone)
+  twin <- which(duplicated(key) & seq_along(key) > length(key) - length(ids))[1]
+  if (!is.na(twin)) {
+    refuse(
+      "id",
+      "Id {.val {everyone[twin]}} in {.arg {arg}} differs from
+       {.val {everyone[match(key[twin], key)]}} only in zeros, type or case.",
+      i = "If it is the same unit, write its id the same way; {.fn read.csv} has
+       {.arg colClasses} to keep zeros. A new unit needs a clearly new id."
+    )
+  }
+}
+
+# What exports call the column that tells people apart.
+person_id_pattern <- paste0(
+  "^(id|pid|pidnum|ptid|u?subjid|subject|patient|participant|",
+  "(record|subj|subject|pat|patient|participant|person)",
+  "[._ ]?(id|no|num|number))$"
+)
+
+# A long export has a row for each visit, and would count a person many times.
+check_one_row_each <- function(table, arg) {
+  names <- grep(
+    person_id_pattern,
+    names(table),
+    ignore.case = TRUE,
+    perl = TRUE,
+    value = TRUE,
+    useBytes = TRUE
+  )
+  if (length(names) == 0) {
+    return()
+  }
+  columns <- Filter(is_plain_vector, .subset(table, names))
+  repeated <- lapply(columns, function(x) {
+    x <- if (is_text(x)) clean_text(x) else as.vector(plain_values(x))
+    x[duplicated(x, incomparables = NA)]
+  })
+  # One such column may be unique only within a site.
+  if (length(repeated) > 0 && all(lengths(repeated) > 0)) {
+    refuse(
+      "id",
+      "{.arg {arg}} has several rows for one unit: {.field {names(repeated)[1]}}
+       repeats {.val {first_few(repeated[[1]])}}.",
+      i = "Keep one row for each unit, such as the visit that is analysed. If
+       the rows are different units, leave that column out."
+    )
+  }
+}
+
+# The same in every locale. `by_number` sorts text ids that are numbers as it
+# would the numbers, so that their type changes no pick.
+id_order <- function(ids, by_number) {
+  if (by_number && is.character(ids)) {
+    return(order(as_number(ids), ids, method = "radix"))
+  }
+  order(ids, method = "radix")
+}

@@ -1,7 +1,8 @@
 # Users' tables, and finding a column in one.
 
 # A data frame or matrix as a plain data frame, without its wholly empty rows.
-# The attribute `rows` has the numbers of the rest.
+# The attribute `rows` has the numbers of the rest, and `origin` their row
+# names.
 as_table <- function(x, arg) {
   require_that(
     is.data.frame(x) || (is.matrix(x) && is.atomic(x)),
@@ -11,6 +12,7 @@ as_table <- function(x, arg) {
   )
   n <- nrow(x)
   check_limit(n, "units")
+  origin <- if (is.matrix(x)) rownames(x) else attr(x, "row.names")
   if (is.matrix(x)) {
     labels <- colnames(x) %||% character(ncol(x))
     unnamed <- is.na(labels) | !nzchar(labels)
@@ -24,23 +26,48 @@ as_table <- function(x, arg) {
     if (length(empty) == 0) {
       break
     }
-    empty <- if (is_plain_vector(column)) empty[is_blank(column[empty])]
+    empty <- if (is_plain_vector(column)) {
+      empty[is_blank(slice_column(column, empty))]
+    }
   }
   rows <- seq_len(n)
   if (length(empty) > 0) {
     rows <- rows[-empty]
-    table <- take_rows(table, rows)
+    table <- slice_table(table, rows)
   }
   attr(table, "rows") <- rows
+  attr(table, "origin") <- if (length(empty) > 0) origin[rows] else origin
   table
 }
 
-is_blank <- function(x) if (is_text(x)) is.na(clean_text(x)) else is.na(x)
+# Rows of a user's table.
+slice_table <- function(table, rows) {
+  new_table(lapply(table, slice_column, rows), length(rows))
+}
+
+# `[` would drop labels and the like from a column whose package is not loaded.
+slice_column <- function(x, rows) {
+  if (is_plain_vector(x)) {
+    return(with_attributes(.subset(x, rows), x))
+  }
+  if (is.null(dim(x))) x[rows] else x[rows, , drop = FALSE]
+}
+
+with_attributes <- function(values, like) {
+  kept <- attributes(like)
+  attributes(values) <- kept[!names(kept) %in% c("names", "tsp")]
+  values
+}
+
+is_blank <- function(x) {
+  if (is_text(x)) is.na(clean_text(x)) else is.na(x)
+}
 
 check_rows <- function(table, arg) {
   if (nrow(table) == 0) refuse("data", "{.arg {arg}} has no rows.")
 }
 
+# The column as the user has it.
 get_column <- function(table, name, arg) {
   at <- which(attr(table, "names") == name)
   if (length(at) > 1) {
@@ -50,16 +77,55 @@ get_column <- function(table, name, arg) {
     )
   }
   if (length(at) == 0) {
+    refuse_missing_column(table, name, arg)
+  }
+  as_column(.subset2(table, at), name, arg)
+}
+
+as_column <- function(x, name, arg) {
+  if (is.null(attributes(x)) && is.numeric(x)) {
+    return(x)
+  }
+  if (inherits(x, "POSIXlt")) {
+    x <- as.POSIXct(x)
+  }
+  if (identical(dim(x)[-1], 1L)) {
+    x <- x[, 1]
+  }
+  types <- c("logical", "integer", "double", "character")
+  if (!typeof(x) %in% types || !is.null(dim(x))) {
     refuse(
       "data",
-      "{.arg {arg}} has no column {.field {name}}.",
-      i = if (length(table) > 0) {
-        "Its columns begin {.field {first_few(names(table))}}."
-      },
-      i = if (length(table) == 1) "If it is from a file, check the separator."
+      "Column {.field {name}} of {.arg {arg}} must hold numbers, text, logicals
+       or dates, not {describe(x)}."
     )
   }
-  column <- .subset2(table, at)
-  plain <- is.null(attributes(column)) && is.numeric(column)
-  if (plain) column else unwrap_column(column, name, arg)
+  x
+}
+
+refuse_missing_column <- function(table, name, arg) {
+  columns <- clean_text(names(table))
+  letters_of <- function(x) gsub("[^[:alnum:]]", "", tolower(clean_text(x)))
+  # A byte-order mark leaves its trace on the first name.
+  bare <- letters_of(sub("^(X.U.FEFF.|\u00ef[.]{2}|X[.]+)", "", columns))
+  distance <- c(utils::adist(letters_of(name), bare))
+  header <- min(
+    Inf,
+    unlist(lapply(Filter(is_text, table), function(x) {
+      attr(table, "rows")[which(clean_text(x[1:10]) == name)]
+    }))
+  )
+  refuse(
+    "data",
+    "{.arg {arg}} has no column {.field {name}}.",
+    i = if (is.finite(header)) {
+      "That name is in row {header}, so the file may have a title above its
+       header. {.fn read.csv} has {.arg skip}."
+    } else if (any(distance <= nchar(name) %/% 4, na.rm = TRUE)) {
+      "Did you mean {.field {columns[which.min(distance)]}}?"
+    } else if (length(table) > 0) {
+      "Its columns begin {.field {first_few(columns)}}."
+    },
+    i = if (length(table) == 1) "If it is from a file, check the separator."
+  )
 }

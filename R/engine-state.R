@@ -47,7 +47,7 @@ trial_state <- function(design, history = trial_at(design)) {
     protocol,
     design$ids,
     design$units,
-    ranked[id_order(design$ids[ranked])],
+    ranked[id_order(design$ids[ranked], protocol$ids_by_number)],
     # A trial that began with no population has none to aim at, as it grows
     # with each arrival.
     if (!is.null(protocol$moments)) population_rows(design, history),
@@ -67,7 +67,7 @@ state_encoder <- function(protocol, state, rows) {
     new_encoder(
       state$covariates,
       protocol$model,
-      column_moments(take_rows(state$covariates, rows))
+      column_moments(take_rows(state$covariates, rows), protocol$model)
     )
 }
 

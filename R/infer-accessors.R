@@ -19,7 +19,9 @@
 #' @param object A [plgp_fit()].
 #' @param parm A vector of the effects' names or numbers; all, if left out.
 #' @param level A number between 0 and 1: the intervals' level.
-#' @param ... Not used.
+#' @param complete A flag, for other packages' sake. No effect is ever aliased,
+#'   so it changes nothing.
+#' @param ... Not used; any is an error.
 #' @return `summary()` gives a list with the `estimand` in words, data frames of
 #'   the `effects` and `hyperparameters`, and the `verdict`. Variances are in
 #'   the outcome's units, squared.
@@ -49,11 +51,17 @@ summary.plgp_fit <- function(object, level = 0.95, ...) {
 
 #' @rdname summary.plgp_fit
 #' @export
-coef.plgp_fit <- function(object, ...) object$estimate
+coef.plgp_fit <- function(object, complete = TRUE, ...) {
+  check_no_dots(...)
+  rlang::duplicate(object$estimate)
+}
 
 #' @rdname summary.plgp_fit
 #' @export
-vcov.plgp_fit <- function(object, ...) object$vcov
+vcov.plgp_fit <- function(object, complete = TRUE, ...) {
+  check_no_dots(...)
+  rlang::duplicate(object$vcov)
+}
 
 #' @rdname summary.plgp_fit
 #' @export
@@ -81,11 +89,15 @@ confint.plgp_fit <- function(object, parm, level = 0.95, ...) {
 
 #' @rdname summary.plgp_fit
 #' @export
-nobs.plgp_fit <- function(object, ...) length(object$y)
+nobs.plgp_fit <- function(object, ...) {
+  check_no_dots(...)
+  length(object$y)
+}
 
 #' @rdname summary.plgp_fit
 #' @export
 logLik.plgp_fit <- function(object, ...) {
+  check_no_dots(...)
   structure(
     object$log_marginal,
     df = count_learned(object),
@@ -104,7 +116,7 @@ effect_table <- function(fit, level = 0.95, weights = NULL) {
   estimate <- as.vector(weights %*% fit$estimate)
   std_error <- sqrt(as.vector(rowSums((weights %*% fit$vcov) * weights)))
   half <- half_width(std_error, fit$df, level)
-  new_table(list(
+  user_table(list(
     term = rownames(weights),
     estimate = estimate,
     std.error = std_error,
@@ -118,8 +130,7 @@ estimand <- function(fit) {
   if (fit$model$effect == "varying") {
     return(paste("Average", effect, "over", fit$population))
   }
-  substr(effect, 1, 1) <- toupper(substr(effect, 1, 1))
-  paste0(effect, ", taken to be the same for every unit")
+  paste0(capitalise(effect), ", taken to be the same for every unit")
 }
 
 fit_basis <- function(fit) {

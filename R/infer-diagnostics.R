@@ -20,6 +20,9 @@ fit_concerns <- function(fit) {
   n <- length(fit$y)
   score <- abs(loo_scores(fit))
   worst <- which.max(score)
+  wild <- wild_rows(fit$y, "outcome")
+  noun <- if (names(fit$ids) == ".row") "row" else "unit"
+  describe_rows <- row_describer(noun, fit$ids[[1]])
   missed <- round(n * (1 - loo_coverage(fit)))
   c(
     if (!fit$search$converged) "The hyperparameters did not converge.",
@@ -29,11 +32,18 @@ fit_concerns <- function(fit) {
     if (n >= 20 && mean(score^2, na.rm = TRUE) < 0.3) {
       "The leave-one-out intervals are too wide: the noise is overstated."
     },
-    if (length(worst) > 0 && 2 * n * stats::pnorm(-score[worst]) < 0.001) {
+    if (length(wild) > 1) {
+      paste0(
+        "The outcomes of ",
+        describe_rows(wild),
+        " are far from the others."
+      )
+    } else if (
+      length(worst) > 0 && 2 * n * stats::pnorm(-score[worst]) < 0.001
+    ) {
       sprintf(
-        "The outcome of %s %s is %.1f SDs from its prediction.",
-        if (names(fit$ids) == ".row") "row" else "unit",
-        id_text(fit$ids[[1]][worst]),
+        "The outcome of %s is %.1f SDs from its prediction.",
+        describe_rows(worst),
         score[worst]
       )
     }

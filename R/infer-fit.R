@@ -14,13 +14,15 @@
 #' @param data A data frame or matrix. A row with a missing outcome counts only
 #'   in the population.
 #' @param arm_column A string naming the arm's column.
-#' @param control The control arm's value. `NULL` is 0, `FALSE` or a factor's
-#'   first level; for text it must be given.
+#' @param control The control arm's value or label. `NULL` is 0, `FALSE` or a
+#'   factor's first level; for text it must be given.
 #' @param model A [plgp_model()]. For a design, its own by default.
 #' @param population A data frame of the units whose average effect is wanted.
 #'   `NULL` is the rows of `data`.
 #' @param measure A string naming the measure of effect: `"difference"`, which
 #'   `NULL` also gives.
+#' @param event For an outcome with two values, the one that counts as the
+#'   event. `NULL` is a design's own, or else 1, `TRUE` or Yes.
 #' @return A `plgp_fit`, which records the package `version` that made it. See
 #'   [its methods][summary.plgp_fit],
 #'   [predict.plgp_fit()], [plot.plgp_fit()], [tidy.plgp_fit()],
@@ -39,18 +41,32 @@ plgp_fit <- function(
   control = NULL,
   model = plgp_model(),
   population = NULL,
-  measure = NULL
+  measure = NULL,
+  event = NULL
 ) {
   require_that(!missing(formula), NULL, "formula", "a design or a formula")
   check_class(model, "plgp_model")
   measure <- new_measure(measure)
+  event <- check_event(event)
   if (!inherits(formula, "plgp_design")) {
     check_formula(formula)
     require_that(!missing(data), NULL, "data", "a data frame")
-    sample <- data_sample(formula, data, arm_column, control, model, population)
+    sample <- data_sample(
+      formula,
+      data,
+      arm_column,
+      control,
+      model,
+      population,
+      event
+    )
+    screen_sample(sample, sample$covariates$swept)
     return(new_fit(sample, settle_model(model), measure))
   }
-  given <- setdiff(names(match.call())[-1], c("formula", "model", "measure"))
+  given <- setdiff(
+    names(match.call())[-1],
+    c("formula", "model", "measure", "event")
+  )
   if (length(given) > 0) {
     refuse(
       "argument",
@@ -62,11 +78,10 @@ plgp_fit <- function(
   if (!missing(model)) {
     design$protocol$analysis <- model
   }
-  fit_design(design, measure)
-}
-
-fit_design <- function(design, measure = new_measure()) {
-  new_fit(design_sample(design), analysis_model(design$protocol), measure)
+  sample <- design_sample(design, event %||% design$protocol$event)
+  # A trial's formula cannot be changed, so nothing in it is refused.
+  screen_sample(sample, NULL)
+  new_fit(sample, analysis_model(design$protocol), measure)
 }
 
 effect_names <- function(arms) paste(arms[-1], "-", arms[1])

@@ -43,25 +43,30 @@ predict.plgp_fit <- function(
        intervals."
     )
   }
-  new <- object$columns
-  rows <- seq_len(nrow(new))
-  arm <- object$arm
-  if (!is.null(newdata)) {
-    newdata <- as_table(newdata, "newdata")
-    rows <- attr(newdata, "rows")
-    new <- read_covariates(
+  n <- length(object$y)
+  if (is.null(newdata)) {
+    rows <- seq_len(n)
+    read <- list(columns = take_rows(object$columns, c(rows, rows)))
+    arm <- object$arm
+  } else {
+    read <- add_rows(
       object$covariates,
+      object$columns[fit_columns(object)],
       newdata,
-      "newdata",
-      like = object$columns
-    )$columns
-    arm <- rep(NA, nrow(new))
-    if (type == "outcome" && object$arm_column %in% names(newdata)) {
-      arm <- get_column(newdata, object$arm_column, "newdata")
-      arm <- match_arms(arm, object$arms)
+      "newdata"
+    )
+    rows <- attr(read$table, "rows")
+    arm <- rep(NA, length(rows))
+    name <- object$arm_column
+    if (type == "outcome" && name %in% names(read$table)) {
+      arm <- match_arms(
+        get_column(read$table, name, "newdata"),
+        object$arms,
+        name
+      )
     }
   }
-  moments <- predict_moments(object, new)
+  moments <- predict_moments(object, read$columns, read$reread)
   if (type == "effect") {
     variance <- moments$variance +
       moments$variance[, 1] -
@@ -105,26 +110,33 @@ prediction_table <- function(rows, label, mean, variance, df, level) {
   ))
 }
 
-# Unit by arm, in the outcome's units.
-predict_moments <- function(fit, new) {
+fit_columns <- function(fit) {
+  unique(c(fit$covariates$variables, fit$covariates$labels))
+}
+
+# Unit by arm, in the outcome's units, for the rows of `columns` after the
+# fitted ones. `reread` names the columns whose type the new rows changed.
+predict_moments <- function(fit, columns, reread = NULL) {
   n <- length(fit$y)
-  check_memory(20 * nrow(new) * length(fit$arms))
-  labels <- fit$covariates$labels
-  columns <- bind_tables(fit$columns[labels], new[labels])
+  count <- nrow(columns) - n
+  check_memory(20 * count * length(fit$arms))
+  columns <- take_columns(columns, fit$covariates$labels)
+  moments <- fit$moments
+  for (name in intersect(reread, names(columns))) {
+    moments[[name]] <- analysis_moments(columns[[name]][seq_len(n)], fit$model)
+  }
   # New levels and gaps add columns, which leave the fitted units as they were.
-  encoder <- new_encoder(columns, fit$model, fit$moments)
+  encoder <- new_encoder(columns, fit$model, moments)
   gp <- new_gp(fit$model, encoder$features, fit$gp$values)
   scale <- fit$scaling$scale
   y <- (fit$y - fit$scaling$centre) / scale
-  rows <- n + seq_len(nrow(new))
+  rows <- n + seq_len(count)
   result <- unit_posterior(gp, encoder, seq_len(n), fit$arm, y, rows)
   # A prior on the effects moves the arms apart about their common mean.
   shift <- c(0, fit$shift)
   shift <- shift - sum(shift[fit$arm]) / max(n, 1)
   list(
-    mean = result$mean *
-      scale +
-      rep(fit$scaling$centre + shift, each = nrow(new)),
+    mean = result$mean * scale + rep(fit$scaling$centre + shift, each = count),
     variance = result$variance * scale^2,
     control_covariance = result$control_covariance * scale^2,
     noise = gp$values$noise * scale^2

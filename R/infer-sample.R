@@ -20,7 +20,7 @@ new_sample <- function(
   mget(names(formals()))
 }
 
-design_sample <- function(design) {
+design_sample <- function(design, event = design$protocol$event) {
   protocol <- design$protocol
   history <- trial_at(design)
   population <- population_rows(design, history)
@@ -34,6 +34,12 @@ design_sample <- function(design) {
     "assigned or added"
   }
   known <- !is.na(history$y)
+  outcome <- code_event(
+    history$y[known],
+    design$outcome_levels,
+    event,
+    protocol$outcome
+  )
   new_sample(
     arms = protocol$arms,
     covariates = protocol$covariates,
@@ -41,26 +47,31 @@ design_sample <- function(design) {
     unit = history$unit[known],
     ids = stats::setNames(list(design$ids[history$unit[known]]), protocol$id),
     arm = history$arm[known],
-    y = history$y[known],
+    y = outcome$y,
     missing = sum(!known),
     population = population %||% without(history$unit, history$ineligible),
     whom = whom,
-    outcome = protocol$outcome,
+    outcome = outcome$name,
     arm_column = "arm"
   )
 }
 
-data_sample <- function(formula, data, arm_column, control, model, population) {
+data_sample <- function(
+  formula,
+  data,
+  arm_column,
+  control,
+  model,
+  population,
+  event
+) {
   check_string(arm_column)
   data <- as_table(data, "data")
   check_rows(data, "data")
+  check_one_row_each(data, "data")
   env <- environment(formula) %||% globalenv()
-  outcome <- if (is.name(formula[[2]])) {
-    as.character(formula[[2]])
-  } else {
-    deparse1(formula[[2]])
-  }
-  y <- read_outcome(formula[[2]], outcome, data, env)
+  outcome <- read_outcome(formula[[2]], data, env, event)
+  y <- outcome$y
   known <- which(!is.na(y))
   check_limit(length(known), "enrolled")
   arm <- read_arms(get_column(data, arm_column, "data"), arm_column, control)
@@ -75,32 +86,25 @@ data_sample <- function(formula, data, arm_column, control, model, population) {
   covariates <- read_formula(
     formula,
     data,
-    c(outcome, arm = arm_column),
+    c(expression_label(formula[[2]]), arm = arm_column),
     model,
     skipped = c("id", all.vars(formula[[2]]))
   )
-  read <- read_covariates(covariates, data, "data", env = env)
-  columns <- read$columns
+  read <- extend_columns(covariates, NULL, data, "data")
+  describe_rows <- row_describer("row", attr(data, "rows"))
+  flag_wild_covariates(read$covariates, read$columns, 0, describe_rows)
+  advice <- "Check for slips, and set missing-value codes to `NA`."
+  flag_wild(y, NULL, outcome$name, "outcome", describe_rows, advice)
   rows <- seq_len(nrow(data))
   if (!is.null(population)) {
-    population <- as_table(population, "population")
-    check_rows(population, "population")
-    columns <- bind_tables(
-      columns,
-      read_covariates(
-        read$covariates,
-        population,
-        "population",
-        like = columns,
-        env = env
-      )$columns
-    )
-    rows <- nrow(data) + seq_len(nrow(population))
+    read <- add_rows(read$covariates, read$columns, population, "population")
+    rows <- read$rows
+    check_rows(read$table, "population")
   }
   new_sample(
     arms = levels(arm),
     covariates = read$covariates,
-    columns = columns,
+    columns = read$columns,
     unit = known,
     ids = list(.row = attr(data, "rows")[known]),
     arm = as.integer(arm)[known],
@@ -112,7 +116,16 @@ data_sample <- function(formula, data, arm_column, control, model, population) {
     } else {
       "of the given population"
     },
-    outcome = outcome,
+    outcome = outcome$name,
     arm_column = arm_column
   )
+}
+
+# Names what in a sample is likely a mistake. A covariate in `refusable` is
+# refused if it gives the outcome or the arm away.
+screen_sample <- function(sample, refusable) {
+  columns <- take_columns(sample$columns, sample$covariates$labels)
+  flag_constant(sample$covariates, columns)
+  analysed <- take_rows(columns, sample$unit)
+  flag_giveaways(analysed, sample$y, sample$arm, sample$outcome, refusable)
 }

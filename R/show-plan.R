@@ -6,7 +6,8 @@ as.data.frame.plgp_plan <- function(
   optional = FALSE,
   ...
 ) {
-  x$table
+  check_frame_arguments(row.names, ...)
+  user_table(x$table)
 }
 # nolint end
 

@@ -26,6 +26,7 @@ plot.plgp_design <- function(
   design <- check_design(x)
   check_no_dots(...)
   type <- check_choice(type, c("precision", "balance", "picks"))
+  check_unused(type != "picks" && !is.null(covariates), "covariates", type)
   history <- trial_at(design)
   if (length(history$unit) == 0) {
     refuse("state", "No unit has an arm yet, so there is nothing to plot.")

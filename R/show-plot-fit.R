@@ -32,8 +32,15 @@ plot.plgp_fit <- function(
   if (missing(type) && !is.null(covariate)) {
     type <- "variation"
   }
+  type <- check_choice(type, c("effect", "variation", "relevance", "residuals"))
+  check_unused(type != "variation" && !is.null(covariate), "covariate", type)
+  check_unused(
+    type %in% c("relevance", "residuals") && !missing(level),
+    "level",
+    type
+  )
   switch(
-    check_choice(type, c("effect", "variation", "relevance", "residuals")),
+    type,
     effect = plot_effect(x, level),
     variation = plot_variation(x, covariate, level),
     relevance = plot_relevance(x),

@@ -36,6 +36,7 @@ document_audit <- function(x) {
 
 #' @export
 print.plgp_object <- function(x, digits = 3, ...) {
+  check_no_dots(...)
   lines <- lapply(document(x), function(part) {
     if (is.data.frame(part)) {
       table <- format_table(part, digits)
@@ -107,9 +108,14 @@ new_text <- function(x) {
   structure(x, class = c("plgp_text", "plgp_object", "character"))
 }
 
-print_text <- function(prefix, x) {
+print_text <- function(prefix, x, ...) {
+  check_no_dots(...)
   writeLines(strwrap(paste0(prefix, format(x)), exdent = 2))
   invisible(x)
+}
+
+capitalise <- function(text) {
+  paste0(toupper(substr(text, 1, 1)), substring(text, 2))
 }
 
 count_of <- function(n, noun) {

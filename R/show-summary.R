@@ -9,7 +9,8 @@
 #'   * `flow`: units at each stage, by arm.
 #'   * `balance`: each covariate's mean (or each level's share) by arm and in
 #'     the population, and `std.diff`, the widest gap between two arms in
-#'     standard deviations.
+#'     standard deviations. A date's mean is in days since 1970, and prints as
+#'     a date.
 #'   * `missing`: covariates with missing values among the assigned units.
 #'   * `pending`: the units awaiting an outcome.
 #'   * `precision`: the standard error and 95% interval width so far, without
@@ -93,7 +94,8 @@ numeric_covariates <- function(columns) {
     unname(Map(
       function(x, label) {
         if (!is.factor(x)) {
-          return(stats::setNames(list(as.numeric(x)), label))
+          number <- as.numeric(if (inherits(x, "POSIXct")) as_days(x) else x)
+          return(stats::setNames(list(number), label))
         }
         shown <- if (nlevels(x) == 2) 2 else seq_len(nlevels(x))
         code <- as.integer(x)
@@ -140,12 +142,43 @@ balance_table <- function(design, history, blind) {
   if (!blind) {
     table$std.diff <- gap / pmax(over(history$unit, stats::sd), 1e-300)
   }
-  new_table(table)
+  dated <- names(Filter(is_dated, covariate_columns(design)))
+  if (length(dated) == 0) {
+    return(user_table(table))
+  }
+  structure(
+    user_table(table),
+    dated = dated,
+    class = c("plgp_balance", "data.frame")
+  )
+}
+
+#' @export
+format.plgp_balance <- function(x, digits = 3, ...) {
+  dated <- x$covariate %in% attr(x, "dated")
+  text <- format_table(x, digits %||% 3)
+  for (name in setdiff(names(x), c("covariate", "std.diff"))) {
+    text[[name]][dated] <- format(.Date(round(x[[name]][dated])))
+  }
+  text
+}
+
+#' @export
+print.plgp_balance <- function(x, ...) {
+  print(format(x, ...), row.names = FALSE)
+  invisible(x)
 }
 
 # NULL while the outcomes cannot support a fit.
 fit_if_possible <- function(design) {
-  tryCatch(fit_design(design), plgp_error_fit = function(error) NULL)
+  tryCatch(
+    new_fit(
+      design_sample(design),
+      analysis_model(design$protocol),
+      new_measure()
+    ),
+    plgp_error_fit = function(error) NULL
+  )
 }
 
 precision_table <- function(design) {
@@ -194,7 +227,16 @@ document_design_summary <- function(x) {
   c(
     list(x$header, "Flow of units:", x$flow),
     if (length(ids) > 0) paste0("Awaiting an outcome: ", name_list(ids), "."),
-    if (nrow(x$balance) > 0) list("Covariate means:", x$balance),
+    if (nrow(x$balance) > 0) {
+      list(
+        "Covariate means:",
+        if (inherits(x$balance, "plgp_balance")) {
+          format(x$balance)
+        } else {
+          x$balance
+        }
+      )
+    },
     if (nrow(x$missing) > 0) {
       list(
         "Missing covariates (these units stay in, with an indicator):",

@@ -34,6 +34,7 @@ generics::augment
 # nolint start: object_name_linter.
 tidy.plgp_fit <- function(x, conf.int = TRUE, conf.level = 0.95, ...) {
   # nolint end
+  check_no_dots(...)
   table <- effect_table(x, check_level(conf.level))
   table$statistic <- table$estimate / table$std.error
   table$p.value <- 2 * stats::pt(-abs(table$statistic), x$df)
@@ -44,8 +45,9 @@ tidy.plgp_fit <- function(x, conf.int = TRUE, conf.level = 0.95, ...) {
 #' @rdname tidy.plgp_fit
 #' @export
 glance.plgp_fit <- function(x, ...) {
+  check_no_dots(...)
   noise <- x$gp$values$noise
-  new_table(list(
+  user_table(list(
     nobs = length(x$y),
     logLik = x$log_marginal,
     sigma = sqrt(mean(noise)) * x$scaling$scale,
@@ -58,6 +60,7 @@ glance.plgp_fit <- function(x, ...) {
 #' @rdname tidy.plgp_fit
 #' @export
 augment.plgp_fit <- function(x, newdata = NULL, ...) {
+  check_no_dots(...)
   effects <- stats::predict(x, newdata)
   rows <- unique(effects$row)
   arms <- x$arms
@@ -67,14 +70,14 @@ augment.plgp_fit <- function(x, newdata = NULL, ...) {
     if (length(arms) > 2) paste0(".", arms[-1])
   )
   if (!is.null(newdata)) {
-    return(new_table(c(as_table(newdata, "newdata"), effects), length(rows)))
+    return(user_table(c(as_table(newdata, "newdata"), effects), length(rows)))
   }
   own <- c(x$ids, list(arm_factor(x$arm, arms), x$y))
   names(own)[2:3] <- c(x$arm_column, x$outcome)
   covariates <- x$columns[x$covariates$variables]
   names(covariates) <- avoid_names(names(covariates), names(own))
   fitted <- stats::predict(x, type = "outcome")$estimate
-  new_table(c(
+  user_table(c(
     own,
     covariates,
     list(

@@ -20,6 +20,9 @@ defaults <- list(
   ),
   # See `write_curves()` in the core.
   curves = list(count = 6L, squeeze = 1.5, decay = 1.5),
+  # A few values this many ranges from the rest, or one repeated, count as
+  # missing. See `WildSearch` in the core.
+  wild = list(gap = 3, share = 0.05),
   # Log-normal priors, for an outcome of unit within-arm variance: the centre,
   # the SD of the log, and the logs' correlation between arms. The centres lean
   # to noise, so that a small trial does not overfit. Allocation without
@@ -43,6 +46,8 @@ defaults <- list(
   start_per_arm = 4L,
   # How many units a stratum's arm may stray from its share.
   ratio_tolerance = 2,
+  # Whether text ids that are numbers sort as numbers.
+  ids_by_number = TRUE,
   # Scores this close, relatively, are tied.
   tie = 1e-8,
   # A large pool's shortlist is topped up to twice this size after this many

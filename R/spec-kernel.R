@@ -148,7 +148,7 @@ term_labels <- function(kernel) {
 format.plgp_kernel <- function(x, ...) paste(term_labels(x), collapse = " + ")
 
 #' @export
-print.plgp_kernel <- function(x, ...) print_text("Kernel: ", x)
+print.plgp_kernel <- function(x, ...) print_text("Kernel: ", x, ...)
 
 # The user's function, held to its contract before C++ reads the result.
 guard_kernel <- function(fun, column_names) {

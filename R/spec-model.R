@@ -125,7 +125,7 @@ new_model <- function(
 # The model with what it leaves open filled in from `constants`.
 settle_model <- function(model, constants = defaults) {
   model$kernel <- model$kernel %||% do.call(new_kernel, constants$kernel)
-  settled <- c("curves", "priors", "search_tolerance")
+  settled <- c("curves", "wild", "priors", "search_tolerance")
   model[settled] <- constants[settled]
   model
 }
@@ -140,4 +140,4 @@ format.plgp_model <- function(x, ...) {
 }
 
 #' @export
-print.plgp_model <- function(x, ...) print_text("Model: ", x)
+print.plgp_model <- function(x, ...) print_text("Model: ", x, ...)

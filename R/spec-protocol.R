@@ -16,14 +16,17 @@ new_protocol <- function(
   model,
   rule,
   seed,
+  event = NULL,
   moments = NULL,
   constants = defaults,
   mends = length(rule_mends)
 ) {
-  list(
+  protocol <- list(
     outcome = outcome,
+    event = event,
     id = id,
     numbered = numbered,
+    ids_by_number = constants$ids_by_number,
     arm_column = arm_column,
     arms = arms,
     covariates = covariates,
@@ -36,6 +39,8 @@ new_protocol <- function(
     stream_step = constants$stream_step,
     mends = mends
   )
+  # A ratio, say, may be a column that data.table will change in place.
+  rlang::duplicate(protocol)
 }
 
 # The model that a fit made today uses.

@@ -159,4 +159,4 @@ format.plgp_rule <- function(x, ...) {
 }
 
 #' @export
-print.plgp_rule <- function(x, ...) print_text("Rule: ", x)
+print.plgp_rule <- function(x, ...) print_text("Rule: ", x, ...)

@@ -72,7 +72,7 @@ continue_trial <- function(design, size, truth, dropout) {
   stays <- with_seed(protocol$seed, stats::runif(size)) >= dropout
   live <- state$live & (!is.na(state$y) | stays)
   moments <- protocol$moments %||%
-    column_moments(take_rows(state$covariates, state$unit))
+    column_moments(take_rows(state$covariates, state$unit), truth$model)
   encoder <- new_encoder(state$covariates, truth$model, moments)
   values <- truth$values(encoder$features)
   if (is.null(state$population)) {

@@ -38,12 +38,19 @@ stack_lists <- function(parts) {
   })
 }
 
+columns_for_rule <- function(columns, rule) {
+  for (name in rule_columns(rule)) {
+    x <- get_column(columns, name, "pool")
+    if (name %in% rule$strata) {
+      columns[[name]] <- clean_column(x, name, reading = "category")
+    }
+  }
+  check_unit_costs(rule, columns)
+  columns
+}
+
 world_protocol <- function(world, strategy, seed) {
   rule <- strategy$rule
-  for (name in rule_columns(rule)) {
-    get_column(world$columns, name, "pool")
-  }
-  check_unit_costs(rule, world$columns)
   variables <- names(world$columns)
   labels <- setdiff(variables, rule$cost$unit)
   new_protocol(
@@ -56,7 +63,10 @@ world_protocol <- function(world, strategy, seed) {
     model = strategy$model,
     rule = rule,
     seed = seed,
-    moments = column_moments(.subset(world$columns, labels))
+    moments = column_moments(
+      .subset(world$columns, labels),
+      settle_model(strategy$model)
+    )
   )
 }
 
@@ -71,6 +81,7 @@ world_outcomes <- function(world, state) {
 # The `protocol` and final `state` of a trial on a world's pool. Outcomes come
 # in at once, so a rule that learns does so as early as it may.
 run_trial <- function(world, strategy, n, seed) {
+  world$columns <- columns_for_rule(world$columns, strategy$rule)
   protocol <- world_protocol(world, strategy, seed)
   everyone <- seq_len(nrow(world$outcomes))
   available <- if (anyNA(world$outcomes)) !is.na(world$outcomes)

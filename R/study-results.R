@@ -25,6 +25,7 @@
 #' plot(sim, metric = "rmse")
 #' @export
 summary.plgp_simulation <- function(object, ...) {
+  check_no_dots(...)
   results <- object$results
   terms <- unique(results$term[!is.na(results$term)])
   # A scenario that failed gave no arms, so it counts against every effect.
@@ -74,7 +75,8 @@ as.data.frame.plgp_simulation <- function(
   optional = FALSE,
   ...
 ) {
-  x$results
+  check_frame_arguments(row.names, ...)
+  user_table(x$results)
 }
 # nolint end
 

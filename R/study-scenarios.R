@@ -144,7 +144,7 @@ ihdp_surface <- function(infants, replicate) {
 format.plgp_scenario <- function(x, ...) x$label
 
 #' @export
-print.plgp_scenario <- function(x, ...) print_text("Scenario: ", x)
+print.plgp_scenario <- function(x, ...) print_text("Scenario: ", x, ...)
 
 # One draw of a scenario, checked.
 draw_world <- function(scenario) {
@@ -172,7 +172,7 @@ draw_world <- function(scenario) {
   }
   labels <- setdiff(names(pool), "id")
   columns <- lapply(labels, function(name) {
-    clean_column(get_column(pool, name, "pool"), name)
+    clean_column(plain_values(get_column(pool, name, "pool")), name)
   })
   names(columns) <- labels
   check_widths(lengths(lapply(columns, attr, "levels")), columns)

@@ -5,15 +5,10 @@
 #' `vignette("plgpdesign")` follows one trial from plan to report.
 #'
 #' @section Covariates:
-#' Numbers, logicals, dates, text and factors all work, and so do calls such as
-#' `log(x)`. Every variable must be a column of the data. The kernel supplies
-#' interactions, so `a * b` means `a + b`.
-#'
-#' Text is trimmed, blanks are missing, text such as `2026-12-31` is a date, and
-#' wholly empty rows are skipped. A missing number gets the mean and an
-#' indicator; a missing category is a level of its own. Text that looks like
-#' numbers, ids or free text is refused, as are levels that differ only in case.
-#' `factor(x)` in the formula says that `x` is a category.
+#' Numbers, logicals, dates, text, factors and labelled columns all work, and so
+#' do calls such as `log(x)`. Every variable must be a column of the data. The
+#' kernel supplies interactions, so `a * b` means `a + b`. [plgp_data] says how
+#' each kind of column is read, and what is refused.
 #'
 #' @param formula A formula. Its left side names the outcome; a pool column of
 #'   that name is never read or kept. `.` stands for every column but the id,
@@ -31,11 +26,17 @@
 #' @param data A data frame of units already allocated, with their arms and
 #'   outcomes. A row whose id is in the pool is that unit.
 #' @param arm_column A string naming the column of `data` that holds the arm:
-#'   its name, or 0 for control, 1 for the next, and so on.
+#'   its name or label, or 0 for control, 1 for the next, and so on.
 #' @param seed A whole number that fixes every random draw of the trial, without
 #'   touching R's random stream. `NULL` takes one draw from that stream. Whoever
 #'   has the design can work out its next allocation, so keep it from those who
 #'   recruit.
+#' @param allowed `NULL`, or a list named by covariate or outcome. Each element
+#'   is a category's levels, or the lowest and highest values of a number or a
+#'   date: `list(site = c("Leeds", "York"), age = c(18, 100))`. Any other value
+#'   is refused, but for `NA`.
+#' @param event For an outcome with two values, the one that counts as the
+#'   event. `NULL` will do for 0 and 1, logicals, and Yes and No.
 #' @return A `plgp_design`.
 #' @seealso [plgp_next()], [plgp_record()], [plgp_fit()], [plgp_limits]
 #' @examples
@@ -55,7 +56,9 @@ plgp_design <- function(
   population = NULL,
   data = NULL,
   arm_column = "arm",
-  seed = NULL
+  seed = NULL,
+  allowed = NULL,
+  event = NULL
 ) {
   check_formula(formula)
   if (!is.name(formula[[2]])) {
@@ -84,12 +87,23 @@ plgp_design <- function(
   if (!numbered && !is.null(pool)) {
     get_column(tables$pool, id, "pool")
   }
+  if (numbered) {
+    for (name in setdiff(names(tables), "population")) {
+      check_one_row_each(tables[[name]], name)
+    }
+  }
   covariates <- read_formula(
     formula,
     tables$pool %||% tables$population %||% tables$data,
     c(outcome, id, arm = arm_column),
     model,
     rule$cost$unit
+  )
+  covariates$strata <- rule$strata
+  covariates$allowed <- check_allowed(
+    allowed,
+    unique(c(covariates$variables, rule_columns(rule), outcome)),
+    rule$strata
   )
   protocol <- new_protocol(
     outcome = outcome,
@@ -100,15 +114,17 @@ plgp_design <- function(
     covariates = covariates,
     model = model,
     rule = rule,
-    seed = check_seed(seed)
+    seed = check_seed(seed),
+    event = check_event(event)
   )
   design <- log_events(new_design(protocol), "create")
-  design <- enter_first_units(design, tables, environment(formula))
+  design <- enter_first_units(design, tables)
   if (n > 0) pick_next(design, n, NULL, TRUE) else design
 }
 
 # `ids` and `units` have a row for every unit, in the order they came. `roles`
-# gives each run of those rows its part in the trial.
+# gives each run of those rows its part in the trial. `outcome_levels` are what
+# 0 and 1 stand for, once outcomes have come as text.
 new_design <- function(protocol, ids = logical(), units = NULL, log = NULL) {
   design <- list(
     format = design_format,
@@ -116,6 +132,7 @@ new_design <- function(protocol, ids = logical(), units = NULL, log = NULL) {
     ids = ids,
     units = units,
     roles = list(role = character(), count = integer()),
+    outcome_levels = NULL,
     log = log
   )
   class(design) <- c("plgp_design", "plgp_object")
@@ -137,9 +154,9 @@ check_own_names <- function(outcome, id, arm_column, rule) {
   }
 }
 
-enter_first_units <- function(design, tables, env) {
+enter_first_units <- function(design, tables) {
   if (!is.null(tables$pool)) {
-    design <- enter_units(design, tables$pool, "pool", "pool", env)$design
+    design <- enter_units(design, tables$pool, "pool", "pool")$design
   }
   if (!is.null(tables$population)) {
     design <- append_units(
@@ -147,33 +164,33 @@ enter_first_units <- function(design, tables, env) {
       tables$population,
       NULL,
       "population",
-      "population",
-      env
+      "population"
     )
   }
   if (!is.null(design$units)) {
-    design$protocol$moments <- column_moments(covariate_columns(design))
+    design$protocol$moments <- frozen_moments(design)
+    flag_constant(design$protocol$covariates, design$units)
   }
   if (NROW(tables$data) > 0) {
-    design <- enter_observed(design, tables$data, env)
+    design <- enter_observed(design, tables$data)
   }
   design
 }
 
-enter_observed <- function(design, data, env) {
+enter_observed <- function(design, data) {
   check_limit(nrow(data), "enrolled")
+  protocol <- design$protocol
+  column <- function(name) get_column(data, name, "data")
   arm <- match_arms(
-    get_column(data, design$protocol$arm_column, "data"),
-    design$protocol$arms
+    column(protocol$arm_column),
+    protocol$arms,
+    protocol$arm_column
   )
   if (anyNA(arm)) {
     refuse("data", "{.arg data} has no arm in row {which(is.na(arm))[1]}.")
   }
-  y <- clean_outcome(
-    get_column(data, design$protocol$outcome, "data"),
-    design$protocol$outcome
-  )
-  entered <- enter_units(design, data, "arrival", "data", env)
+  outcomes <- column(protocol$outcome)
+  entered <- enter_units(design, data, "arrival", "data")
   design <- log_events(entered$design, "observe", entered$rows, arm = arm)
-  log_events(design, "record", entered$rows[!is.na(y)], value = y[!is.na(y)])
+  record_outcomes(design, entered$rows, outcomes)
 }

@@ -22,7 +22,7 @@ plgp_gain <- function(design) {
   state <- with_invited(design$protocol, state, history)
   gain <- c(t(unit_gains(design$protocol, state, free)))
   arms <- design$protocol$arms
-  new_table(stats::setNames(
+  user_table(stats::setNames(
     list(
       rep(design$ids[free], each = length(arms)),
       arm_factor(rep(seq_along(arms), length(free)), arms),

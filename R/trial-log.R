@@ -274,5 +274,5 @@ plgp_log <- function(design) {
     reason = log$reason
   )
   names(table)[3] <- avoid_names(design$protocol$id, names(table)[-3])
-  new_table(table)
+  user_table(table)
 }

@@ -68,12 +68,12 @@ sound_protocol <- function(protocol) {
   n_arms <- length(protocol$arms)
   all(
     vapply(protocol[c("outcome", "id", "arm_column")], rlang::is_string, NA),
-    rlang::is_bool(protocol$numbered),
+    are_flags(protocol[c("numbered", "ids_by_number")]),
+    identical(check_event(protocol$event), protocol$event),
     is_names(protocol$arms),
     n_arms >= 2,
     n_arms <= limits$arms[[1]],
-    is.list(protocol$covariates$expressions),
-    is.character(protocol$covariates$variables),
+    sound_covariates(protocol$covariates),
     rlang::is_scalar_integer(protocol$seed),
     !is.na(protocol$seed),
     are_numbers(
@@ -88,6 +88,30 @@ sound_protocol <- function(protocol) {
     sound_model(protocol$model),
     sound_constants(protocol$model),
     sound_rule(protocol$rule, n_arms)
+  )
+}
+
+sound_covariates <- function(covariates) {
+  all(
+    is.list(covariates$expressions),
+    vapply(covariates$expressions, is.language, NA),
+    is.character(covariates$variables),
+    vapply(covariates$forms, is.list, NA),
+    vapply(
+      covariates$allowed,
+      function(x) is_names(x) || are_numbers(unclass(x), 2, -Inf, Inf),
+      NA
+    ),
+    vapply(
+      covariates[c("forms", "allowed", "functions")],
+      function(x) is.null(x) || is.list(x),
+      NA
+    ),
+    vapply(
+      covariates[c("strata", "swept")],
+      function(x) is.null(x) || is_names(x),
+      NA
+    )
   )
 }
 
@@ -156,6 +180,8 @@ sound_constants <- function(model) {
       0.01,
       100
     ),
+    are_numbers(model$wild$gap, 1, 1, Inf),
+    are_numbers(model$wild$share, 1, 0, 1),
     are_numbers(model$search_tolerance, 1, 1e-8, 100)
   )
 }
@@ -212,6 +238,7 @@ sound_units <- function(design) {
     is.integer(design$roles$count),
     are_numbers(design$roles$count, length(design$roles$role), 1),
     sum(design$roles$count) == n,
+    is.null(design$outcome_levels) || is_names(design$outcome_levels),
     sound_moments(design),
     n == 0 ||
       all(
@@ -229,10 +256,13 @@ sound_moments <- function(design) {
     return(is.null(moments))
   }
   sound <- function(moment) {
-    is_numbers(moment$centre) &&
-      are_numbers(moment$spread, 1) &&
-      is_number(moment$missing) &&
+    all(
+      is_numbers(moment$centre),
+      are_numbers(moment$spread, 1),
+      are_numbers(moment$fences %||% 0:1, 2, -Inf, Inf),
+      is_number(moment$missing),
       rlang::is_bool(moment$curved)
+    )
   }
   is.list(moments) &&
     length(moments) == length(design$protocol$covariates$labels) &&

@@ -36,6 +36,7 @@ as.data.frame.plgp_design <- function(
   optional = FALSE,
   ...
 ) {
+  check_frame_arguments(row.names, ...)
   trial_table(check_design(x))
 }
 # nolint end
@@ -57,8 +58,14 @@ trial_table <- function(design, history = trial_at(design)) {
     history$probability[place],
     history$gain[place],
     status,
-    y
+    outcome_column(design, y)
   )
   names(own) <- c(design$protocol$id, trial_columns, design$protocol$outcome)
-  with_given_columns(own, design$protocol, design$units, rows)
+  user_table(with_given_columns(own, design$protocol, design$units, rows))
+}
+
+# Outcomes that were recorded as text are shown as text.
+outcome_column <- function(design, y) {
+  levels <- design$outcome_levels
+  if (is.null(levels)) y else factor(levels[y + 1], levels)
 }

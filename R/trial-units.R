@@ -54,37 +54,84 @@ with_given_columns <- function(own, protocol, columns, rows) {
 
 # Finds the rows of `table` that the trial knows, and appends the others.
 # Returns the `design`, each row's place in it, and which were `new`.
-enter_units <- function(design, table, role, arg, env = globalenv()) {
-  if (design$protocol$numbered && !design$protocol$id %in% names(table)) {
+enter_units <- function(design, table, role, arg) {
+  protocol <- design$protocol
+  unnamed <- protocol$numbered && !protocol$id %in% names(table)
+  if (unnamed) {
+    check_one_row_each(table, arg)
     ids <- next_numbers(design$ids, attr(table, "rows"), arg)
   } else {
-    ids <- clean_ids(get_column(table, design$protocol$id, arg), arg)
+    ids <- clean_ids(get_column(table, protocol$id, arg), arg)
     check_unique_ids(ids, arg)
   }
   known <- length(design$ids)
-  if (known == 0) {
-    design <- append_units(design, table, ids, role, arg, env)
-    return(list(
-      design = design,
-      rows = seq_along(ids),
-      new = rep(TRUE, length(ids))
-    ))
+  rows <- if (known == 0 || unnamed) {
+    rep(NA, length(ids))
+  } else {
+    find_ids(ids, design$ids)
   }
-  rows <- find_ids(ids, design$ids)
   new <- is.na(rows)
-  check_same_units(design, take_rows(table, !new), rows[!new], arg)
+  if (!all(new)) {
+    check_same_units(design, slice_table(table, which(!new)), rows[!new], arg)
+    table <- slice_table(table, which(new))
+  }
   if (any(new)) {
-    design <- append_units(
-      design,
-      take_rows(table, new),
-      ids[new],
-      role,
-      arg,
-      env
-    )
+    if (role != "pool") {
+      check_really_new(ids[new], design$ids, arg)
+    }
+    before <- design
+    design <- append_units(design, table, ids[new], role, arg)
     rows[new] <- known + seq_len(sum(new))
+    if (unnamed && has_pool(before)) {
+      check_not_from_pool(design, before, attr(table, "origin"), arg)
+    }
   }
   list(design = design, rows = rows, new = new)
+}
+
+# Rows with no id are taken for new units, but may be cut from the pool. Their
+# row names tell, or else their matching more often than new units would.
+check_not_from_pool <- function(design, before, origin, arg) {
+  pool <- role_rows(before, c("pool", "added"))
+  new <- seq(length(before$ids) + 1, length(design$ids))
+  columns <- .subset(design$units, given_columns(design$protocol))
+  # A text file keeps only so many digits.
+  values <- function(x, rows) signif(as.numeric(x[rows]), 12)
+  alike <- pool
+  for (x in columns) {
+    alike <- alike[values(x, alike) %in% values(x, new)]
+  }
+  if (length(columns) == 0 || length(alike) == 0) {
+    return()
+  }
+  group <- group_numbers(lapply(columns, values, c(new, pool)))
+  own <- group[seq_along(new)]
+  group <- group[-seq_along(new)]
+  twin <- match(own, group)
+  named <- match(origin, design$ids[pool])
+  by_name <- isTRUE(all(group[named] == own)) && any(named > 1)
+  chance <- mean(tabulate(group)[group] > 1)
+  surprise <- stats::pbinom(
+    sum(!is.na(twin)) - 1,
+    length(new),
+    chance,
+    lower.tail = FALSE
+  )
+  if (by_name || surprise < 0.05) {
+    twin <- if (by_name) named else twin
+    i <- which(!is.na(twin))[1]
+    refuse_pool_row(i, design$ids[pool[twin[i]]], arg)
+  }
+}
+
+refuse_pool_row <- function(row, id, arg) {
+  refuse(
+    "id",
+    "Row {row} of {.arg {arg}} has no id, and is the same as unit {id} of the
+     pool.",
+    i = "Add an {.field id} column: {id} if it is that unit, or a new id if it
+     is not."
+  )
 }
 
 next_numbers <- function(ids, rows, arg) {
@@ -100,14 +147,15 @@ next_numbers <- function(ids, rows, arg) {
 
 # A known id with other covariates is someone else, or a slip.
 check_same_units <- function(design, table, rows, arg) {
-  for (name in intersect(names(design$units), names(table))) {
-    known <- design$units[[name]][rows]
-    given <- clean_column(
+  covariates <- design$protocol$covariates
+  for (name in intersect(given_columns(design$protocol), names(table))) {
+    x <- plain_values(
       get_column(table, name, arg),
-      name,
-      design$units[[name]],
-      TRUE
+      covariates$forms[[name]]$prototype
     )
+    column <- design$units[[name]]
+    known <- column[rows]
+    given <- clean_column(x, name, column, "as given")
     same <- if (is.factor(given) || is.factor(known)) {
       as.character(given) == as.character(known)
     } else {
@@ -130,39 +178,70 @@ check_same_units <- function(design, table, rows, arg) {
 same_number <- function(a, b) abs(a - b) <= 1e-12 * pmax(abs(a), abs(b))
 
 # A population needs no ids, strata or costs.
-append_units <- function(design, table, ids, role, arg, env) {
-  check_limit(length(design$ids) + nrow(table), "units")
-  extra <- rule_columns(design$protocol$rule)
+append_units <- function(design, table, ids, role, arg) {
+  old <- length(design$ids)
+  check_limit(old + nrow(table), "units")
+  protocol <- design$protocol
+  extra <- rule_columns(protocol$rule)
+  describe_rows <- row_describer("unit", ids)
   if (role == "population") {
-    optional <- setdiff(
-      extra,
-      c(names(table), design$protocol$covariates$variables)
-    )
+    optional <- setdiff(extra, c(names(table), protocol$covariates$variables))
     table[optional] <- list(NA)
+    describe_rows <- row_describer("row", attr(table, "rows"))
   }
-  read <- read_covariates(
-    design$protocol$covariates,
+  read <- extend_columns(
+    protocol$covariates,
+    design$units,
     table,
     arg,
     extra,
-    design$units,
-    env
+    describe_rows
   )
-  if (role != "population") {
-    check_unit_costs(design$protocol$rule, read$columns, ids)
+  if (
+    role == "arrival" &&
+      length(read$covariates$unrepeatable) > 0 &&
+      arg != "data"
+  ) {
+    refuse_unrepeatable(read$covariates$unrepeatable[1], arg)
+  }
+  if (role != "population" && !is.null(protocol$rule$cost$unit)) {
+    costs <- read$columns[protocol$rule$cost$unit]
+    check_unit_costs(protocol$rule, take_rows(costs, old + seq_along(ids)), ids)
   }
   design$protocol$covariates <- read$covariates
-  design$units <- bind_tables(design$units, read$columns)
-  known <- design$ids
-  if (is.character(ids) && !is.character(known)) {
-    known <- id_text(known)
-  }
-  if (is.character(known)) {
-    ids <- id_text(ids %||% NA)
-  }
-  design$ids <- c(known, rep_len(ids %||% NA, nrow(table)))
+  design$units <- read$columns
+  design$ids <- bind_ids(design$ids, rep_len(ids %||% NA, nrow(table)))
   design$roles <- add_role(design$roles, role, nrow(table))
-  design
+  describe_all <- if (role == "population") {
+    later_row_describer(old, table)
+  } else {
+    row_describer("unit", design$ids)
+  }
+  flag_wild_covariates(read$covariates, design$units, old, describe_all)
+  if (length(read$reread) > 0) settle_reread(design, read$reread) else design
+}
+
+# The scaling that is fixed at the start, where there is a pool or a population.
+frozen_moments <- function(design) {
+  rows <- role_rows(design, c("pool", "population"))
+  columns <- covariate_columns(design)
+  if (length(rows) < nrow(columns)) {
+    columns <- take_rows(columns, rows)
+  }
+  column_moments(columns, design$protocol$model)
+}
+
+# A column's earlier values now have another type. That seldom changes what the
+# rule saw, but if it does the log must say so.
+settle_reread <- function(design, names) {
+  if (!is.null(design$protocol$moments)) {
+    design$protocol$moments <- frozen_moments(design)
+  }
+  if (!design$protocol$rule$replayable || is.null(audit_arms(design))) {
+    return(design)
+  }
+  reason <- paste(toString(names), "had been read as another type")
+  log_events(design, "mend", reason = reason)
 }
 
 check_unit_costs <- function(rule, columns, ids = seq_len(nrow(columns))) {

@@ -17,6 +17,7 @@ format_1_constants <- list(
     for_arrivals = c(1, 0.03, 0.03, 0.03)
   ),
   curves = list(count = 6L, squeeze = 1.5, decay = 1.5),
+  wild = list(gap = Inf, share = 0),
   priors = rbind(
     noise = c(centre = 0.5, sd = 1.5, correlation = 0.9, allocation = 0.06),
     shared = c(0.1, 2, 0, 0.3),
@@ -29,6 +30,7 @@ format_1_constants <- list(
   block_repeats = 2L,
   start_per_arm = 4L,
   ratio_tolerance = 2,
+  ids_by_number = FALSE,
   tie = 1e-8,
   round_size = 2048,
   streams = 179424673 *
@@ -51,7 +53,7 @@ upgrade_format_1 <- function(saved) {
     numbered = saved$numbered,
     arm_column = saved$arm_column,
     arms = saved$arms,
-    covariates = saved$covariates,
+    covariates = covariates_from_format_1(saved),
     model = model_from_format_1(saved$model),
     rule = rule_from_format_1(saved$rule),
     seed = saved$seed,
@@ -59,6 +61,8 @@ upgrade_format_1 <- function(saved) {
     constants = format_1_constants,
     mends = 0L
   )
+  # Numbers keep their order if a text id joins them.
+  protocol$ids_by_number <- !is.character(saved$ids)
   learned <- lapply(saved$learned, values_from_format_1, protocol)
   design <- new_design(
     protocol,
@@ -73,6 +77,19 @@ upgrade_format_1 <- function(saved) {
   runs <- rle(as.character(role))
   design$roles <- list(role = runs$values, count = runs$lengths)
   design
+}
+
+# Calls saw blanks as NA and durations in days, as the table holds them.
+covariates_from_format_1 <- function(saved) {
+  covariates <- saved$covariates
+  covariates$forms <- lapply(
+    .subset(saved$units, covariates$variables),
+    function(x) {
+      typed <- !is.factor(x) && !all_missing(x)
+      list(prototype = if (typed) x[0], blank = NA_character_)
+    }
+  )
+  covariates
 }
 
 model_from_format_1 <- function(model) {

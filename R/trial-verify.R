@@ -71,7 +71,7 @@ audit_scaling <- function(design) {
   rows <- role_rows(design, c("pool", "population"))
   columns <- covariate_columns(design)
   for (i in seq_along(fixed)) {
-    now <- one_column_moments(columns[[i]][rows])
+    now <- one_column_moments(columns[[i]][rows], design$protocol$model)
     # Levels that came later have no share. A constant column has no effect.
     numbers <- lapply(list(now, fixed[[i]]), function(moments) {
       centre <- moments$centre[moments$centre != 0 & moments$spread > 0]

@@ -37,11 +37,35 @@ caution <- function(kind, ..., env = parent.frame()) {
   )
 }
 
+mention <- function(kind, ..., env = parent.frame()) {
+  cli::cli_inform(
+    c(...),
+    class = c(paste0("plgp_message_", kind), "plgp_message"),
+    .envir = env
+  )
+}
+
+# A function that names some rows for a message, by their `labels`.
+row_describer <- function(noun, labels) {
+  function(rows, capital = FALSE) {
+    shown <- id_text(labels[rows])
+    if (noun != "row") {
+      shown <- paste0('"', shown, '"')
+    }
+    text <- paste0(noun, if (length(rows) > 1) "s", " ", name_list(shown, 100))
+    if (capital) capitalise(text) else text
+  }
+}
+
 # The first few distinct values, for a message.
 first_few <- function(x) {
   x <- unique(x)
   x <- x[seq_len(min(length(x), 5))]
-  substr(if (is.numeric(x)) id_text(x) else enc2utf8(as.character(x)), 1, 60)
+  substr(
+    if (is.numeric(x)) id_text(x) else clean_unicode(as.character(x), NULL),
+    1,
+    60
+  )
 }
 
 describe <- function(x) {
@@ -190,4 +214,11 @@ from_user <- function(code, what) {
   withCallingHandlers(code, error = function(error) {
     refuse("user_code", "{what} failed.", parent = error)
   })
+}
+
+# An argument that only some types of plot use.
+check_unused <- function(given, arg, type) {
+  if (given) {
+    refuse("argument", "{.arg {arg}} is not used by the {.val {type}} plot.")
+  }
 }

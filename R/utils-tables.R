@@ -11,6 +11,18 @@ new_table <- function(columns, n = length(columns[[1]])) {
   columns
 }
 
+# A table to hand to users. It shares no memory with a trial or a fit, since
+# data.table changes columns in place.
+user_table <- function(columns, ...) rlang::duplicate(new_table(columns, ...))
+
+# `data.frame()` passes `stringsAsFactors` to every method.
+# nolint start: object_name_linter.
+check_frame_arguments <- function(row.names, ..., stringsAsFactors) {
+  # nolint end
+  require_that(is.null(row.names), row.names, "row.names", "NULL")
+  check_no_dots(...)
+}
+
 take_rows <- function(table, rows) {
   if (is.logical(rows)) {
     rows <- which(rows)

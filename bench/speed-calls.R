@@ -49,7 +49,7 @@ time_shape <- function(pool, enrolled, d, paper) {
   strategy <- list(a = list(model = model, rule = rule))
   rest <- peak_memory({
     time("one more pick", plgp_next(done))
-    time("assign one", plgp_assign(done, units[1, ]))
+    time("assign one", plgp_assign(done, cbind(id = 0, units[1, ])))
     time("record one", plgp_record(trial, one))
     time("gain", plgp_gain(done), pool < 1e6)
     time("predict 1,000", predict(fit, units[rep_len(1:400, 1000), ]))

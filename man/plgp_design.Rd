@@ -15,7 +15,9 @@ plgp_design(
   population = NULL,
   data = NULL,
   arm_column = "arm",
-  seed = NULL
+  seed = NULL,
+  allowed = NULL,
+  event = NULL
 )
 }
 \arguments{
@@ -44,12 +46,20 @@ the rows if there is none.}
 outcomes. A row whose id is in the pool is that unit.}
 
 \item{arm_column}{A string naming the column of \code{data} that holds the arm:
-its name, or 0 for control, 1 for the next, and so on.}
+its name or label, or 0 for control, 1 for the next, and so on.}
 
 \item{seed}{A whole number that fixes every random draw of the trial, without
 touching R's random stream. \code{NULL} takes one draw from that stream. Whoever
 has the design can work out its next allocation, so keep it from those who
 recruit.}
+
+\item{allowed}{\code{NULL}, or a list named by covariate or outcome. Each element
+is a category's levels, or the lowest and highest values of a number or a
+date: \code{list(site = c("Leeds", "York"), age = c(18, 100))}. Any other value
+is refused, but for \code{NA}.}
+
+\item{event}{For an outcome with two values, the one that counts as the
+event. \code{NULL} will do for 0 and 1, logicals, and Yes and No.}
 }
 \value{
 A \code{plgp_design}.
@@ -61,15 +71,10 @@ each verb returns an updated copy, and \code{\link[=saveRDS]{saveRDS()}} is all 
 }
 \section{Covariates}{
 
-Numbers, logicals, dates, text and factors all work, and so do calls such as
-\code{log(x)}. Every variable must be a column of the data. The kernel supplies
-interactions, so \code{a * b} means \code{a + b}.
-
-Text is trimmed, blanks are missing, text such as \code{2026-12-31} is a date, and
-wholly empty rows are skipped. A missing number gets the mean and an
-indicator; a missing category is a level of its own. Text that looks like
-numbers, ids or free text is refused, as are levels that differ only in case.
-\code{factor(x)} in the formula says that \code{x} is a category.
+Numbers, logicals, dates, text, factors and labelled columns all work, and so
+do calls such as \code{log(x)}. Every variable must be a column of the data. The
+kernel supplies interactions, so \code{a * b} means \code{a + b}. \link{plgp_data} says how
+each kind of column is read, and what is refused.
 }
 
 \examples{

@@ -11,7 +11,8 @@ plgp_fit(
   control = NULL,
   model = plgp_model(),
   population = NULL,
-  measure = NULL
+  measure = NULL,
+  event = NULL
 )
 }
 \arguments{
@@ -23,8 +24,8 @@ in the population.}
 
 \item{arm_column}{A string naming the arm's column.}
 
-\item{control}{The control arm's value. \code{NULL} is 0, \code{FALSE} or a factor's
-first level; for text it must be given.}
+\item{control}{The control arm's value or label. \code{NULL} is 0, \code{FALSE} or a
+factor's first level; for text it must be given.}
 
 \item{model}{A \code{\link[=plgp_model]{plgp_model()}}. For a design, its own by default.}
 
@@ -33,6 +34,9 @@ first level; for text it must be given.}
 
 \item{measure}{A string naming the measure of effect: \code{"difference"}, which
 \code{NULL} also gives.}
+
+\item{event}{For an outcome with two values, the one that counts as the
+event. \code{NULL} is a design's own, or else 1, \code{TRUE} or Yes.}
 }
 \value{
 A \code{plgp_fit}, which records the package \code{version} that made it. See

@@ -9,19 +9,23 @@ plgp_record(design, outcomes, amend = FALSE)
 \arguments{
 \item{design}{A \code{\link[=plgp_design]{plgp_design()}}.}
 
-\item{outcomes}{A data frame with the id and outcome columns, or a numeric
-vector named by id. A unit with \code{NA} stays pending.}
+\item{outcomes}{A data frame with the id and outcome columns, or a vector
+named by id. An outcome is a number, or has two values; see \link{plgp_data}.}
 
-\item{amend}{A flag. \code{TRUE} allows a recorded value to be changed, or
-retracted with \code{NA}. Both values stay in \code{\link[=plgp_log]{plgp_log()}}.}
+\item{amend}{A flag. \code{TRUE} allows a recorded value to be changed or
+retracted. Both values stay in \code{\link[=plgp_log]{plgp_log()}}.}
 }
 \value{
 The updated design.
 }
 \description{
 Outcomes may come in any order and any subset, and the same value may be
-entered again. One far outside the range of the others is recorded with a
+entered again. Those far outside the range of the others are recorded with a
 warning. If the data frame has an arm column, it must agree with the trial.
+}
+\details{
+A blank on a sheet changes nothing. To retract outcomes, give only them, as
+\code{NA}s named by id or as a one-row data frame, with \code{amend = TRUE}.
 }
 \examples{
 trial <- plgp_design(y ~ bw + momage, ihdp, n = 4, seed = 1)

@@ -21,7 +21,8 @@ or, in R Markdown, as tables.
 \item \code{flow}: units at each stage, by arm.
 \item \code{balance}: each covariate's mean (or each level's share) by arm and in
 the population, and \code{std.diff}, the widest gap between two arms in
-standard deviations.
+standard deviations. A date's mean is in days since 1970, and prints as
+a date.
 \item \code{missing}: covariates with missing values among the assigned units.
 \item \code{pending}: the units awaiting an outcome.
 \item \code{precision}: the standard error and 95\% interval width so far, without

@@ -11,9 +11,9 @@
 \usage{
 \method{summary}{plgp_fit}(object, level = 0.95, ...)
 
-\method{coef}{plgp_fit}(object, ...)
+\method{coef}{plgp_fit}(object, complete = TRUE, ...)
 
-\method{vcov}{plgp_fit}(object, ...)
+\method{vcov}{plgp_fit}(object, complete = TRUE, ...)
 
 \method{confint}{plgp_fit}(object, parm, level = 0.95, ...)
 
@@ -26,7 +26,10 @@
 
 \item{level}{A number between 0 and 1: the intervals' level.}
 
-\item{...}{Not used.}
+\item{...}{Not used; any is an error.}
+
+\item{complete}{A flag, for other packages' sake. No effect is ever aliased,
+so it changes nothing.}
 
 \item{parm}{A vector of the effects' names or numbers; all, if left out.}
 }

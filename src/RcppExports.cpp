@@ -143,6 +143,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_fences
+SEXP cpp_fences(SEXP x, double factor, double share);
+RcppExport SEXP _plgpdesign_cpp_fences(SEXP xSEXP, SEXP factorSEXP, SEXP shareSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type x(xSEXP);
+    Rcpp::traits::input_parameter< double >::type factor(factorSEXP);
+    Rcpp::traits::input_parameter< double >::type share(shareSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fences(x, factor, share));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_encode
 SEXP cpp_encode(SEXP columns, List plan, Rcpp::IntegerVector rows);
 RcppExport SEXP _plgpdesign_cpp_encode(SEXP columnsSEXP, SEXP planSEXP, SEXP rowsSEXP) {
@@ -168,6 +180,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_plgpdesign_cpp_term_sums", (DL_FUNC) &_plgpdesign_cpp_term_sums, 3},
     {"_plgpdesign_cpp_draw", (DL_FUNC) &_plgpdesign_cpp_draw, 2},
     {"_plgpdesign_cpp_moments", (DL_FUNC) &_plgpdesign_cpp_moments, 1},
+    {"_plgpdesign_cpp_fences", (DL_FUNC) &_plgpdesign_cpp_fences, 3},
     {"_plgpdesign_cpp_encode", (DL_FUNC) &_plgpdesign_cpp_encode, 3},
     {NULL, NULL, 0}
 };

@@ -5,6 +5,7 @@
 #include "core/likelihood.h"
 #include "core/population.h"
 #include "core/predict.h"
+#include "core/wild.h"
 
 using Rcpp::List;
 using Rcpp::Named;
@@ -182,6 +183,13 @@ SEXP cpp_moments(SEXP x) {
   const Moments m = moments(REAL(x), Rf_xlength(x));
   return List::create(Named("centre") = m.centre, Named("spread") = m.spread,
                       Named("missing") = m.missing, Named("curved") = m.curved);
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_fences(SEXP x, double factor, double share) {
+  const Fences fences = find_fences(REAL(x), Rf_xlength(x), factor, share);
+  return List::create(Named("low") = fences.low, Named("high") = fences.high,
+                      Named("wild") = static_cast<double>(fences.wild));
 }
 
 // `plan` is from `new_encoder()`.

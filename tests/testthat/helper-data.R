@@ -63,3 +63,22 @@ local_internal <- function(name, value, frame = parent.frame()) {
   withr::defer(assign(name, old, namespace), frame)
   assign(name, value, namespace)
 }
+
+local_quiet <- function(frame = parent.frame()) {
+  withr::local_options(rlib_message_verbosity = "quiet", .local_envir = frame)
+}
+
+# A column as haven reads it, made without haven.
+labelled <- function(x, labels = NULL, ...) {
+  class <- c(if (...length() > 0) "haven_labelled_spss", "haven_labelled")
+  structure(x, labels = labels, ..., class = c(class, "vctrs_vctr", typeof(x)))
+}
+
+# `table` with some columns replaced, whatever their class.
+with_columns <- function(table, ...) {
+  new_table(modifyList(as.list(table), list(...)))
+}
+
+read_text <- function(...) read.csv(text = paste(..., sep = "\n"))
+
+assign_each <- function(trial, ...) Reduce(plgp_assign, list(...), trial)

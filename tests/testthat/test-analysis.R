@@ -71,7 +71,8 @@ test_that("the summary names the estimand, and flags what does not fit", {
   tight <- plgp_fit(y ~ ., data, model = plgp_paper_model(s_eps = 1000))
   expect_output(print(tight), "noise is understated")
   data$y[7] <- 50
-  expect_output(print(plgp_fit(y ~ ., data)), "row 7 is")
+  expect_warning(wild <- plgp_fit(y ~ ., data), "Row 7 has")
+  expect_output(print(wild), "row 7 is")
 })
 
 test_that("the formula may name the arm, and transform the outcome", {

@@ -13,7 +13,6 @@ test_that("every kind of pool completes a trial", {
   pools <- list(
     x,
     x[1],
-    x[0],
     unname(as.matrix(x)),
     data.frame(a = factor(letter), b = ordered(x$x1 > 0)),
     data.frame(flag = x$x1 > 0, text = letter),
@@ -34,7 +33,8 @@ test_that("every kind of pool completes a trial", {
   for (pool in pools) {
     expect_lt(max(abs(complete(pool)$interval - 1)), 0.5)
   }
-  expect_named(plgp_pending(plgp_design(y ~ ., pools[[4]]))[-(1:7)], names(x))
+  expect_lt(max(abs(complete(x[0], y ~ 1)$interval - 1)), 0.5)
+  expect_named(plgp_pending(plgp_design(y ~ ., pools[[3]]))[-(1:7)], names(x))
   skip_if_not_installed("tibble")
   expect_identical(complete(tibble::as_tibble(x)), complete(x))
 })
@@ -91,6 +91,7 @@ test_that("the pool's outcome and unused columns are not kept", {
 })
 
 test_that("new rows are matched by name, with the stored coding", {
+  local_quiet()
   pool <- transform(make_pool(), site = rep_len(c("a", "b", "c"), 60))
   trial <- make_trial(20, pool[1:40, ])
   new <- pool[c(42, 45), ]
@@ -176,6 +177,7 @@ test_that("units with missing covariates stay in, and the summary says so", {
 })
 
 test_that("degenerate pools still give picks and a sound answer", {
+  local_quiet()
   patterns <- data.frame(a = rep(0:1, 100), b = rep(0:1, each = 100))
   x <- make_pool(50)$x1
   wide <- data.frame(f = factor(c(1:40, 1:10)), constant = 7, x, again = x)

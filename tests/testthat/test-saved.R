@@ -135,6 +135,7 @@ random_step <- function(trial, source) {
 }
 
 test_that("random sequences of every verb keep the trial sound", {
+  local_quiet()
   source <- transform(make_pool(300), site = rep_len(c("a", "b"), 300))
   rules <- list(
     plgp_rule(),

@@ -1,0 +1,60 @@
+# The form in which a variable first came, by which later batches are read and
+# calls see them.
+
+# How a variable came: its `prototype`, which has no rows, and what stands for
+# a missing text, if that has been seen: "" or NA.
+input_form <- function(given) {
+  kept <- c("class", "levels", "units", "tzone", label_attributes)
+  prototype <- .subset(given, 0)
+  attributes(prototype) <- attributes(given)[intersect(
+    names(attributes(given)),
+    kept
+  )]
+  missing <- if (is_text(given)) is_blank(given)
+  blank <- if (any(missing)) {
+    if (all(is.na(given[missing]))) NA_character_ else ""
+  }
+  list(prototype = rlang::duplicate(prototype), blank = blank)
+}
+
+# A clean column back in the form in which it first came.
+call_input <- function(clean, form) {
+  prototype <- form$prototype
+  if (inherits(prototype, "POSIXct") && is_dated(clean)) {
+    return(dates_like(clean, prototype))
+  }
+  if (is_text(prototype) && is.null(labels_of(prototype))) {
+    text <- replace(as.character(clean), is.na(clean), form$blank %||% NA)
+    if (is.character(prototype)) {
+      return(text)
+    }
+    levels <- clean_text(levels(prototype))
+    levels <- union(replace(levels, is.na(levels), form$blank %||% NA), text)
+    return(factor(
+      text,
+      levels[!is.na(levels)],
+      ordered = is.ordered(prototype)
+    ))
+  }
+  if (is.factor(clean)) {
+    labels <- labels_of(prototype)
+    codes <- labels[match(levels(clean), clean_text(names(labels)))] %||% NA
+    clean <- ifelse(is.na(codes), as_number(levels(clean)), codes)[clean]
+  }
+  if (inherits(prototype, c("difftime", "haven_labelled"))) {
+    return(with_attributes(as.vector(clean, typeof(prototype)), prototype))
+  }
+  clean
+}
+
+# The first form stands, so that a call sees every batch alike.
+settle_form <- function(form, given) {
+  if (is.null(form$prototype) && all(is_blank(plain_values(given)))) {
+    return(form)
+  }
+  seen <- input_form(given)
+  list(
+    prototype = form$prototype %||% seen$prototype,
+    blank = form$blank %||% seen$blank
+  )
+}

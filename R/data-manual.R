@@ -1,0 +1,70 @@
+#' How data is read
+#'
+#' Tables may come from `read.csv()`, readr, data.table or haven. Columns are
+#' matched by name and copied, so nothing done to a table later changes a trial.
+#' Wholly empty rows are skipped. What is ambiguous is refused, with the column,
+#' the values and the cause.
+#'
+#' @section Covariates:
+#' * Numbers and `integer64` are numbers. So is a `difftime`, in the units that
+#'   it first came in.
+#' * Text and factors are categories. Padding is trimmed, and blanks and a
+#'   padded `NA` are missing.
+#' * `Date`, `IDate`, `POSIXct`, and text such as `2026-12-31` or
+#'   `2026-12-31 23:59` are dates, alike whichever came first.
+#' * A column with a label on every value is a category, shown by label. With
+#'   labels on only some values it is numbers, with a warning.
+#' * Whatever the rule stratifies on is a category.
+#'
+#' Values that an SPSS column declares missing are missing. A missing number
+#' gets the mean and an indicator, and a missing category is a level of its own.
+#' Text that looks like numbers, ids or free text is refused; `factor(x)` in the
+#' formula says that `x` is a category.
+#'
+#' @section Later batches:
+#' A value that a reader has retyped, such as `FALSE` for `F` or 1 for `01`,
+#' joins its level, as does a code that has lost its label. One that differs
+#' from a level only in case is refused. A new level is accepted with a message.
+#' If the first walk-in gave a column the wrong type, the next one puts it
+#' right. `allowed` in [plgp_design()] settles the levels and ranges beforehand,
+#' and refuses all else.
+#'
+#' @section Ids:
+#' Ids match exactly. A new id that differs from a known one only in zeros, type
+#' or case is refused. So is a table with several rows for a person, as told by
+#' a column named like `id`, `record_id` or `USUBJID`. Where the trial numbers
+#' its own units, a row with no id that seems to be cut from the pool is
+#' refused.
+#'
+#' @section Arms and outcomes:
+#' Arms match by name or label, or else by number with 0 for control. Labels
+#' that contradict those numbers are refused.
+#'
+#' An outcome is a number or has two values. `TRUE`, `Yes` and `Y` are the
+#' event; for other text, say which is with `event`. Labelled outcomes are read
+#' as their codes, unless the labels are Yes and No or `event` names one.
+#'
+#' @section Calls in a formula:
+#' A call sees each column in the type, units and blanks that it first came
+#' with. The trial keeps its own copy of any function of yours that the formula
+#' calls, and of the values which that uses. A call that depends on other rows
+#' or on the clock, such as `x - mean(x)`, cannot be computed for later units,
+#' and is refused for them.
+#'
+#' @section What is pointed out:
+#' * **Wild values**, such as -999 or a slipped decimal point: those beyond a
+#'   gap of 1.5 times the other outcomes' range, or 3 times a covariate's (more
+#'   among few values, less for a run of nines). Outcomes are analysed as given.
+#'   Wild covariate values count as missing under [plgp_model()], if they are
+#'   one repeated code or at most 5% of the column.
+#' * **A constant term.**
+#' * **Covariates that give away the outcome or the arm**, such as `AVAL` beside
+#'   `CHG`. If a fit's `.` took them in, they are refused.
+#'
+#' @name plgp_data
+#' @examples
+#' trial <- plgp_design(y ~ sex + site, allowed = list(site = c("01", "02")))
+#' trial <- plgp_assign(trial, read.csv(text = "id,sex,site\n1,F,01"))
+#' trial <- plgp_assign(trial, read.csv(text = "id,sex,site\n2,M,02"))
+#' plgp_pending(trial)[c("id", "sex", "site")]
+NULL
