@@ -1,5 +1,5 @@
 # Bad and odd inputs for every public call. A case is a valid call with one
-# argument replaced or damaged.
+# argument replaced, damaged, or written another way with the same meaning.
 
 odd_values <- list(
   NULL,
@@ -74,12 +74,9 @@ odd_column <- function(x) {
     rep(NA, n),
     rep(x[1], n),
     rev(x),
-    as.character(x),
     factor(x),
-    paste0(" ", x, " "),
     as.list(x),
     cbind(number, number),
-    I(x),
     number > 0,
     number * 1e90,
     number * 1e-90,
@@ -106,7 +103,7 @@ odd_column <- function(x) {
 odd_table <- function(table) {
   column <- sample.int(ncol(table), 1)
   switch(
-    sample.int(8, 1, prob = c(10, rep(1, 7))),
+    sample.int(6, 1, prob = c(10, rep(1, 5))),
     {
       table[[column]] <- odd_column(table[[column]])
       table
@@ -114,13 +111,45 @@ odd_table <- function(table) {
     table[0, ],
     table[1, ],
     table[c(1, seq_len(nrow(table))), ],
-    rbind(table, NA),
-    as.matrix(table),
     as.list(table),
     setNames(
       table,
       replace(names(table), column, one_of(c("", NA, "x1", "arm")))
     )
+  )
+}
+
+respelt_column <- function(x) {
+  text <- as.character(x)
+  values <- sort(unique(x))
+  codes <- setNames(seq_along(values), values)
+  forms <- list(
+    text,
+    replace(paste0(" ", text, "\u00a0"), is.na(x), " NA"),
+    replace(text, is.na(x), ""),
+    I(x),
+    structure(x, label = "A label"),
+    setNames(x, seq_along(x))
+  )
+  if (is.numeric(x)) {
+    coded <- labelled(replace(x, is.na(x), -99), na_values = -99)
+    return(one_of(c(forms, list(as.numeric(x), cbind(x), coded))))
+  }
+  one_of(c(forms, list(factor(x), labelled(match(x, values), codes))))
+}
+
+# The same data, as another reader or typist might give it.
+respelt_table <- function(table) {
+  columns <- as.list(table)
+  changed <- sample.int(ncol(table), sample(2, 1))
+  columns[changed] <- lapply(columns[changed], respelt_column)
+  switch(
+    sample.int(4, 1, prob = c(6, 1, 1, 1)),
+    new_table(columns, nrow(table)),
+    rbind(table, NA),
+    # A scenario's outcomes are matched by position.
+    if ("site" %in% names(table)) rev(table) else table,
+    structure(table, class = c("tbl_df", "tbl", "data.frame"))
   )
 }
 
@@ -182,7 +211,8 @@ fuzz_calls <- function() {
       population = pool,
       data = data,
       arm_column = "arm",
-      seed = 1
+      seed = 1,
+      allowed = list(site = c("a", "b"), x1 = c(-9, 9))
     ),
     list(function(pool) plgp_design(y ~ ., pool, 8, seed = 1), pool = pool),
     list(plgp_next, design = trial, n = 2, among = 1:30, assign = TRUE),
@@ -231,6 +261,12 @@ fuzz_calls <- function() {
       population = pool
     ),
     list(function(data) plgp_fit(y ~ ., data), data = data),
+    list(
+      function(...) plgp_fit(y ~ I(x1^2) + toupper(site), ...),
+      data = with_columns(data, y = c("well", "ill")[1 + (data$y > 1)]),
+      event = "ill",
+      measure = "difference"
+    ),
     list(
       function(data) plgp_fit(y ~ ., data, model = plgp_paper_model()),
       data = data
@@ -341,34 +377,54 @@ visible_numbers <- function(result) {
   }
 }
 
-# "refused", "worked", or what went wrong.
+# The numbers and names of a result, whatever the types of its ids.
+answer <- function(result) {
+  if (inherits(result, "plgp_design")) {
+    result <- as.data.frame(result)[c(
+      "id",
+      "arm",
+      "probability",
+      "status",
+      "y"
+    )]
+    return(replace(result, "id", list(id_text(result$id))))
+  }
+  result <- visible_numbers(result)
+  if (is.data.frame(result)) result[sort(names(result))] else result
+}
+
+# "refused", "worked", "same" (as the clean input's answer), or what went wrong.
 fuzz_case <- function(seed, calls) {
   withr::local_seed(seed)
-  number <- sample.int(length(calls), 1, prob = lengths(calls))
-  call <- calls[[number]]
-  i <- 1 + sample.int(length(call) - 1, 1)
-  old <- call[[i]]
+  local_quiet()
+  respelt <- seed %% 4 == 0
+  usable <- lapply(calls, function(call) {
+    if (respelt) which(vapply(call, is.data.frame, NA)) else seq_along(call)[-1]
+  })
+  number <- sample.int(length(calls), 1, prob = lengths(usable))
+  clean <- call <- calls[[number]]
+  i <- one_of(usable[[number]])
   call[i] <- list(
-    if (runif(1) < 0.2) {
-      one_of(odd_values)
-    } else if (is.data.frame(old)) {
-      odd_table(old)
-    } else if (inherits(old, "plgp_design")) {
-      damage(old)
-    } else {
-      one_of(odd_values)
-    }
+    if (respelt) respelt_table(call[[i]]) else odd_input(call[[i]])
   )
   fault <- function(what) {
     sprintf("seed %d, call %d, `%s`: %s", seed, number, names(call)[i], what)
   }
+  run <- function(call) do.call(call[[1]], call[-1])
   tryCatch(
     suppressWarnings(classes = "plgp_warning", {
-      result <- do.call(call[[1]], call[-1])
+      result <- run(call)
       if (inherits(result, "plgp_object")) {
         utils::capture.output(print(result))
       }
-      if (has_nan(visible_numbers(result))) fault("NaN") else "worked"
+      if (has_nan(visible_numbers(result))) {
+        fault("NaN")
+      } else if (!respelt) {
+        "worked"
+      } else {
+        same <- all.equal(answer(result), answer(run(clean)), tolerance = 1e-6)
+        if (isTRUE(same)) "same" else fault(same[1])
+      }
     }),
     plgp_error = function(error) "refused",
     error = function(error) fault(conditionMessage(error)),
@@ -376,4 +432,16 @@ fuzz_case <- function(seed, calls) {
       fault(paste("warning:", conditionMessage(warning)))
     }
   )
+}
+
+odd_input <- function(old) {
+  if (runif(1) < 0.2) {
+    one_of(odd_values)
+  } else if (is.data.frame(old)) {
+    odd_table(old)
+  } else if (inherits(old, "plgp_design")) {
+    damage(old)
+  } else {
+    one_of(odd_values)
+  }
 }

@@ -1,4 +1,4 @@
-test_that("odd input gives a sound result or one of our errors", {
-  verdicts <- vapply(seq_len(test_size(200, 5000)), fuzz_case, "", fuzz_calls())
-  expect_setequal(verdicts, c("refused", "worked"))
+test_that("odd input gives the clean answer, a sound one or our error", {
+  verdicts <- vapply(seq_len(test_size(300, 5000)), fuzz_case, "", fuzz_calls())
+  expect_setequal(unique(verdicts), c("refused", "worked", "same"))
 })
