@@ -15,7 +15,7 @@ new_hyperprior <- function(model, n_arms, features, scale = NULL) {
   centre <- list(
     noise = rep(guess[["noise"]], n_arms),
     shared = guess[["shared"]] * kernel$size,
-    own = matrix(guess[["own"]] * kernel$size, length(kernel$size), n_arms),
+    own = matrix(guess[["own"]] * kernel$own_size, length(kernel$size), n_arms),
     lengthscale = (guess[["lengthscale"]] * features$spread)^power,
     relevance = rep(guess[["relevance"]], relevances)
   )

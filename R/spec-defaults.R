@@ -67,3 +67,10 @@ defaults <- list(
     ),
   stream_step = 15485863
 )
+
+# What a fit uses, whenever its trial began. Real outcomes are mostly linear in
+# their covariates, and alike in each arm, so its priors lean that way.
+analysis_defaults <- defaults
+analysis_defaults$kernel$size <- c(3, 0.1, 0.5, 1)
+analysis_defaults$kernel$own_size <- c(0.5, 0.1, 0.25, 0.5)
+analysis_defaults$priors["noise", "correlation"] <- 0.97

@@ -42,7 +42,8 @@ shapes <- c("rbf", "matern0.5", "matern1.5", "matern2.5", "dot", "custom")
 # A kernel is a sum of `terms`, each a product of some of its leaves. Each leaf
 # has a `shape`, a `parameter` (NA to learn it), a `fun` if it is custom, and
 # reads the plain columns unless it is `on_curves`. `size` scales each term's
-# prior variance, and `for_arrivals` scales it again when arrivals get arms.
+# prior variance in the shared surface, and `own_size` in each arm's own.
+# `for_arrivals` scales it again when arrivals get arms.
 new_kernel <- function(
   shape,
   parameter,
@@ -50,6 +51,7 @@ new_kernel <- function(
   fun = vector("list", length(shape)),
   on_curves = logical(length(shape)),
   size = rep(1, length(terms)),
+  own_size = size,
   for_arrivals = rep(1, length(terms))
 ) {
   kernel <- list(
@@ -59,6 +61,7 @@ new_kernel <- function(
     on_curves = on_curves,
     terms = terms,
     size = size,
+    own_size = own_size,
     for_arrivals = for_arrivals
   )
   class(kernel) <- "plgp_kernel"

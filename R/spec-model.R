@@ -2,8 +2,9 @@
 #'
 #' `plgp_model()` is the default. It has an intercept and a flat prior on the
 #' effect, lets the effect vary with the covariates, standardises them, and
-#' learns its hyperparameters. Its interval is checked against leave-one-out
-#' residuals. `vignette("model")` has every formula.
+#' learns its hyperparameters. Its interval rests on leave-one-out residuals,
+#' and widens where the units do not mirror the population. `vignette("model")`
+#' has every formula.
 #'
 #' `plgp_paper_model()` is Horii's model in its own symbols:
 #' \eqn{y = \theta t + f(x) + \varepsilon}, on raw covariates, with no
@@ -19,7 +20,7 @@
 #'   or is `"constant"`.
 #' @param prior `NULL` for a flat prior, or two numbers, `c(mean, sd)`: a normal
 #'   prior on each average effect, in the outcome's units. It enters the
-#'   analysis, not the allocation.
+#'   estimate and its interval, not the allocation or the p-value.
 #' @param noise_sd `NULL` to learn the noise's standard deviation, or a positive
 #'   number in the outcome's units.
 #' @param mu0,s0 Numbers: the prior mean and precision of \eqn{\theta}.
@@ -123,7 +124,7 @@ new_model <- function(
 }
 
 # The model with what it leaves open filled in from `constants`.
-settle_model <- function(model, constants = defaults) {
+settle_model <- function(model, constants = analysis_defaults) {
   model$kernel <- model$kernel %||% do.call(new_kernel, constants$kernel)
   settled <- c("curves", "wild", "priors", "search_tolerance")
   model[settled] <- constants[settled]

@@ -65,7 +65,7 @@ world_protocol <- function(world, strategy, seed) {
     seed = seed,
     moments = column_moments(
       .subset(world$columns, labels),
-      settle_model(strategy$model)
+      settle_model(strategy$model, defaults)
     )
   )
 }

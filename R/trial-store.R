@@ -134,7 +134,12 @@ sound_kernel <- function(kernel) {
     length(terms) > 0,
     vapply(terms, function(term) is.integer(term) && length(term) > 0, NA),
     unlist(terms) %in% seq_len(n),
-    are_doubles(kernel$size, length(terms), 1e-10, 1e10),
+    are_doubles(
+      c(kernel$size, kernel$own_size),
+      2 * length(terms),
+      1e-10,
+      1e10
+    ),
     are_doubles(kernel$for_arrivals, length(terms), 0, 1e10)
   )
 }
