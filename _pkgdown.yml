@@ -26,6 +26,7 @@ reference:
       - plgp_fit
       - summary.plgp_fit
       - plgp_contrasts
+      - plgp_subgroups
       - plgp_test
       - predict.plgp_fit
       - plot.plgp_fit

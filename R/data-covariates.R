@@ -67,11 +67,20 @@ reread_names <- function(before, columns) {
 }
 
 # The same for a user's table of units that have no ids. Also returns that
-# `table`, and its `rows` in the columns.
+# `table`, and its `rows` in the columns. It may lack the `optional` covariates.
 add_rows <- function(covariates, columns, x, arg) {
   table <- as_table(x, arg)
   old <- nrow(columns)
+  absent <- setdiff(covariates$optional, names(table))
+  table[absent] <- list(rep(NA, nrow(table)))
   read <- extend_columns(covariates, columns, table, arg)
+  by <- setdiff(covariates$labels, absent)
+  read$columns <- borrow_values(
+    read$columns,
+    absent,
+    by,
+    old + seq_len(nrow(table))
+  )
   flag_wild_covariates(
     read$covariates,
     read$columns,

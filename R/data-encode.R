@@ -102,7 +102,8 @@ column_scaling <- function(columns, layout, moments, raw) {
 
 # What `encode()` needs, and `features`, which describes its matrix: the `names`
 # of the plain columns, which come before the curves; the `covariates`; each
-# column's `covariate`; and the rows' typical `spread`.
+# column's `covariate`, and a `key` that it keeps when others are added; and
+# the rows' typical `spread`.
 new_encoder <- function(
   columns,
   model,
@@ -137,6 +138,13 @@ new_encoder <- function(
       names = scaling$names,
       covariates = names(columns),
       covariate = c(layout$covariate, curves),
+      # A number is 0, a level its own number, and a curve negative.
+      key = 1e6 *
+        c(layout$covariate, curves) +
+        c(
+          replace(layout$level, is.na(layout$level), 5e5),
+          -rep(seq_len(model$curves$count), length(curved))
+        ),
       spread = scaling$spread
     )
   )

@@ -166,16 +166,21 @@ outcome_scaling <- function(model, y, arm) {
 }
 
 # Scales the outcome and learns from it. Returns the `scaling`, the scaled `y`,
-# the `gp`, which of its values were `free`, and how the `search` went; or NULL
-# if the outcome does not vary.
-learn_from <- function(model, n_arms, encoder, unit, arm, y) {
+# the `gp`, which of its values were `free`, and how the `search` went. If the
+# outcome does not vary, the result is NULL, or the prior on the `flat_scale`.
+learn_from <- function(model, n_arms, encoder, unit, arm, y, flat_scale = 0) {
   scaling <- outcome_scaling(model, y, arm)
-  if (scaling$scale == 0) {
+  flat <- scaling$scale == 0
+  if (flat && flat_scale == 0) {
     return(NULL)
   }
+  scaling$scale <- if (flat) flat_scale else scaling$scale
   y <- (y - scaling$centre) / scaling$scale
   features <- encoder$features
   hyperprior <- new_hyperprior(model, n_arms, features, scaling$scale)
+  if (flat) {
+    hyperprior$free <- lapply(hyperprior$free, `&`, FALSE)
+  }
   search <- learn(model, features, hyperprior, encode(encoder, unit), arm, y)
   list(
     scaling = scaling,

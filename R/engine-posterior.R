@@ -8,7 +8,8 @@ variance_sample_size <- 16384
 # The target's `mean` and `variance`, and the `log_marginal` likelihood. With
 # `by_size` the first two have a column for the first n units, from none to all.
 # With `influence` there are also the `weights` that give the mean from `y`, and
-# each unit's leave-one-out `residual` and its `precision`.
+# each unit's leave-one-out `residual` and its `precision`. See
+# `encoded_problem()` for `level`.
 target_posterior <- function(
   gp,
   encoder,
@@ -17,7 +18,8 @@ target_posterior <- function(
   y,
   target,
   by_size = FALSE,
-  influence = FALSE
+  influence = FALSE,
+  level = NULL
 ) {
   run <- function(problem, influence) {
     posterior <- in_core(cpp_posterior(problem, y, by_size, influence))
@@ -25,12 +27,15 @@ target_posterior <- function(
     posterior$residual <- drop(posterior$alpha) / posterior$precision
     posterior
   }
+  problem_for <- function(target) {
+    encoded_problem(gp, encoder, unit, arm, target, level = level)
+  }
   size <- length(target$rows)
   if (size <= variance_sample_size || !depends_on_units(gp, target)) {
-    return(run(encoded_problem(gp, encoder, unit, arm, target), influence))
+    return(run(problem_for(target), influence))
   }
-  sampled <- encoded_problem(gp, encoder, unit, arm, thin_target(target))
-  whole <- encoded_problem(gp, encoder, unit, arm)
+  sampled <- problem_for(thin_target(target))
+  whole <- problem_for(NULL)
   whole$model <- sampled$model
   sums <- population_term_sums(whole, gp, encoder, target)
   whole$target <- target_covariance(whole, sums, target$arms)
@@ -39,8 +44,12 @@ target_posterior <- function(
   posterior
 }
 
-thin_target <- function(target) {
-  kept <- with_seed(1, sample.int(length(target$rows), variance_sample_size))
+# Each group gets its share of the sample, however small the group.
+thin_target <- function(target, size = variance_sample_size) {
+  each <- size %/% ncol(target$groups)
+  kept <- unique(unlist(lapply(seq_len(ncol(target$groups)), function(group) {
+    thin_rows(which(target$groups[, group] > 0), each)
+  })))
   groups <- target$groups[kept, , drop = FALSE]
   new_target(target$rows[kept], proportions(groups, 2), target$arms)
 }
@@ -51,7 +60,7 @@ population_term_sums <- function(problem, gp, encoder, target) {
   report <- progress_reporter("Averaging over the population", size)
   sums <- 0
   for (part in chunks(size, 2e6 %/% ncol(problem$x))) {
-    x <- scale_by_relevance(encode(encoder, target$rows[part]), gp)
+    x <- kernel_input(encode(encoder, target$rows[part]), gp)
     sums <- sums + term_sums(problem, x, target$groups[part, , drop = FALSE])
     report(max(part))
   }
@@ -73,6 +82,26 @@ unit_posterior <- function(gp, encoder, unit, arm, y, rows) {
     report(max(part))
   }
   result
+}
+
+# Row by arm: the posterior mean of the surface, without the coefficients' part.
+# `alpha` is each enrolled unit's leave-one-out residual times its precision.
+surface_means <- function(gp, encoder, unit, arm, alpha, rows) {
+  arms <- seq_along(gp$values$noise)
+  enrolled <- kernel_input(encode(encoder, unit), gp)
+  by_arm <- outer(arm, arms, `==`) * alpha
+  means <- matrix(0, length(rows), length(arms))
+  for (part in chunks(length(rows), 5e4)) {
+    problem <- new_problem(gp, encode(encoder, rows[part]))
+    sums <- term_sums(problem, enrolled, by_arm)
+    for (term in seq_along(problem$model$shared)) {
+      own <- sums[, (term - 1) * length(arms) + arms, drop = FALSE]
+      means[part, ] <- means[part, ] +
+        problem$model$shared[term] * rowSums(own) +
+        own * rep(problem$model$own[term, ], each = length(part))
+    }
+  }
+  means
 }
 
 # A draw from the prior of the surface plus noise, for each row of `x`.

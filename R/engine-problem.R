@@ -15,9 +15,9 @@ thread_count <- function() {
 }
 
 # A Gaussian process in full: a settled model, its encoder's features and its
-# hyperparameters.
-new_gp <- function(model, features, values) {
-  list(model = model, features = features, values = values)
+# hyperparameters; and its `floors`, if it has any.
+new_gp <- function(model, features, values, floors = NULL) {
+  list(model = model, features = features, values = values, floors = floors)
 }
 
 # `x` holds a row for every unit that the call may touch; `unit` and `arm` are
@@ -32,14 +32,15 @@ new_problem <- function(gp, x, unit = integer(), arm = integer()) {
   }
   # An indicator per arm but control, after the intercept if there is one.
   basis <- cbind(if (model$intercept) 1, diag(n_arms)[, -1, drop = FALSE])
+  x <- kernel_input(x, gp)
   list(
     # R code can run on the main thread only.
     context = list(
       threads = if ("custom" %in% model$kernel$shape) 1L else thread_count(),
       avx2 = !isFALSE(getOption("plgp.avx2"))
     ),
-    model = core_model(gp, ncol(basis)),
-    x = scale_by_relevance(x, gp),
+    model = core_model(gp, ncol(basis), ncol(x)),
+    x = x,
     noise = gp$values$noise,
     basis = basis,
     target = matrix(0, n_arms, 0),
@@ -49,18 +50,23 @@ new_problem <- function(gp, x, unit = integer(), arm = integer()) {
 }
 
 # The problem for some of an encoder's units. It numbers them from one, the
-# `candidates` first.
+# `candidates` first. `level`, if given, numbers a level for each of the
+# encoder's units; each arm then has a mean of its own in each level.
 encoded_problem <- function(
   gp,
   encoder,
   unit,
   arm,
   target = NULL,
-  candidates = integer()
+  candidates = integer(),
+  level = NULL
 ) {
   averaged <- if (depends_on_units(gp, target)) target$rows
   used <- unique(c(candidates, unit, averaged))
   problem <- new_problem(gp, encode(encoder, used), match(unit, used), arm)
+  if (!is.null(level)) {
+    problem <- with_level_means(problem, level[used], max(level, na.rm = TRUE))
+  }
   if (is.null(target)) {
     return(problem)
   }
@@ -68,11 +74,21 @@ encoded_problem <- function(
   aim_at(problem, target)
 }
 
-core_model <- function(gp, coefficients) {
+with_level_means <- function(problem, level, count) {
+  n_arms <- length(problem$noise)
+  problem$basis <- kronecker(diag(n_arms), diag(count)[level, , drop = FALSE])
+  problem$model$prior_mean <- problem$model$prior_precision <- numeric(
+    n_arms * count
+  )
+  problem
+}
+
+# `width` counts the columns of `kernel_input()`.
+core_model <- function(gp, coefficients, width) {
   kernel <- gp$model$kernel
   plain <- length(gp$features$names)
   curves <- length(gp$features$covariate) - plain
-  list(
+  model <- list(
     shape = match(kernel$shape, shapes),
     parameter = gp$values$lengthscale,
     first = 1L + plain * kernel$on_curves,
@@ -88,6 +104,16 @@ core_model <- function(gp, coefficients) {
     contrast = matrix(0, coefficients, 0),
     target_variance = matrix(0, 0, 0)
   )
+  if (width == plain + curves) {
+    return(model)
+  }
+  with_floor_term(model, plain + curves, width, gp$model$effect == "varying")
+}
+
+# The columns that the core's kernel reads.
+kernel_input <- function(x, gp) {
+  scaled <- scale_by_relevance(x, gp)
+  if (is.null(gp$floors)) scaled else cbind(scaled, floor_features(x, gp))
 }
 
 scale_by_relevance <- function(x, gp) {

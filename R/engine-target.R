@@ -8,10 +8,17 @@ new_target <- function(rows, groups, arms) {
   list(rows = rows, groups = groups, arms = arms)
 }
 
+# Each arm's mean over each `level` of `rows`.
+arm_means_target <- function(rows, n_arms, level = rep(1L, length(rows))) {
+  count <- tabulate(level)
+  groups <- diag(1 / count, length(count))[level, , drop = FALSE]
+  new_target(rows, groups, diag(n_arms))
+}
+
 # Each arm's mean over `rows`, less control's.
 average_effects_target <- function(rows, n_arms) {
   everyone <- matrix(1 / length(rows), length(rows), 1)
-  new_target(rows, everyone, rbind(-1, diag(n_arms - 1)))
+  new_target(rows, everyone, against_control(n_arms))
 }
 
 # Arm by combination, for each kernel term: how much of the term's average over
@@ -28,7 +35,9 @@ term_loadings <- function(problem, arms) {
 # the surface, a difference is the same over any units.
 depends_on_units <- function(gp, target) {
   !is.null(target) &&
-    (any(gp$values$own != 0) || any(colSums(target$arms) != 0))
+    (any(gp$values$own != 0) ||
+      !is.null(gp$floors) ||
+      any(colSums(target$arms) != 0))
 }
 
 # Each term's weighted sums between the problem's units and the units of `x`: a
@@ -85,3 +94,5 @@ target_means <- function(cells, target) {
   })
   matrix(unlist(means), ncol(cells), byrow = TRUE)
 }
+
+against_control <- function(n_arms) rbind(-1, diag(n_arms - 1))

@@ -7,6 +7,10 @@
 #' hyperparameters and the diagnostics.
 #'
 #' @section Diagnostics:
+#' * **Lopsided units.** An arm differs from the population, or from another
+#'   arm, by more than chance. The estimate adjusts for that, and the interval
+#'   allows for what the outcomes cannot show. To narrow it, enrol units from
+#'   the part that is named, or ask about another `population`.
 #' * **Not converged.** The search for the hyperparameters hit its limit. The
 #'   leave-one-out variance still guards the interval. Look for a mistyped
 #'   outcome, or try a simpler kernel.
@@ -23,8 +27,11 @@
 #'   so it changes nothing.
 #' @param ... Not used; any is an error.
 #' @return `summary()` gives a list with the `estimand` in words, data frames of
-#'   the `effects` and `hyperparameters`, and the `verdict`. Variances are in
-#'   the outcome's units, squared.
+#'   the `effects`, `coverage` and `hyperparameters`, and the `verdict`.
+#'   Variances are in the outcome's units, squared. `coverage` has a row per
+#'   arm: its `outcomes`; the `effective` number that its weights are worth; the
+#'   `covariate` or level whose mean is furthest from the population's; and that
+#'   `gap`, in SDs.
 #' @examples
 #' fit <- plgp_fit(y_factual ~ bw + momage, ihdp[1:150, ], "treatment")
 #' summary(fit)
@@ -42,6 +49,7 @@ summary.plgp_fit <- function(object, level = 0.95, ...) {
       basis = fit_basis(object),
       level = level,
       effects = effect_table(object, level),
+      coverage = coverage_table(object),
       hyperparameters = hyperparameter_table(object),
       verdict = new_text(fit_verdict(object))
     ),
@@ -106,22 +114,20 @@ logLik.plgp_fit <- function(object, ...) {
   )
 }
 
-# `weights` has a row for each contrast of the effects, named by it.
-effect_table <- function(fit, level = 0.95, weights = NULL) {
+# The means that a fit reports: with the prior on the effects, if there is one.
+reported_means <- function(fit) fit$informed %||% fit$means
+
+# A row for each pair of arms; by default, each against control.
+effect_table <- function(
+  fit,
+  level = 0.95,
+  pairs = control_pairs(length(fit$arms))
+) {
   check_level(level)
-  if (is.null(weights)) {
-    weights <- diag(length(fit$estimate))
-    rownames(weights) <- names(fit$estimate)
-  }
-  estimate <- as.vector(weights %*% fit$estimate)
-  std_error <- sqrt(as.vector(rowSums((weights %*% fit$vcov) * weights)))
-  half <- half_width(std_error, fit$df, level)
-  user_table(list(
-    term = rownames(weights),
-    estimate = estimate,
-    std.error = std_error,
-    conf.low = estimate - half,
-    conf.high = estimate + half
+  term <- paste(fit$arms[pairs[, 1]], "-", fit$arms[pairs[, 2]])
+  user_table(c(
+    list(term = term),
+    pair_intervals(reported_means(fit), pairs, level)
   ))
 }
 
@@ -135,13 +141,17 @@ estimand <- function(fit) {
 
 fit_basis <- function(fit) {
   count <- tabulate(fit$arm, length(fit$arms))
-  gaps <- names(Filter(anyNA, fit$columns[fit$covariates$labels]))
+  gaps <- names(Filter(anyNA, fitted_columns(fit)[fit$covariates$labels]))
+  events <- if (!is.null(fit$means$risks)) {
+    paste0(tabulate(fit$arm[fit$y == 1], length(count)), " of ")
+  }
   c(
     paste0(
       "From ",
       count_of(sum(count), "outcome"),
       " (",
-      toString(paste0(fit$arms, ": ", count)),
+      if (!is.null(events)) "events in ",
+      toString(paste0(fit$arms, ": ", events, count)),
       ")",
       if (fit$missing > 0) paste0(", with ", fit$missing, " missing"),
       "."
@@ -182,6 +192,8 @@ hyperparameter_table <- function(fit) {
   take_rows(table, table$value != 0)
 }
 
+fitted_columns <- function(fit) take_rows(fit$columns, fit$cases$unit)
+
 count_learned <- function(fit) sum(flatten(fit$free))
 
 document_fit <- function(x) {
@@ -202,6 +214,8 @@ document_fit_summary <- function(x) {
     paste0(x$estimand, ", with its ", 100 * x$level, "% interval:"),
     x$effects,
     x$basis,
+    "How each arm covers the population:",
+    x$coverage,
     "Hyperparameters:",
     x$hyperparameters,
     x$verdict

@@ -17,12 +17,14 @@
 #' @export
 plgp_contrasts <- function(fit, level = 0.95) {
   check_class(fit, "plgp_fit")
-  effect_table(fit, level, arm_pairs(fit$arms))
+  effect_table(fit, level, arm_pairs(length(fit$arms)))
 }
 
 #' @rdname plgp_contrasts
 #' @export
 plgp_probability <- function(fit, above = 0) {
   check_class(fit, "plgp_fit")
-  stats::pt((fit$estimate - check_number(above)) / sqrt(diag(fit$vcov)), fit$df)
+  pairs <- control_pairs(length(fit$arms))
+  test <- pair_statistics(reported_means(fit), pairs, check_number(above))
+  stats::setNames(stats::pt(test$statistic, test$df), names(fit$estimate))
 }

@@ -3,7 +3,7 @@
 loo_scores <- function(fit) fit$residual / fit$residual_sd
 
 loo_coverage <- function(fit) {
-  if (length(fit$y) > 0) {
+  if (length(fit$y) > 0 && is.null(fit$means$risks)) {
     mean(abs(loo_scores(fit)) < stats::qnorm(0.975))
   } else {
     NA
@@ -17,6 +17,28 @@ loo_r_squared <- function(fit) {
 }
 
 fit_concerns <- function(fit) {
+  c(
+    if (!fit$search$converged) "The hyperparameters did not converge.",
+    overlap_concern(fit),
+    if (is.null(fit$means$risks)) noise_concerns(fit) else event_concern(fit)
+  )
+}
+
+event_concern <- function(fit) {
+  events <- sum(fit$y)
+  rarer <- min(events, length(fit$y) - events)
+  if (rarer < 10) {
+    paste0(
+      "Only ",
+      count_of(rarer, "unit"),
+      if (rarer == events) " had" else " escaped",
+      " the event. The interval allows for that, so it is not the ",
+      "estimate plus or minus two standard errors."
+    )
+  }
+}
+
+noise_concerns <- function(fit) {
   n <- length(fit$y)
   score <- abs(loo_scores(fit))
   worst <- which.max(score)
@@ -25,7 +47,6 @@ fit_concerns <- function(fit) {
   describe_rows <- row_describer(noun, fit$ids[[1]])
   missed <- round(n * (1 - loo_coverage(fit)))
   c(
-    if (!fit$search$converged) "The hyperparameters did not converge.",
     if (n > 0 && stats::pbinom(missed - 1, n, 0.05) > 0.999) {
       "The leave-one-out intervals cover too seldom: the noise is understated."
     },
@@ -63,14 +84,17 @@ fit_verdict <- function(fit) {
       )
     },
     if (!is.na(r_squared)) {
-      sprintf(
-        paste(
-          "Leaving each unit out in turn, the model predicts %.0f%% of the",
-          "variance within arms, and its 95%% intervals hold %.0f%% of",
-          "outcomes."
-        ),
-        100 * max(r_squared, 0),
-        100 * loo_coverage(fit)
+      paste0(
+        "Leaving each unit out in turn, the model predicts ",
+        round(100 * max(r_squared, 0)),
+        "% of the variance within arms",
+        if (!is.na(loo_coverage(fit))) {
+          sprintf(
+            ", and its 95%% intervals hold %.0f%% of outcomes",
+            100 * loo_coverage(fit)
+          )
+        },
+        "."
       )
     },
     fit_concerns(fit) %||% "The diagnostics raise no concern."

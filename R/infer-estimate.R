@@ -14,13 +14,33 @@ check_estimable <- function(model, arms, arm) {
   }
 }
 
-# `encoder` is from `new_encoder()`; `unit` and `population` index its rows.
-estimate_effects <- function(model, arms, encoder, unit, arm, y, population) {
+is_binary <- function(y) length(y) > 0 && all(y == 0 | y == 1)
+
+# `cases` has the analysed rows `unit` of the `encoder`, with their `arm` and
+# `y`; the rows of the `population`, which are `sampled` if they stand for the
+# one that they came from; and the rule's `reach`, if that was not the
+# population.
+#
+# Returns the arms' `means` from the data alone and, if there is a prior on the
+# effects, `informed` by it; see `new_means()`.
+estimate_effects <- function(model, arms, encoder, cases) {
+  y <- cases$y
   n <- length(y)
   check_limit(n, "enrolled")
   check_memory(3 * n^2)
-  check_estimable(model, arms, arm)
-  learned <- learn_from(model, length(arms), encoder, unit, arm, y)
+  check_estimable(model, arms, cases$arm)
+  method <- interval_methods[[model$interval]]
+  # Events have a variance even where none has been seen.
+  flat_scale <- if (is_binary(y)) 1 / sqrt(n) else 0
+  learned <- learn_from(
+    model,
+    length(arms),
+    encoder,
+    cases$unit,
+    cases$arm,
+    y,
+    flat_scale
+  )
   if (is.null(learned)) {
     refuse(
       "fit",
@@ -28,38 +48,21 @@ estimate_effects <- function(model, arms, encoder, unit, arm, y, population) {
        estimate is."
     )
   }
-  target <- average_effects_target(population, length(arms))
-  posterior <- target_posterior(
-    learned$gp,
-    encoder,
-    unit,
-    arm,
-    learned$y,
-    target,
-    influence = TRUE
-  )
-  q <- length(arms) - 1
-  plug_in <- matrix(posterior$variance, q, q)
-  interval <- interval_methods[[model$interval]]$variance(
-    plug_in,
-    posterior,
-    learned$y,
-    arm
-  )
+  inferred <- method$infer(learned, encoder, cases)
+  posterior <- inferred$posterior
   scale <- learned$scaling$scale
-  flat <- has_flat_prior(model) * (q + model$intercept)
+  flat <- has_flat_prior(model) * (length(arms) - 1 + model$intercept)
   result <- list(
-    estimate = drop(posterior$mean) * scale,
-    vcov = interval$variance * scale^2,
-    plug_in = plug_in * scale^2,
-    inflation = mean(diag(interval$variance) / diag(plug_in)),
-    df = interval$df,
-    log_marginal = posterior$log_marginal - (n - flat) * log(scale),
+    means = inferred$means,
+    informed = inferred$informed,
+    overlap = inferred$overlap,
+    log_marginal = inferred$log_marginal - (n - flat) * log(scale),
     residual = posterior$residual * scale,
     residual_sd = scale / sqrt(posterior$precision),
-    shift = numeric(q),
+    plug_in = inferred$plug_in * scale^2,
+    shift = numeric(length(arms) - 1),
     scaling = learned$scaling,
-    gp = learned$gp,
+    gp = inferred$gp,
     free = learned$free,
     search = learned$search
   )
@@ -69,18 +72,22 @@ estimate_effects <- function(model, arms, encoder, unit, arm, y, population) {
 # The user's prior is about the effects, so it multiplies their flat-prior
 # posterior.
 apply_prior <- function(result, prior) {
-  q <- length(result$estimate)
-  spread <- diag(prior[2]^2, q)
-  gap <- prior[1] - result$estimate
-  root <- chol(result$plug_in + spread)
+  flat <- effects_of(result$means)
+  q <- length(flat$estimate)
+  gap <- prior[1] - flat$estimate
+  root <- chol(result$plug_in + diag(prior[2]^2, q))
   result$log_marginal <- result$log_marginal -
     q * log(2 * pi) / 2 -
     sum(log(diag(root))) -
     sum(backsolve(root, gap, transpose = TRUE)^2) / 2
-  pull <- prior_pull(result$vcov, prior)
+  pull <- prior_pull(flat$vcov, prior)
   result$shift <- drop(pull %*% gap)
-  result$estimate <- result$estimate + result$shift
-  result$vcov <- (pull + t(pull)) / 2 * prior[2]^2
+  result$informed <- means_from_effects(
+    flat$estimate + result$shift,
+    (pull + t(pull)) / 2 * prior[2]^2,
+    df = least_df(result$means),
+    bound = result$means$bound
+  )
   result
 }
 
@@ -88,15 +95,4 @@ apply_prior <- function(result, prior) {
 # prior's variance, it is their posterior's.
 prior_pull <- function(variance, prior) {
   variance %*% chol2inv(chol(variance + diag(prior[2]^2, nrow(variance))))
-}
-
-# A row for each pair of arms, which gives their difference from the effects
-# against control.
-arm_pairs <- function(arms) {
-  n_arms <- length(arms)
-  pairs <- which(lower.tri(diag(n_arms)), arr.ind = TRUE)
-  arm <- diag(n_arms)[, -1, drop = FALSE]
-  weights <- arm[pairs[, 1], , drop = FALSE] - arm[pairs[, 2], , drop = FALSE]
-  rownames(weights) <- paste(arms[pairs[, 1]], "-", arms[pairs[, 2]])
-  weights
 }

@@ -5,9 +5,16 @@
 #' over the population. It is causal if the arms were allocated by design, and
 #' outcomes are missing only at random given the arm and covariates.
 #'
-#' The default model needs two outcomes in each arm. Its interval is a t
-#' interval on the larger of two variances: the posterior's, and one built from
-#' leave-one-out residuals. See `vignette("model")`.
+#' The population is a design's pool or own population, unless `population`
+#' gives another. With none of these, it is the population that the units came
+#' from, and the interval allows for their being a sample of it. The fit says
+#' which it has.
+#'
+#' The default model needs two outcomes in each arm. It adjusts for a rule's
+#' costs and strata as well as for the formula's covariates. Where an arm does
+#' not mirror the population, the interval widens and the fit names the part
+#' that is missing. A 0/1 outcome gets a score interval, which holds with few
+#' events or none. See `vignette("model")`.
 #'
 #' @param formula A [plgp_design()], or a formula as described there. Here its
 #'   left side may be a call, such as `log(y)`.
@@ -18,7 +25,7 @@
 #'   factor's first level; for text it must be given.
 #' @param model A [plgp_model()]. For a design, its own by default.
 #' @param population A data frame of the units whose average effect is wanted.
-#'   `NULL` is the rows of `data`.
+#'   `NULL` is described above.
 #' @param measure A string naming the measure of effect: `"difference"`, which
 #'   `NULL` also gives.
 #' @param event For an outcome with two values, the one that counts as the
@@ -26,7 +33,7 @@
 #' @return A `plgp_fit`, which records the package `version` that made it. See
 #'   [its methods][summary.plgp_fit],
 #'   [predict.plgp_fit()], [plot.plgp_fit()], [tidy.plgp_fit()],
-#'   [plgp_contrasts()] and [plgp_compare()].
+#'   [plgp_subgroups()], [plgp_contrasts()] and [plgp_compare()].
 #' @examples
 #' fit <- plgp_fit(y_factual ~ bw + b.head + nnhealth + momage, ihdp[1:200, ],
 #'   arm_column = "treatment"
@@ -65,12 +72,12 @@ plgp_fit <- function(
   }
   given <- setdiff(
     names(match.call())[-1],
-    c("formula", "model", "measure", "event")
+    c("formula", "model", "population", "measure", "event")
   )
   if (length(given) > 0) {
     refuse(
       "argument",
-      "A design has its own data, arms and population, so {.arg {given}} cannot
+      "A design has its own data and arms, so {.arg {given}} cannot
        be given with one."
     )
   }
@@ -78,7 +85,7 @@ plgp_fit <- function(
   if (!missing(model)) {
     design$protocol$analysis <- model
   }
-  sample <- design_sample(design, event %||% design$protocol$event)
+  sample <- design_sample(design, event %||% design$protocol$event, population)
   # A trial's formula cannot be changed, so nothing in it is refused.
   screen_sample(sample, NULL)
   new_fit(sample, analysis_model(design$protocol), measure)
@@ -91,24 +98,18 @@ new_fit <- function(sample, model, measure) {
   unit <- sample$unit
   population <- sample$population
   check_estimable(model, sample$arms, sample$arm)
-  if (length(population) == 0 && model$effect == "varying") {
+  if (length(population) == 0 && is_robust(model)) {
     refuse("fit", "The population is empty: every unit of it is ineligible.")
   }
   seen <- take_columns(sample$columns, sample$covariates$labels)
   encoder <- analysis_encoder(seen, model, unit, population)
-  y <- working_outcome(measure, sample[c("y", "arm")])
-  effects <- estimate_effects(
-    model,
-    sample$arms,
-    encoder,
-    unit,
-    sample$arm,
-    y,
-    population
-  )
+  cases <- sample[c("unit", "arm", "population", "sampled", "reach")]
+  cases$y <- working_outcome(measure, sample[c("y", "arm")])
+  effects <- estimate_effects(model, sample$arms, encoder, cases)
+  reported <- effects_of(reported_means(effects))
   terms <- effect_names(sample$arms)
-  names(effects$estimate) <- terms
-  dimnames(effects$vcov) <- list(terms, terms)
+  names(reported$estimate) <- terms
+  dimnames(reported$vcov) <- list(terms, terms)
   if (!effects$search$converged) {
     caution(
       "convergence",
@@ -116,11 +117,14 @@ new_fit <- function(sample, model, measure) {
       i = "See the diagnostics in {.code ?summary.plgp_fit}."
     )
   }
+  units <- paste("the", count_of(length(population), "unit"), sample$whom)
   fit <- c(
+    reported,
     effects,
     sample[c(
       "arms",
       "covariates",
+      "columns",
       "ids",
       "arm",
       "missing",
@@ -131,15 +135,23 @@ new_fit <- function(sample, model, measure) {
       version = getNamespaceVersion(topenv())[[1]],
       model = model,
       measure = measure,
-      y = y,
-      columns = take_rows(sample$columns, unit),
+      cases = cases,
+      y = cases$y,
       moments = encoder$moments,
-      population = paste(
-        "the",
-        count_of(length(population), "unit"),
-        sample$whom
-      )
+      population = if (sample$sampled) {
+        paste("the population that", units, "came from")
+      } else {
+        units
+      }
     )
   )
   structure(fit, class = c("plgp_fit", "plgp_object"))
+}
+
+fit_encoder <- function(fit) {
+  new_encoder(
+    take_columns(fit$columns, fit$covariates$labels),
+    fit$model,
+    fit$moments
+  )
 }

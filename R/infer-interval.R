@@ -1,56 +1,209 @@
-# From a posterior to the variance and degrees of freedom that are reported.
+# From a learned model to the arms' means and their covariance.
 
-# The estimate is sum(weights * y), and the plug-in variance under-covers. So
-# take the larger of it and the variance that the leave-one-out residuals imply.
-checked_variance <- function(plug_in, posterior, y, arm) {
-  weights <- posterior$weights
-  residual <- posterior$residual
-  n <- length(y)
-  shares <- weights * residual
-  # Hyperparameters learned from all the units flatter those residuals, most
-  # where the covariates explain least.
-  unexplained <- min(1, sum(residual^2) / within_arms(y, arm), na.rm = TRUE)
-  # Satterthwaite's degrees of freedom, fewer where a few units dominate, for
-  # the worst pair of arms.
-  paired <- tcrossprod(shares, arm_pairs(0:ncol(weights)))
-  df <- 3 * colSums(paired^2)^2 / colSums(paired^4)
+# The model's own posterior. Its prior on the effects can be divided out again.
+infer_exact <- function(learned, encoder, cases) {
+  gp <- learned$gp
+  q <- length(gp$values$noise) - 1
+  target <- average_effects_target(cases$population, q + 1)
+  posterior <- target_posterior(
+    gp,
+    encoder,
+    cases$unit,
+    cases$arm,
+    learned$y,
+    target,
+    influence = TRUE
+  )
+  estimate <- drop(posterior$mean)
+  variance <- matrix(posterior$variance, q, q)
+  informed <- means_from_effects(estimate, variance)
+  result <- list(
+    gp = gp,
+    posterior = posterior,
+    plug_in = variance,
+    log_marginal = posterior$log_marginal,
+    means = informed
+  )
+  precision <- gp$model$coefficient_precision
+  if (precision == 0) {
+    return(result)
+  }
+  kept <- diag(q) - precision * variance
+  undone <- if (min(eigen(kept, TRUE, TRUE)$values) > 1e-10) {
+    solve(kept)
+  } else {
+    NA * kept
+  }
+  from_prior <- precision * gp$model$coefficient_mean * rowSums(variance)
+  result$informed <- informed
+  result$means <- means_from_effects(
+    drop(undone %*% (estimate - from_prior)),
+    undone %*% variance
+  )
+  result
+}
+
+infer_checked <- function(learned, encoder, cases) {
+  gp <- learned$gp
+  # A constant effect is the same in any population, so only the arms matter.
+  varying <- gp$model$effect == "varying"
+  overlap <- find_overlap(
+    encoder,
+    cases$unit,
+    cases$arm,
+    if (varying) cases$population else cases$unit,
+    if (varying) cases$reach
+  )
+  gp["floors"] <- list(open_floors(overlap))
+  n_arms <- length(gp$values$noise)
+  target <- arm_means_target(cases$population, n_arms)
+  result <- checked_means(
+    gp,
+    encoder,
+    cases,
+    learned$scaling,
+    target,
+    overlap$gaps
+  )
+  effects <- against_control(n_arms)
+  # Floors are no part of the model that is compared with others.
+  unfloored <- if (is.null(gp$floors)) {
+    result$posterior
+  } else {
+    target_posterior(
+      learned$gp,
+      encoder,
+      cases$unit,
+      cases$arm,
+      learned$y,
+      NULL
+    )
+  }
   list(
-    variance = larger_variance(plug_in, crossprod(shares)) *
-      (1 + 4 * unexplained / n),
-    df = min(n - ncol(weights) - 1, df, na.rm = TRUE)
+    gp = gp,
+    overlap = overlap,
+    posterior = result$posterior,
+    plug_in = crossprod(
+      effects,
+      matrix(result$posterior$variance, n_arms) %*% effects
+    ),
+    log_marginal = unfloored$log_marginal,
+    means = result$means
   )
 }
 
-# The larger of two variances in every direction, so that each contrast is
-# covered whichever arm is control.
-larger_variance <- function(a, b) {
-  total <- a + b
-  root <- chol(total + diag(1e-12 * diag(total), nrow(a)))
-  inverse <- backsolve(root, diag(nrow(a)))
-  split <- eigen(crossprod(inverse, b %*% inverse), symmetric = TRUE)
-  share <- pmax(split$values, 1 - split$values)
-  crossprod(sqrt(share) * crossprod(split$vectors, root))
+# A squared leave-one-out residual overstates a unit's noise, by the error in
+# its prediction. Part of that excess is kept, since the hyperparameters were
+# learned with the unit in: the more, the more of them there are for each unit.
+excess_kept <- function(gp, n) {
+  min(1, 0.4 + (length(gp$values$relevance) / n)^2 / 2)
 }
 
-# Each method has the `fewest` outcomes that it needs in an arm, the `variance`,
-# whether it is `studentised`, and a `text` for a paper's methods.
+# For the same reason, the learned model understates what imbalance costs.
+imbalance_factor <- 1.5
+
+# The `means` of a target, and its `posterior`. A mean is sum(weights * y), and
+# its error has three parts: the outcomes' noise, judged from the residuals;
+# what the weights leave unbalanced, judged by the model; and, if the population
+# is sampled, that sampling.
+checked_means <- function(
+  gp,
+  encoder,
+  cases,
+  scaling,
+  target,
+  gaps,
+  level = NULL
+) {
+  y <- (cases$y - scaling$centre) / scaling$scale
+  posterior <- target_posterior(
+    gp,
+    encoder,
+    cases$unit,
+    cases$arm,
+    y,
+    target,
+    influence = TRUE,
+    level = level
+  )
+  weights <- posterior$weights
+  model_noise <- gp$values$noise[cases$arm]
+  noise_share <- model_noise * posterior$precision
+  unit_noise <- posterior$residual^2 *
+    (noise_share + excess_kept(gp, length(y)) * (1 - noise_share))
+  if (!is.null(gp$model$noise_sd)) {
+    # The user's figure stands, unless the residuals show more.
+    unit_noise <- unit_noise + max(0, mean(model_noise - unit_noise))
+  }
+  noise <- crossprod(weights, unit_noise * weights)
+  imbalance <- matrix(posterior$variance, ncol(weights)) -
+    crossprod(weights, model_noise * weights)
+  imbalance <- imbalance_factor * imbalance
+  if (!is.null(gaps)) {
+    unseen <- overlap_constants$unseen * unseen_shares(gaps, target)^2
+    diag(imbalance) <- pmax(
+      diag(imbalance),
+      rep(unseen, each = nrow(target$arms))
+    )
+  }
+  variance <- noise + imbalance
+  if (cases$sampled) {
+    alpha <- posterior$residual * posterior$precision
+    fitted <- surface_means(
+      gp,
+      encoder,
+      cases$unit,
+      cases$arm,
+      alpha,
+      target$rows
+    )
+    variance <- variance + sampling_variance(fitted, target$groups)
+  }
+  means <- new_means(
+    estimate = drop(posterior$mean) * scaling$scale + scaling$centre,
+    vcov = (variance + t(variance)) / 2 * scaling$scale^2,
+    influence = list(
+      weights = weights,
+      arm = cases$arm,
+      variance = 1 / posterior$precision,
+      noise = noise * scaling$scale^2,
+      mean_arm = rep_len(seq_len(nrow(target$arms)), ncol(weights))
+    )
+  )
+  list(
+    means = if (is_binary(cases$y)) as_risks(means) else means,
+    posterior = posterior
+  )
+}
+
+# `fitted` is unit by arm.
+sampling_variance <- function(fitted, groups) {
+  shares <- lapply(seq_len(ncol(groups)), function(group) {
+    weight <- groups[, group]
+    spread <- fitted - rep(colSums(weight * fitted), each = nrow(fitted))
+    spread * weight / sqrt(pmax(1 - weight, 1e-12))
+  })
+  crossprod(do.call(cbind, shares))
+}
+
+# Each method has the `fewest` outcomes that it needs in an arm; how to `infer`;
+# whether it is `robust`, which means that it judges the noise from residuals
+# and adjusts for what the rule selected on; and a `text` for a paper's methods.
 interval_methods <- list(
   exact = list(
     fewest = function(model) has_flat_prior(model),
-    variance = function(plug_in, ...) list(variance = plug_in, df = Inf),
-    studentised = FALSE,
+    infer = infer_exact,
+    robust = FALSE,
     text = NULL
   ),
   checked = list(
     fewest = function(model) 2,
-    variance = checked_variance,
-    studentised = TRUE,
-    text = "Its interval uses the larger of the posterior variance and a
-      leave-one-out variance, and takes missing outcomes to be missing at
-      random."
+    infer = infer_checked,
+    robust = TRUE,
+    text = "Its interval adds the variance of the outcomes, judged from
+      leave-one-out residuals, to that of any imbalance against the population,
+      and takes missing outcomes to be missing at random."
   )
 )
 
-half_width <- function(std_error, df, level = 0.95) {
-  stats::qt((1 + level) / 2, df) * std_error
-}
+is_robust <- function(model) interval_methods[[model$interval]]$robust

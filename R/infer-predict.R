@@ -1,14 +1,16 @@
 #' Conditional effects and outcomes
 #'
 #' The effect, or the mean outcome, of units with given covariates. These
-#' intervals take the learned hyperparameters as known, and lean on the model
-#' more than the average effect's interval does; `vignette("model")` gives their
-#' measured coverage. A `prior` on the effect shifts them as it shifts the
-#' average, and does not narrow them.
+#' intervals lean on the model more than the average effect's does, so they
+#' allow for more variation with each covariate than was learned;
+#' `vignette("model")` gives their measured coverage. Risks stay within 0 and 1.
+#' A `prior` on the effect shifts them as it shifts the average, and does not
+#' narrow them.
 #'
 #' @param object A [plgp_fit()].
 #' @param newdata A data frame or matrix of covariates, matched by name; the
-#'   fitted units if left out. For outcomes it may have the arm column too.
+#'   fitted units if left out. For outcomes it may have the arm column too. A
+#'   rule's cost or stratum that it lacks is taken from the most similar unit.
 #' @param type A string: each arm's `"effect"` against control, or the
 #'   `"outcome"`.
 #' @param interval A string. For outcomes, `"confidence"` is for their mean and
@@ -43,18 +45,13 @@ predict.plgp_fit <- function(
        intervals."
     )
   }
-  n <- length(object$y)
+  fitted <- fitted_columns(object)
   if (is.null(newdata)) {
-    rows <- seq_len(n)
-    read <- list(columns = take_rows(object$columns, c(rows, rows)))
+    rows <- seq_len(nrow(fitted))
+    read <- list(columns = take_rows(fitted, c(rows, rows)))
     arm <- object$arm
   } else {
-    read <- add_rows(
-      object$covariates,
-      object$columns[fit_columns(object)],
-      newdata,
-      "newdata"
-    )
+    read <- add_rows(object$covariates, fitted, newdata, "newdata")
     rows <- attr(read$table, "rows")
     arm <- rep(NA, length(rows))
     name <- object$arm_column
@@ -67,17 +64,20 @@ predict.plgp_fit <- function(
     }
   }
   moments <- predict_moments(object, read$columns, read$reread)
+  df <- least_df(reported_means(object))
+  bound <- object$means$bound
   if (type == "effect") {
+    effects <- function(mean) (mean - mean[, 1])[, -1, drop = FALSE]
     variance <- moments$variance +
       moments$variance[, 1] -
       2 * moments$control_covariance
     return(prediction_table(
       rows,
       list(term = effect_names(object$arms)),
-      (moments$mean - moments$mean[, 1])[, -1, drop = FALSE],
-      variance[, -1, drop = FALSE],
-      object$df,
-      level
+      effects(moments$mean),
+      variance[, -1, drop = FALSE] + effects(moments$doubt)^2,
+      half_width(1, df, level),
+      c(-bound, bound)
     ))
   }
   noise <- moments$noise * (interval == "prediction")
@@ -85,33 +85,29 @@ predict.plgp_fit <- function(
     rows,
     list(arm = factor(object$arms, object$arms)),
     moments$mean,
-    moments$variance + rep(noise, each = length(rows)),
-    object$df,
-    level
+    moments$variance + moments$doubt^2 + rep(noise, each = length(rows)),
+    half_width(1, df, level),
+    if (bound == 1) 0:1 else c(-Inf, Inf)
   )
   own <- rep(arm, each = length(object$arms))
   take_rows(table, is.na(own) | own == as.integer(table$arm))
 }
 
 # `mean` and `variance` have a row per unit and a column per label.
-prediction_table <- function(rows, label, mean, variance, df, level) {
-  estimate <- c(t(mean))
+prediction_table <- function(rows, label, mean, variance, quantile, range) {
+  clamp <- function(x) pmin(pmax(x, range[1]), range[2])
+  estimate <- clamp(c(t(mean)))
   std_error <- sqrt(pmax(c(t(variance)), 0))
-  half <- half_width(std_error, df, level)
   new_table(c(
     list(row = rep(rows, each = ncol(mean))),
     lapply(label, rep, length(rows)),
     list(
       estimate = estimate,
       std.error = std_error,
-      conf.low = estimate - half,
-      conf.high = estimate + half
+      conf.low = clamp(estimate - quantile * std_error),
+      conf.high = clamp(estimate + quantile * std_error)
     )
   ))
-}
-
-fit_columns <- function(fit) {
-  unique(c(fit$covariates$variables, fit$covariates$labels))
 }
 
 # Unit by arm, in the outcome's units, for the rows of `columns` after the
@@ -127,18 +123,45 @@ predict_moments <- function(fit, columns, reread = NULL) {
   }
   # New levels and gaps add columns, which leave the fitted units as they were.
   encoder <- new_encoder(columns, fit$model, moments)
-  gp <- new_gp(fit$model, encoder$features, fit$gp$values)
+  gp <- new_gp(fit$model, encoder$features, fit$gp$values, fit$gp$floors)
   scale <- fit$scaling$scale
-  y <- (fit$y - fit$scaling$centre) / scale
-  rows <- n + seq_len(count)
-  result <- unit_posterior(gp, encoder, seq_len(n), fit$arm, y, rows)
+  result <- wary_posterior(fit, gp, encoder, n + seq_len(count))
   # A prior on the effects moves the arms apart about their common mean.
   shift <- c(0, fit$shift)
   shift <- shift - sum(shift[fit$arm]) / max(n, 1)
   list(
     mean = result$mean * scale + rep(fit$scaling$centre + shift, each = count),
+    doubt = result$doubt * scale,
     variance = result$variance * scale^2,
     control_covariance = result$control_covariance * scale^2,
     noise = gp$values$noise * scale^2
   )
+}
+
+# How much the surface is taken to vary with the covariates at least, in the
+# outcome's within-arm variances.
+prediction_floor <- 0.04
+
+# Learned variances shrink towards zero, which serves an average but would claim
+# that every unit is like it. So the variance is that under a floor on every
+# covariate, and `doubt` is how far that floor would move the mean.
+wary_posterior <- function(fit, gp, encoder, rows) {
+  unit <- seq_along(fit$y)
+  scaling <- fit$scaling
+  y <- (fit$y - scaling$centre) / scaling$scale
+  if (is.null(fit$overlap)) {
+    result <- unit_posterior(gp, encoder, unit, fit$arm, y, rows)
+    return(c(result, list(doubt = 0 * result$mean)))
+  }
+  alpha <- scaling$scale * fit$residual / fit$residual_sd^2
+  surface <- surface_means(gp, encoder, unit, fit$arm, alpha, c(unit, rows))
+  # What is left of the fitted values is each arm's coefficient.
+  left <- y - gp$values$noise[fit$arm] * alpha - surface[cbind(unit, fit$arm)]
+  level <- c(rowsum(left, fit$arm)) / tabulate(fit$arm)
+  mean <- surface[-unit, , drop = FALSE] + rep(level, each = length(rows))
+  gp$floors <- open_floors(fit$overlap, prediction_floor)
+  result <- unit_posterior(gp, encoder, unit, fit$arm, y, rows)
+  result$doubt <- result$mean - mean
+  result$mean <- mean
+  result
 }

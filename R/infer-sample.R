@@ -1,8 +1,9 @@
 # What a fit analyses, from a design or from a formula and its data.
 
-# `unit` and `population` are rows of `columns`, and `whom` describes the
-# population. `ids`, `arm` and `y` are for the units with an outcome; `missing`
-# counts the assigned units with none.
+# `unit`, `population` and `reach` are rows of `columns`; see
+# `estimate_effects()`. `whom` describes the population. `ids`, `arm` and `y`
+# are for the units with an outcome; `missing` counts the assigned units with
+# none.
 new_sample <- function(
   arms,
   covariates,
@@ -13,6 +14,8 @@ new_sample <- function(
   y,
   missing,
   population,
+  sampled,
+  reach,
   whom,
   outcome,
   arm_column
@@ -20,11 +23,50 @@ new_sample <- function(
   mget(names(formals()))
 }
 
-design_sample <- function(design, event = design$protocol$event) {
+# `given` is a user's table to take as the population, or NULL.
+design_sample <- function(design, event = design$protocol$event, given = NULL) {
   protocol <- design$protocol
   history <- trial_at(design)
+  known <- !is.na(history$y)
+  outcome <- code_event(
+    history$y[known],
+    design$outcome_levels,
+    event,
+    protocol$outcome
+  )
+  read <- with_rule_covariates(design)
   population <- population_rows(design, history)
-  whom <- if (is.null(population)) {
+  if (!is.null(given)) {
+    check_estimable(protocol$analysis, protocol$arms, history$arm[known])
+    read <- add_rows(read$covariates, read$columns, given, "population")
+    check_rows(read$table, "population")
+    population <- read$rows
+  }
+  new_sample(
+    arms = protocol$arms,
+    covariates = read$covariates,
+    columns = read$columns,
+    unit = history$unit[known],
+    ids = stats::setNames(list(design$ids[history$unit[known]]), protocol$id),
+    arm = history$arm[known],
+    y = outcome$y,
+    missing = sum(!known),
+    population = population %||% without(history$unit, history$ineligible),
+    sampled = is.null(population),
+    reach = rows_within_reach(design) %||%
+      if (has_role(design, "population")) role_rows(design, "pool"),
+    whom = if (is.null(given)) {
+      describe_population(design, population)
+    } else {
+      "of the given population"
+    },
+    outcome = outcome$name,
+    arm_column = "arm"
+  )
+}
+
+describe_population <- function(design, population) {
+  if (is.null(population)) {
     "assigned"
   } else if (has_role(design, "population")) {
     "of the given population"
@@ -33,27 +75,6 @@ design_sample <- function(design, event = design$protocol$event) {
   } else {
     "assigned or added"
   }
-  known <- !is.na(history$y)
-  outcome <- code_event(
-    history$y[known],
-    design$outcome_levels,
-    event,
-    protocol$outcome
-  )
-  new_sample(
-    arms = protocol$arms,
-    covariates = protocol$covariates,
-    columns = design$units %||% new_table(list(), 0),
-    unit = history$unit[known],
-    ids = stats::setNames(list(design$ids[history$unit[known]]), protocol$id),
-    arm = history$arm[known],
-    y = outcome$y,
-    missing = sum(!known),
-    population = population %||% without(history$unit, history$ineligible),
-    whom = whom,
-    outcome = outcome$name,
-    arm_column = "arm"
-  )
 }
 
 data_sample <- function(
@@ -111,6 +132,8 @@ data_sample <- function(
     y = y[known],
     missing = sum(is.na(y) & !is.na(arm)),
     population = rows,
+    sampled = is.null(population),
+    reach = NULL,
     whom = if (is.null(population)) {
       "of the data"
     } else {

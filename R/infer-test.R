@@ -16,9 +16,15 @@
 #' the logged arms. Arms drawn before a fault in the rule was mended are held
 #' fixed. A custom rule cannot be replayed.
 #'
+#' A rule that leaves little to chance, as with `coin = 1`, redraws nearly the
+#' same arms each time. The test then has no power, and warns that it has none.
+#'
 #' @param design A [plgp_design()].
 #' @param reps A whole number of redraws. They are seeded by the design, so the
 #'   p-value is the same each time.
+#' @param conf.int A flag. `TRUE` also finds the constant effects that the test
+#'   does not reject, for a numeric outcome in two arms.
+#' @param conf.level A number between 0 and 1: that interval's level.
 #' @return An `htest`. Its `method` says whether it is exact, as does the flag
 #'   `exact`.
 #' @examples
@@ -28,10 +34,14 @@
 #' units$y <- ihdp$mu0[1:40] + (units$arm == "treatment")
 #' plgp_test(plgp_record(trial, units))
 #' @export
-plgp_test <- function(design, reps = 999) {
+# nolint start: object_name_linter.
+plgp_test <- function(design, reps = 999, conf.int = FALSE, conf.level = 0.95) {
+  # nolint end
   design <- check_design(design)
   reps <- check_count(reps, min = 1)
   check_limit(reps, "replicates")
+  check_flag(conf.int)
+  check_level(conf.level)
   check_replayable(design, "it has no randomisation test")
   runs <- assignment_runs(design)
   if (length(runs) == 0) {
@@ -40,58 +50,135 @@ plgp_test <- function(design, reps = 999) {
       "The rule as it stands has drawn no arms, so there are none to redraw."
     )
   }
+  protocol <- design$protocol
   history <- trial_at(design)
   known <- !is.na(history$y)
-  check_estimable(plgp_model(), design$protocol$arms, history$arm[known])
+  arm <- history$arm[known]
+  y <- history$y[known]
+  check_estimable(plgp_model(), protocol$arms, arm)
+  if (conf.int) {
+    check_invertible(y, protocol$arms)
+  }
   doubt <- why_approximate(design, runs)
-  residual <- blind_residuals(design, history$unit[known], history$y[known])
-  statistic <- function(arm) {
-    between_arms(
-      residual,
-      arm[known, , drop = FALSE],
-      length(design$protocol$arms)
-    )
+  redrawn <- redraws(design, known, reps)
+  residuals_of <- blind_residuals(design, history$unit[known])
+  test <- function(effect) {
+    compare_redraws(residuals_of(y - effect * (arm > 1)), arm, redrawn)
   }
-  observed <- statistic(matrix(history$arm))
-
-  n <- length(history$unit)
-  report <- progress_reporter("Redrawing arms", reps)
-  extreme <- 0
-  for (batch in chunks(reps, min(max(2, 2e11 %/% n^3), 2000))) {
-    uniforms <- with_seed(
-      stream_seed(design$protocol, "test", batch[1]),
-      stats::runif(n * length(batch))
-    )
-    redrawn <- statistic(redraw_arms(design, matrix(uniforms, n))$arm)
-    extreme <- extreme + sum(redrawn >= observed * (1 - 1e-10))
-    report(max(batch))
-  }
-  held <- if (last_mend(design)$event > 0) {
-    "arms drawn before the rule was mended are held fixed"
-  }
-  remarks <- c(doubt, held)
-  structure(
-    class = "htest",
-    list(
-      statistic = c(`between-arm SS` = observed),
-      parameter = c(redraws = reps),
-      p.value = (extreme + 1) / (reps + 1),
-      alternative = "the arm changes some outcomes",
-      method = paste0(
-        if (is.null(doubt)) "Exact" else "Approximate",
-        " randomisation test",
-        if (length(remarks) > 0) {
-          paste0(" (", paste(remarks, collapse = "; "), ")")
-        }
-      ),
-      data.name = paste(
-        design$protocol$outcome,
-        "in",
-        count_of(sum(known), "unit")
-      ),
-      exact = is.null(doubt)
-    )
+  observed <- test(0)
+  remarks <- c(
+    doubt,
+    if (last_mend(design)$event > 0) {
+      "arms drawn before the rule was mended are held fixed"
+    },
+    why_powerless(arm, redrawn)
   )
+  result <- list(
+    statistic = c(`between-arm SS` = observed$statistic),
+    parameter = c(redraws = reps),
+    p.value = observed$p,
+    alternative = "the arm changes some outcomes",
+    method = paste0(
+      if (is.null(doubt)) "Exact" else "Approximate",
+      " randomisation test",
+      if (length(remarks) > 0) {
+        paste0(" (", paste(remarks, collapse = "; "), ")")
+      }
+    ),
+    data.name = paste(protocol$outcome, "in", count_of(sum(known), "unit")),
+    exact = is.null(doubt)
+  )
+  if (conf.int) {
+    result <- c(result, constant_effects(test, y, arm, conf.level))
+  }
+  structure(result, class = "htest")
+}
+
+# The `known` units' arms, with a column for each redraw.
+redraws <- function(design, known, reps) {
+  n <- length(known)
+  check_memory(n * reps)
+  report <- progress_reporter("Redrawing arms", reps)
+  batches <- lapply(
+    chunks(reps, min(max(2, 2e11 %/% n^3), 2000)),
+    function(batch) {
+      seed <- stream_seed(design$protocol, "test", batch[1])
+      uniforms <- matrix(with_seed(seed, stats::runif(n * length(batch))), n)
+      arm <- redraw_arms(design, uniforms)$arm[known, , drop = FALSE]
+      report(max(batch))
+      arm
+    }
+  )
+  do.call(cbind, batches)
+}
+
+compare_redraws <- function(residual, arm, redrawn) {
+  statistic <- between_arms(residual, matrix(arm), max(arm))
+  extreme <- between_arms(residual, redrawn, max(arm)) >=
+    statistic * (1 - 1e-10)
+  list(statistic = statistic, p = (sum(extreme) + 1) / (length(extreme) + 1))
+}
+
+# Even outcomes that were the arms themselves would not be significant.
+why_powerless <- function(arm, redrawn) {
+  pure <- arm - mean(arm)
+  alike <- mean(between_arms(pure, redrawn, max(arm)) > 0.8 * sum(pure^2))
+  if (alike <= 0.05) {
+    return(NULL)
+  }
+  caution(
+    "power",
+    "The test has no power: {round(100 * alike)}% of the redraws split the units
+     nearly as the trial did, so no effect could be significant at 5%.",
+    i = "That comes of very few units, or a rule that leaves little to chance.
+     Use {.fn plgp_fit}."
+  )
+  "no power, as the redraws are nearly all alike"
+}
+
+check_invertible <- function(y, arms) {
+  if (length(arms) > 2 || is_binary(y)) {
+    refuse(
+      "argument",
+      "{.arg conf.int} needs one constant effect, so two arms and an outcome
+       that is not 0 or 1.",
+      i = "{.fn plgp_fit} has intervals for every trial."
+    )
+  }
+}
+
+# The `conf.int` of the effects that `test(effect)` does not reject.
+constant_effects <- function(test, y, arm, level) {
+  accepted <- function(effect) test(effect)$p > 1 - level + 1e-12
+  step <- max(stats::sd(y), 1e-8 * max(abs(y))) / sqrt(length(y))
+  # The statistic is least where the arms' residuals agree.
+  rough <- mean(y[arm == 2]) - mean(y[arm == 1])
+  centre <- stats::optimize(
+    function(effect) test(effect)$statistic,
+    rough + c(-10, 10) * step,
+    tol = step / 1000
+  )$minimum
+  limits <- vapply(c(-1, 1) * step, last_accepted, 0, centre, accepted)
+  list(
+    estimate = c(`constant effect` = centre),
+    conf.int = structure(limits, conf.level = level)
+  )
+}
+
+# Strides out from `inside` until it is rejected, then halves the gap.
+last_accepted <- function(step, inside, accepted) {
+  for (stride in step * 3^(0:7)) {
+    outside <- inside + stride
+    if (!accepted(outside)) {
+      for (halving in 1:10) {
+        middle <- (inside + outside) / 2
+        if (accepted(middle)) inside <- middle else outside <- middle
+      }
+      return((inside + outside) / 2)
+    }
+    inside <- outside
+  }
+  sign(step) * Inf
 }
 
 why_approximate <- function(design, runs) {
@@ -106,25 +193,34 @@ why_approximate <- function(design, runs) {
   }
 }
 
-# Leave-one-out residuals of a fit that puts every unit in one arm.
-blind_residuals <- function(design, unit, y) {
+# A function of the outcomes that gives their leave-one-out residuals, from a
+# fit that puts every unit in one arm.
+blind_residuals <- function(design, unit) {
   model <- settle_model(plgp_model(effect = "constant"))
-  arm <- rep(1L, length(y))
-  encoder <- analysis_encoder(covariate_columns(design), model, unit, NULL)
-  fit <- learn_from(model, 1, encoder, unit, arm, y)
-  if (is.null(fit)) {
-    return(0 * y)
-  }
-  residual <- target_posterior(
-    fit$gp,
-    encoder,
+  arm <- rep(1L, length(unit))
+  read <- with_rule_covariates(design)
+  encoder <- analysis_encoder(
+    take_columns(read$columns, read$covariates$labels),
+    model,
     unit,
-    arm,
-    fit$y,
-    NULL,
-    influence = TRUE
-  )$residual
-  (residual - mean(residual)) * fit$scaling$scale
+    NULL
+  )
+  function(y) {
+    fit <- learn_from(model, 1, encoder, unit, arm, y)
+    if (is.null(fit)) {
+      return(0 * y)
+    }
+    residual <- target_posterior(
+      fit$gp,
+      encoder,
+      unit,
+      arm,
+      fit$y,
+      NULL,
+      influence = TRUE
+    )$residual
+    (residual - mean(residual)) * fit$scaling$scale
+  }
 }
 
 # One value for each column of `arm`.

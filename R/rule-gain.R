@@ -30,7 +30,7 @@
 #'   keeps each arm within 2 units of its share, in each stratum.
 #' @param strata `NULL`, or a character vector (or one-sided formula) of the
 #'   columns within whose combinations the ratio is held; equal, by default.
-#'   Name them in the trial's formula too, for the analysis to adjust for them.
+#'   The default model's fit adjusts for them, and for a cost by unit.
 #' @param cost `NULL`; a string naming a column with each unit's cost; a
 #'   positive number per arm; or both, as `list(unit = , arm = )`, which
 #'   multiply. The rule then ranks by gain per unit of cost. Costs by arm set

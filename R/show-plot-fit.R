@@ -8,7 +8,9 @@
 #'   * `"relevance"`: each covariate's learned relevance. The prior is centred
 #'     on 1.
 #'   * `"residuals"`: standardised leave-one-out residuals against their
-#'     predictions. About 95% should lie between the dashed lines.
+#'     predictions. About 95% should lie between the dashed lines. For a 0/1
+#'     outcome, the share with the event against the leave-one-out risk, in
+#'     groups of similar risk.
 #' @param covariate A string naming a variable in the formula. Giving it implies
 #'   `type = "variation"`; `NULL` there is the most relevant one.
 #' @param level A number between 0 and 1: the intervals' level.
@@ -44,7 +46,11 @@ plot.plgp_fit <- function(
     effect = plot_effect(x, level),
     variation = plot_variation(x, covariate, level),
     relevance = plot_relevance(x),
-    residuals = plot_residuals(x)
+    residuals = if (is.null(x$means$risks)) {
+      plot_residuals(x)
+    } else {
+      plot_calibration(x)
+    }
   )
 }
 
@@ -101,12 +107,12 @@ plot_variation <- function(fit, covariate, level) {
     variables,
     "covariate"
   )
-  grid <- sort(unique(fit$columns[[covariate]]))
+  grid <- sort(unique(fitted_columns(fit)[[covariate]]))
   smooth <- !is.factor(grid) && length(grid) > 6
   if (smooth) {
     grid <- grid[unique(round(seq(1, length(grid), length.out = 200)))]
   }
-  units <- lapply(fit$columns[variables], function(x) {
+  units <- lapply(fitted_columns(fit)[variables], function(x) {
     rep(typical_value(x), length(grid))
   })
   units[[covariate]] <- grid
@@ -147,4 +153,28 @@ plot_residuals <- function(fit) {
       linetype = 2
     ) +
     ggplot2::geom_point(alpha = 0.7)
+}
+
+plot_calibration <- function(fit) {
+  risk <- pmin(pmax(fit$y - fit$residual, 0), 1)
+  n <- length(risk)
+  group <- ceiling(
+    rank(risk, ties.method = "first") * min(10, max(2, n %/% 15)) / n
+  )
+  events <- c(rowsum(fit$y, group))
+  size <- tabulate(group)
+  data <- data.frame(
+    x = c(rowsum(risk, group)) / size,
+    y = events / size,
+    low = stats::qbeta(0.025, events, size - events + 1),
+    high = stats::qbeta(0.975, events + 1, size - events)
+  )
+  new_plot(
+    data,
+    ggplot2::aes(.data$x, .data$y, ymin = .data$low, ymax = .data$high),
+    paste("Leave-one-out risk of", fit$outcome),
+    "Share with the event (95% interval)"
+  ) +
+    ggplot2::geom_abline(colour = "grey50", linetype = 2) +
+    ggplot2::geom_pointrange(colour = palette[1], size = 0.3)
 }

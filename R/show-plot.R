@@ -102,7 +102,8 @@ row_plot <- function(data, x, y = NULL, reference = 0) {
       if (!is.null(data$low)) {
         ggplot2::geom_linerange(
           ggplot2::aes(xmin = .data$low, xmax = .data$high),
-          position = dodge
+          position = dodge,
+          na.rm = TRUE
         )
       },
       ggplot2::geom_point(

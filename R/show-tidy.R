@@ -19,7 +19,8 @@ generics::augment
 #' @param ... Not used.
 #' @return Data frames.
 #'   * `tidy()`: a row per effect, with `term`, `estimate`, `std.error`,
-#'     `statistic`, a two-sided `p.value`, `conf.low` and `conf.high`.
+#'     `statistic`, a two-sided `p.value`, `conf.low` and `conf.high`. The
+#'     statistic and p-value come from the data alone, never from a prior.
 #'   * `glance()`: one row, with `nobs`, `logLik`, the noise's SD `sigma`, the
 #'     leave-one-out `loo.r.squared` and `loo.coverage`, and `converged`.
 #'   * `augment()`: a row per unit, with its conditional `.effect` (suffixed by
@@ -36,8 +37,9 @@ tidy.plgp_fit <- function(x, conf.int = TRUE, conf.level = 0.95, ...) {
   # nolint end
   check_no_dots(...)
   table <- effect_table(x, check_level(conf.level))
-  table$statistic <- table$estimate / table$std.error
-  table$p.value <- 2 * stats::pt(-abs(table$statistic), x$df)
+  test <- pair_statistics(x$means, control_pairs(length(x$arms)))
+  table$statistic <- test$statistic
+  table$p.value <- 2 * stats::pt(-abs(test$statistic), test$df)
   limits <- if (check_flag(conf.int)) c("conf.low", "conf.high")
   table[c("term", "estimate", "std.error", "statistic", "p.value", limits)]
 }
@@ -74,7 +76,7 @@ augment.plgp_fit <- function(x, newdata = NULL, ...) {
   }
   own <- c(x$ids, list(arm_factor(x$arm, arms), x$y))
   names(own)[2:3] <- c(x$arm_column, x$outcome)
-  covariates <- x$columns[x$covariates$variables]
+  covariates <- fitted_columns(x)[x$covariates$variables]
   names(covariates) <- avoid_names(names(covariates), names(own))
   fitted <- stats::predict(x, type = "outcome")$estimate
   user_table(c(

@@ -55,25 +55,27 @@ apply_estimator <- function(estimator, trial, sizes) {
 model_estimate <- function(model, trial, n) {
   state <- trial$state
   first <- seq_len(n)
-  unit <- state$unit[first]
-  fit <- estimate_effects(
-    model,
-    trial$protocol$arms,
-    analysis_encoder(state$covariates, model, unit, state$population),
-    unit,
-    state$arm[first],
-    state$y[first],
-    state$population
+  cases <- list(
+    unit = state$unit[first],
+    arm = state$arm[first],
+    y = state$y[first],
+    population = state$population,
+    sampled = FALSE
   )
-  half <- half_width(sqrt(diag(fit$vcov)), fit$df)
-  new_result(n, fit$estimate, fit$estimate - half, fit$estimate + half)
+  # A robust fit adjusts for costs too.
+  columns <- if (is_robust(model)) state$columns else state$covariates
+  encoder <- analysis_encoder(columns, model, cases$unit, cases$population)
+  arms <- trial$protocol$arms
+  means <- reported_means(estimate_effects(model, arms, encoder, cases))
+  effects <- pair_intervals(means, control_pairs(length(arms)), 0.95)
+  new_result(n, effects$estimate, effects$conf.low, effects$conf.high)
 }
 
 # With nothing to learn, one factorisation gives the posterior at every size.
 prefix_estimates <- function(model, trial, sizes) {
   state <- trial$state
   n_arms <- length(trial$protocol$arms)
-  encoder <- if (identical(model, trial$protocol$model)) {
+  encoder <- if (identical(model, settle_model(trial$protocol$analysis))) {
     state$encoder
   } else {
     new_encoder(state$covariates, model)

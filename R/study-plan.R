@@ -182,14 +182,38 @@ fitted_truth <- function(fit) {
     model = fit$model,
     values = function(features) fit$gp$values,
     prior = fit$model$prior,
-    # Keeps whatever the leave-one-out check added to the present interval.
-    scale = fit$scaling$scale * sqrt(fit$inflation),
+    scale = fit$scaling$scale * sqrt(inflation(fit)),
     text = if (count_learned(fit) > 0) {
       paste0("The fit to the ", length(fit$y), " outcomes so far holds.")
     } else {
       "The model's fixed hyperparameters are right."
     }
   )
+}
+
+# How much wider the fit's variance is than its model's own. A plan keeps that.
+inflation <- function(fit) {
+  if (!is_robust(fit$model)) {
+    return(1)
+  }
+  cases <- fit$cases
+  n_arms <- length(fit$arms)
+  own <- if (is.null(fit$gp$floors)) {
+    diag(fit$plug_in)
+  } else {
+    gp <- replace(fit$gp, "floors", list(NULL))
+    target <- average_effects_target(cases$population, n_arms)
+    posterior <- target_posterior(
+      gp,
+      fit_encoder(fit),
+      cases$unit,
+      cases$arm,
+      fit$y,
+      target
+    )
+    posterior$variance[diagonal_rows(n_arms - 1)] * fit$scaling$scale^2
+  }
+  mean(diag(effects_of(fit$means)$vcov) / own)
 }
 
 # A total variance of one, with `r2` in the kernel's first term. In the default
@@ -213,7 +237,7 @@ plan_path <- function(runs, name, design, level, effect) {
   std_error <- sqrt(mean_of("variance"))
   df <- rep(mean_of("outcomes"), each = length(terms)) -
     length(design$protocol$arms)
-  df <- if (interval_methods[[design$protocol$model$interval]]$studentised) {
+  df <- if (is_robust(design$protocol$analysis)) {
     replace(df, df < length(design$protocol$arms), NA)
   } else {
     Inf

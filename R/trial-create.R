@@ -22,7 +22,8 @@
 #' @param model A [plgp_model()].
 #' @param rule A [plgp_rule()].
 #' @param population A data frame of the units whose average effect is wanted.
-#'   `NULL` is the pool as first given or, with no pool, the units assigned.
+#'   `NULL` is the pool as first given or, with no pool, the population that
+#'   the units come from.
 #' @param data A data frame of units already allocated, with their arms and
 #'   outcomes. A row whose id is in the pool is that unit.
 #' @param arm_column A string naming the column of `data` that holds the arm:

@@ -178,6 +178,16 @@ pick_runs <- function(design) {
   })
 }
 
+# The rows that were within reach of some pick, or NULL if all were or it is not
+# known.
+rows_within_reach <- function(design) {
+  log <- design$log
+  picks <- which(log$picked)
+  among <- log$among[picks[!duplicated(log$batch[picks])]]
+  rows <- unlist(among)
+  if (all(lengths(among) > 0) && !anyNA(rows)) unique(rows)
+}
+
 sound_log <- function(design) {
   log <- design$log
   if (any(lengths(log) != length(log$event))) {

@@ -56,3 +56,12 @@ take_steps <- function(u, steps) {
 replicate_seeds <- function(seed, reps) {
   with_seed(seed, sample.int(.Machine$integer.max, reps, useHash = TRUE))
 }
+
+# A fixed sample of `rows`, or all of them if they are no more.
+thin_rows <- function(rows, size) {
+  if (length(rows) <= size) {
+    rows
+  } else {
+    rows[with_seed(1, sample.int(length(rows), size))]
+  }
+}

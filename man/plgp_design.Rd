@@ -40,7 +40,8 @@ the rows if there is none.}
 \item{rule}{A \code{\link[=plgp_rule]{plgp_rule()}}.}
 
 \item{population}{A data frame of the units whose average effect is wanted.
-\code{NULL} is the pool as first given or, with no pool, the units assigned.}
+\code{NULL} is the pool as first given or, with no pool, the population that
+the units come from.}
 
 \item{data}{A data frame of units already allocated, with their arms and
 outcomes. A row whose id is in the pool is that unit.}

@@ -30,7 +30,7 @@ factor's first level; for text it must be given.}
 \item{model}{A \code{\link[=plgp_model]{plgp_model()}}. For a design, its own by default.}
 
 \item{population}{A data frame of the units whose average effect is wanted.
-\code{NULL} is the rows of \code{data}.}
+\code{NULL} is described above.}
 
 \item{measure}{A string naming the measure of effect: \code{"difference"}, which
 \code{NULL} also gives.}
@@ -42,7 +42,7 @@ event. \code{NULL} is a design's own, or else 1, \code{TRUE} or Yes.}
 A \code{plgp_fit}, which records the package \code{version} that made it. See
 \link[=summary.plgp_fit]{its methods},
 \code{\link[=predict.plgp_fit]{predict.plgp_fit()}}, \code{\link[=plot.plgp_fit]{plot.plgp_fit()}}, \code{\link[=tidy.plgp_fit]{tidy.plgp_fit()}},
-\code{\link[=plgp_contrasts]{plgp_contrasts()}} and \code{\link[=plgp_compare]{plgp_compare()}}.
+\code{\link[=plgp_subgroups]{plgp_subgroups()}}, \code{\link[=plgp_contrasts]{plgp_contrasts()}} and \code{\link[=plgp_compare]{plgp_compare()}}.
 }
 \description{
 Fits the model to a trial's outcomes so far, or to any data set with an arm
@@ -51,9 +51,16 @@ over the population. It is causal if the arms were allocated by design, and
 outcomes are missing only at random given the arm and covariates.
 }
 \details{
-The default model needs two outcomes in each arm. Its interval is a t
-interval on the larger of two variances: the posterior's, and one built from
-leave-one-out residuals. See \code{vignette("model")}.
+The population is a design's pool or own population, unless \code{population}
+gives another. With none of these, it is the population that the units came
+from, and the interval allows for their being a sample of it. The fit says
+which it has.
+
+The default model needs two outcomes in each arm. It adjusts for a rule's
+costs and strata as well as for the formula's covariates. Where an arm does
+not mirror the population, the interval widens and the fit names the part
+that is missing. A 0/1 outcome gets a score interval, which holds with few
+events or none. See \code{vignette("model")}.
 }
 \examples{
 fit <- plgp_fit(y_factual ~ bw + b.head + nnhealth + momage, ihdp[1:200, ],

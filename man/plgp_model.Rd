@@ -25,7 +25,7 @@ or is \code{"constant"}.}
 
 \item{prior}{\code{NULL} for a flat prior, or two numbers, \code{c(mean, sd)}: a normal
 prior on each average effect, in the outcome's units. It enters the
-analysis, not the allocation.}
+estimate and its interval, not the allocation or the p-value.}
 
 \item{noise_sd}{\code{NULL} to learn the noise's standard deviation, or a positive
 number in the outcome's units.}
@@ -41,8 +41,8 @@ A \code{plgp_model}.
 \description{
 \code{plgp_model()} is the default. It has an intercept and a flat prior on the
 effect, lets the effect vary with the covariates, standardises them, and
-learns its hyperparameters. Its interval is checked against leave-one-out
-residuals. \code{vignette("model")} has every formula.
+learns its hyperparameters. Its interval rests on leave-one-out residuals,
+and widens where the units do not mirror the population. \code{vignette("model")} has every formula.
 }
 \details{
 \code{plgp_paper_model()} is Horii's model in its own symbols:

@@ -44,7 +44,7 @@ keeps each arm within 2 units of its share, in each stratum.}
 
 \item{strata}{\code{NULL}, or a character vector (or one-sided formula) of the
 columns within whose combinations the ratio is held; equal, by default.
-Name them in the trial's formula too, for the analysis to adjust for them.}
+The default model's fit adjusts for them, and for a cost by unit.}
 
 \item{cost}{\code{NULL}; a string naming a column with each unit's cost; a
 positive number per arm; or both, as \code{list(unit = , arm = )}, which

@@ -4,13 +4,18 @@
 \alias{plgp_test}
 \title{Randomisation test}
 \usage{
-plgp_test(design, reps = 999)
+plgp_test(design, reps = 999, conf.int = FALSE, conf.level = 0.95)
 }
 \arguments{
 \item{design}{A \code{\link[=plgp_design]{plgp_design()}}.}
 
 \item{reps}{A whole number of redraws. They are seeded by the design, so the
 p-value is the same each time.}
+
+\item{conf.int}{A flag. \code{TRUE} also finds the constant effects that the test
+does not reject, for a numeric outcome in two arms.}
+
+\item{conf.level}{A number between 0 and 1: that interval's level.}
 }
 \value{
 An \code{htest}. Its \code{method} says whether it is exact, as does the flag
@@ -33,6 +38,9 @@ arms, or learned from outcomes. The test first replays the trial on its own
 seed, as \code{\link[=plgp_verify]{plgp_verify()}} does, and is approximate too if that does not give
 the logged arms. Arms drawn before a fault in the rule was mended are held
 fixed. A custom rule cannot be replayed.
+
+A rule that leaves little to chance, as with \code{coin = 1}, redraws nearly the
+same arms each time. The test then has no power, and warns that it has none.
 }
 \examples{
 trial <- plgp_design(y ~ bw + momage, seed = 1)

@@ -23,7 +23,9 @@ at their median or commonest value.
 \item \code{"relevance"}: each covariate's learned relevance. The prior is centred
 on 1.
 \item \code{"residuals"}: standardised leave-one-out residuals against their
-predictions. About 95\% should lie between the dashed lines.
+predictions. About 95\% should lie between the dashed lines. For a 0/1
+outcome, the share with the event against the leave-one-out risk, in
+groups of similar risk.
 }}
 
 \item{covariate}{A string naming a variable in the formula. Giving it implies

@@ -17,7 +17,8 @@
 \item{object}{A \code{\link[=plgp_fit]{plgp_fit()}}.}
 
 \item{newdata}{A data frame or matrix of covariates, matched by name; the
-fitted units if left out. For outcomes it may have the arm column too.}
+fitted units if left out. For outcomes it may have the arm column too. A
+rule's cost or stratum that it lacks is taken from the most similar unit.}
 
 \item{type}{A string: each arm's \code{"effect"} against control, or the
 \code{"outcome"}.}
@@ -36,10 +37,11 @@ Outcomes are for the row's own arm, or for every arm if it has none.
 }
 \description{
 The effect, or the mean outcome, of units with given covariates. These
-intervals take the learned hyperparameters as known, and lean on the model
-more than the average effect's interval does; \code{vignette("model")} gives their
-measured coverage. A \code{prior} on the effect shifts them as it shifts the
-average, and does not narrow them.
+intervals lean on the model more than the average effect's does, so they
+allow for more variation with each covariate than was learned;
+\code{vignette("model")} gives their measured coverage. Risks stay within 0 and 1.
+A \code{prior} on the effect shifts them as it shifts the average, and does not
+narrow them.
 }
 \examples{
 fit <- plgp_fit(y_factual ~ bw + momage, ihdp[1:200, ], "treatment")

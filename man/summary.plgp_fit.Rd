@@ -35,8 +35,11 @@ so it changes nothing.}
 }
 \value{
 \code{summary()} gives a list with the \code{estimand} in words, data frames of
-the \code{effects} and \code{hyperparameters}, and the \code{verdict}. Variances are in
-the outcome's units, squared.
+the \code{effects}, \code{coverage} and \code{hyperparameters}, and the \code{verdict}. Variances
+are in the outcome's units, squared. \code{coverage} has a row per arm: its
+\code{outcomes}; the \code{effective} number that its weights are worth; the
+\code{covariate} or level whose mean is furthest from the population's; and
+that \code{gap}, in SDs.
 }
 \description{
 \code{coef()}, \code{vcov()} and \code{confint()} are about the average effects alone: one
@@ -48,6 +51,10 @@ hyperparameters and the diagnostics.
 \section{Diagnostics}{
 
 \itemize{
+\item \strong{Lopsided units.} An arm differs from the population, or from another
+arm, by more than chance. The estimate adjusts for that, and the interval
+allows for what the outcomes cannot show. To narrow it, enrol units from
+the part that is named, or ask about another \code{population}.
 \item \strong{Not converged.} The search for the hyperparameters hit its limit. The
 leave-one-out variance still guards the interval. Look for a mistyped
 outcome, or try a simpler kernel.

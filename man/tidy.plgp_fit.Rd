@@ -27,7 +27,8 @@
 Data frames.
 \itemize{
 \item \code{tidy()}: a row per effect, with \code{term}, \code{estimate}, \code{std.error},
-\code{statistic}, a two-sided \code{p.value}, \code{conf.low} and \code{conf.high}.
+\code{statistic}, a two-sided \code{p.value}, \code{conf.low} and \code{conf.high}. The
+statistic and p-value come from the data alone, never from a prior.
 \item \code{glance()}: one row, with \code{nobs}, \code{logLik}, the noise's SD \code{sigma}, the
 leave-one-out \code{loo.r.squared} and \code{loo.coverage}, and \code{converged}.
 \item \code{augment()}: a row per unit, with its conditional \code{.effect} (suffixed by

@@ -59,6 +59,7 @@ dense_kriging <- function(covariance, noise, seen, y, target) {
   list(
     mean = drop(crossprod(weights, y)),
     weights = weights,
+    precision = diag(p),
     variance = t(target) %*% covariance %*% target - crossprod(solution, right),
     log_marginal = -drop(
       y %*%

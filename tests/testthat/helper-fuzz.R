@@ -187,7 +187,8 @@ fuzz_calls <- function() {
     plgp_simulate(scenario_custom(function() list(...)), strategies, 10, 1, 1)
   }
   start <- function(...) {
-    plgp_fit(record_all(plgp_design(y ~ x1 + x2, pool, 12, seed = 1, ...)))
+    trial <- plgp_design(y ~ x1 + x2, pool, 12, seed = 1, ...)
+    plgp_fit(record_all(trial, function(units) sin(units$id)))
   }
   with_rule <- function(maker) function(...) start(rule = maker(...))
   with_model <- function(maker) function(...) start(model = maker(...))
@@ -231,7 +232,14 @@ fuzz_calls <- function() {
     list(plgp_verify, design = trial),
     list(plgp_methods, design = trial),
     list(plgp_fit, formula = trial),
+    list(function(...) plgp_fit(trial, ...), population = pool),
     list(plgp_test, design = trial, reps = 5),
+    list(
+      function(...) plgp_test(trial, 5, ...),
+      conf.int = TRUE,
+      conf.level = 0.5
+    ),
+    list(plgp_subgroups, fit = fit, by = ~site, level = 0.9),
     list(summary.plgp_design, object = trial, blind = FALSE),
     list(
       plot.plgp_design,

@@ -65,7 +65,7 @@ test_that("comparisons that mean nothing are refused", {
 test_that("the summary names the estimand, and flags what does not fit", {
   expect_output(
     print(summary(fit)),
-    "Average effect on y over the 60 units.*no concern"
+    "Average effect on y over the population that the 60 units.*no concern"
   )
   data <- make_data(60)
   tight <- plgp_fit(y ~ ., data, model = plgp_paper_model(s_eps = 1000))

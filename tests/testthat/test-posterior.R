@@ -2,7 +2,13 @@ for (arms in 2:3) {
   n <- 45
   data <- make_data(n, arms = arms)
   data$y[31:n] <- NA
-  fit <- plgp_fit(y ~ ., data, model = plgp_model(fixed_kernel()))
+  fit <- plgp_fit(
+    y ~ .,
+    data,
+    model = plgp_model(fixed_kernel()),
+    population = data
+  )
+  sampled <- plgp_fit(y ~ ., data, model = plgp_model(fixed_kernel()))
   x <- covariate_matrix(data)
   noise <- learned_values(fit, "^noise")
   covariance <- joint_covariance(
@@ -39,19 +45,25 @@ for (arms in 2:3) {
       0
     )
     expect_equal(augment(fit)$.loo.resid, residual, tolerance = exact)
-    shares <- dense$weights * residual
-    unexplained <- min(1, sum(residual^2) / deviance(lm(y ~ arm, data)))
-    variance <- vcov(fit) / (1 + 4 * unexplained / 30)
-    for (lower in list(crossprod(shares), dense$variance)) {
-      expect_gt(min(eigen(variance - lower)$values), -exact)
-    }
-    if (arms == 2) {
-      expect_equal(c(variance), max(sum(shares^2), dense$variance))
-    }
-    if (arms == 3) {
-      shares <- cbind(shares, shares[, 2] - shares[, 1])
-    }
-    df <- min(30 - arms, 3 * colSums(shares^2)^2 / colSums(shares^4))
+    own_noise <- noise[data$arm[1:30]]
+    kept <- 0.4 + 0.6 * own_noise * dense$precision
+    from_noise <- crossprod(dense$weights, residual^2 * kept * dense$weights)
+    imbalance <- dense$variance -
+      crossprod(dense$weights, own_noise * dense$weights)
+    expect_equal(
+      unname(vcov(fit)),
+      from_noise + 1.5 * imbalance,
+      tolerance = exact
+    )
+    effects <- matrix(krige(cells)$mean, n) %*% rbind(-1, diag(arms - 1))
+    expect_equal(
+      unname(vcov(sampled) - vcov(fit)),
+      var(effects) / n,
+      tolerance = exact
+    )
+    share <- dense$weights[, 1]^2 / dense$precision
+    df <- sum(share)^2 / sum(share^2) * (vcov(fit)[1] / from_noise[1])^2
+    df <- min(30 - arms, df)
     expect_equal(
       unname(confint(fit)[1, 2] - coef(fit)[1]),
       qt(0.975, df) * sqrt(vcov(fit)[1, 1])
@@ -62,11 +74,19 @@ for (arms in 2:3) {
     outcomes <- predict(fit, data[40, 1:3], type = "outcome")
     at <- cells[, 40 + n * (seq_len(arms) - 1)]
     expect_equal(outcomes$estimate, krige(at)$mean, tolerance = exact)
-    expect_equal(
-      outcomes$std.error^2,
-      diag(krige(at)$variance),
-      tolerance = exact
-    )
+    # Under a floor of 0.04 / d on each whitened covariate, in each arm.
+    z <- standardise(x, rbind(x[1:30, ], x))
+    floor <- deviance(lm(y ~ arm, data)) /
+      (30 - arms) *
+      0.04 /
+      1.02 *
+      tcrossprod(z)
+    floored <- covariance + kronecker(diag(arms), floor)
+    wary_variance <- function(target) {
+      wary <- dense_kriging(floored, noise, seen, y, target)
+      diag(wary$variance) + (wary$mean - krige(target)$mean)^2
+    }
+    expect_equal(outcomes$std.error^2, wary_variance(at), tolerance = exact)
     wider <- predict(fit, data[40, 1:3], "outcome", interval = "prediction")
     expect_equal(wider$std.error^2 - outcomes$std.error^2, noise)
     effects <- predict(fit, data[40, ])
@@ -74,7 +94,7 @@ for (arms in 2:3) {
     expect_equal(effects$estimate, contrast$mean, tolerance = exact)
     expect_equal(
       effects$std.error^2,
-      diag(contrast$variance),
+      wary_variance(at %*% rbind(-1, diag(arms - 1))),
       tolerance = exact
     )
   })

@@ -3,7 +3,14 @@ test_that("a trial saved in format 1 opens whole, and goes on", {
   saved <- readRDS(test_path("fixtures", "format-1.rds"))
   expect_identical(as.data.frame(saved$trial), saved$units)
   expect_identical(plgp_log(saved$trial), saved$log)
-  expect_equal(coef(plgp_fit(saved$trial)), saved$effect, tolerance = 0.05)
+  # Its costs are adjusted for now, which version 0.1.0 did not do.
+  unadjusted <- plgp_fit(
+    score ~ age + log(dose) + site + seen,
+    saved$units,
+    population = saved$trial$units
+  )
+  expect_equal(coef(unadjusted), saved$effect, tolerance = 0.05)
+  expect_equal(nobs(plgp_fit(saved$trial)), nobs(unadjusted))
   later <- as.data.frame(plgp_next(saved$trial, 3))
   expect_equal(later[seq_len(nrow(saved$units)), ], saved$units)
   expect_equal(nrow(later), nrow(saved$units) + 3)

@@ -62,3 +62,33 @@ test_that("it finds an effect, and keeps its size under a time trend", {
   p <- vapply(seq_len(trials), p_value, 0, effect = 0)
   expect_lt(abs(mean(p <= 0.25) - 0.25), 3 * sqrt(0.25 * 0.75 / trials))
 })
+
+test_that("its interval is the constant effects that it does not reject", {
+  trial <- plgp_assign(plgp_design(y ~ x1, seed = 1), make_pool(40))
+  shifted <- function(by) {
+    record_all(trial, function(units) {
+      outcome_of(units) - by * (units$arm != "control")
+    })
+  }
+  limits <- plgp_test(
+    shifted(0),
+    199,
+    conf.int = TRUE,
+    conf.level = 0.9
+  )$conf.int
+  p <- function(by) plgp_test(shifted(by), 199)$p.value
+  margin <- c(0.01, -0.01)
+  expect_true(all(vapply(limits + margin, p, 0) > 0.1))
+  expect_true(all(vapply(limits - margin, p, 0) <= 0.1))
+  expect_true(limits[1] < 2 && 2 < limits[2])
+  expect_equal(c(plgp_test(shifted(0), 9, TRUE)$conf.int), c(-Inf, Inf))
+  events <- record_all(trial, function(units) units$x1 > 0)
+  expect_refusal(plgp_test(events, 9, TRUE), "not 0 or 1")
+})
+
+test_that("a rule that leaves nothing to chance has no power, and says so", {
+  trial <- plgp_design(y ~ x1 + x2, rule = plgp_rule(coin = 1), seed = 1)
+  trial <- record_all(plgp_assign(trial, make_pool(40)))
+  expect_warning(test <- plgp_test(trial, 99), class = "plgp_warning_power")
+  expect_match(test$method, "no power")
+})

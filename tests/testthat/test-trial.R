@@ -125,7 +125,16 @@ test_that("the population changes only as asked", {
   expect_population(plgp_add(trial, pool[51:70, ], population = TRUE), 1:70)
   expect_population(plgp_drop(trial, out, "declined"), 1:50)
   expect_population(plgp_drop(trial, out, "ineligible"), setdiff(1:50, out))
-  expect_population(plgp_design(y ~ x1 + x2 + x3, data = units), units$id)
+  expect_equal(
+    confint(plgp_fit(plgp_design(y ~ x1 + x2 + x3, data = units))),
+    confint(plgp_fit(y ~ x1 + x2 + x3, units)),
+    tolerance = exact
+  )
+  expect_equal(
+    confint(plgp_fit(trial, population = pool[41:70, ])),
+    confint(plgp_fit(y ~ x1 + x2 + x3, units, population = pool[41:70, ])),
+    tolerance = exact
+  )
   expect_population(
     plgp_design(y ~ ., pool[1:50, ], population = pool[51:70, ], data = units),
     51:70

@@ -1,0 +1,41 @@
+#' @rdname plgp_subgroups
+#' @export
+plot.plgp_subgroups <- function(x, ...) {
+  check_no_dots(...)
+  p <- ifelse(
+    x$p.interaction < 0.001,
+    "< 0.001",
+    paste("=", format_number(x$p.interaction, 2))
+  )
+  heading <- paste0(
+    x$variable,
+    ifelse(is.na(p), "", paste("\ninteraction p", p))
+  )
+  note <- ifelse(is.na(x$estimate), ", too few", "")
+  shown <- sprintf("%s (n = %d%s)", x$level, x$n, note)
+  data <- data.frame(
+    # Two variables may have the same level.
+    label = paste(match(x$variable, x$variable), shown),
+    panel = in_order(heading),
+    group = x$term,
+    x = x$estimate,
+    low = x$conf.low,
+    high = x$conf.high
+  )
+  overall <- attr(x, "overall")
+  row_plot(data, attr(x, "axis") %||% "Effect") +
+    ggplot2::geom_vline(
+      xintercept = overall$estimate,
+      colour = rep_len(palette, NROW(overall)),
+      alpha = 0.5
+    ) +
+    ggplot2::scale_y_discrete(labels = function(label) {
+      sub("^[0-9]+ ", "", label)
+    }) +
+    ggplot2::facet_grid(
+      ggplot2::vars(.data$panel),
+      scales = "free_y",
+      space = "free_y"
+    ) +
+    ggplot2::theme(strip.text.y = ggplot2::element_text(angle = 0, hjust = 0))
+}
