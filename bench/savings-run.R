@@ -1,69 +1,130 @@
-# Runs the statistical benchmark. From the package's root:
-#   Rscript bench/savings-run.R [group ...]
-# Each group's results for a scenario are kept in bench/cache, and are run again
+# Runs the statistical benchmark, in about half an hour on two cores. From the
+# package's root:
+#   Rscript bench/savings-run.R <folder of RCT Bench's trials> [group ...]
+# Each group's results for a case are kept in bench/cache, and are run again
 # only once deleted. bench/savings-report.R turns them into the tables.
 library(plgpdesign)
-source(file.path("bench", "scenarios.R"))
-source(file.path("bench", "peers.R"))
-
-sizes <- c(30, 100, 300)
-
-# A peer has no use for our fit, so its strategy gets the cheapest model, whose
-# rows are dropped.
-peer <- function(rule, ...) {
-  list(model = plgp_paper_model(), rule = rule, estimators = list(...))
+for (file in c("scenarios", "peers", "strong-peers", "walk-ins")) {
+  source(file.path("bench", paste0(file, ".R")))
 }
 
-# The slower peers get fewer replicates. All share their first ones' data.
-group <- function(reps, strategy, at = sizes) {
-  list(reps = reps, strategy = strategy, sizes = at)
+arguments <- commandArgs(trailingOnly = TRUE)
+scenarios <- benchmark_scenarios()
+pools <- Map(
+  function(scenario, i) list(scenario = scenario, n = 100, i = i),
+  scenarios,
+  seq_along(scenarios)
+)
+trials <- lapply(walk_in_trials(arguments[1]), function(trial) {
+  list(scenario = walk_in_scenario(trial), n = trial$n, i = trial$number)
+})
+
+# `rule(n)` makes the rule. Without estimators, the fit is ours. A width needs
+# few replicates, so a slow peer's error is rough in one case, and sound only as
+# a mean over many. All groups share their first replicates' data.
+group <- function(cases, reps, rule, ..., sizes = NULL) {
+  list(
+    cases = cases,
+    reps = reps,
+    rule = rule,
+    estimators = list(...),
+    sizes = sizes
+  )
 }
+ours <- function(n) plgp_rule()
+at_random <- function(n) plgp_random_rule()
+arriving <- function(allocate) function(n) arrivals_rule(n, allocate)
+small <- c(30, 100)
 groups <- list(
-  default = group(1000, list(), c(30, 100)),
-  default_300 = group(300, list(), 300),
-  learn = group(150, list(rule = plgp_rule(learn = TRUE))),
-  random_gp = group(100, list(rule = plgp_random_rule())),
-  random = group(
-    1000,
-    peer(plgp_random_rule(), means = difference_in_means, ancova = ancova)
+  `savings-default` = group(pools, 500, ours, sizes = small),
+  `walk-default` = group(
+    trials,
+    150,
+    arriving(our_arms),
+    fit = our_estimate,
+    ancova = ancova
   ),
-  atkinson = group(200, peer(arrivals_rule(300, atkinson), ancova = ancova)),
-  minimisation = group(
+  `savings-unplanned` = group(pools, 200, at_random, sizes = small),
+  `walk-unplanned` = group(trials, 60, at_random, fit = our_estimate),
+  `savings-random` = group(
+    pools,
+    300,
+    at_random,
+    means = difference_in_means,
+    ancova = ancova,
+    sizes = small
+  ),
+  `savings-atkinson` = group(
+    pools,
     100,
-    peer(arrivals_rule(300, pocock_simon), ancova = ancova)
+    arriving(atkinson),
+    ancova = ancova,
+    sizes = small
   ),
-  mgcv = group(60, peer(plgp_random_rule(), gam = additive_model)),
-  kriging = group(
-    40,
-    peer(kriging_rule(), kriging = kriging_estimate),
-    c(30, 100)
+  `savings-cube` = group(pools, 30, cube_rule, bart = bart_estimate),
+  `savings-forest` = group(pools, 30, at_random, grf = forest_estimate),
+  `walk-random` = group(
+    trials,
+    200,
+    at_random,
+    means = difference_in_means,
+    ancova = ancova
   ),
-  kriging_300 = group(6, peer(kriging_rule(), kriging = kriging_estimate), 300)
+  `walk-atkinson` = group(trials, 100, arriving(atkinson), ancova = ancova),
+  `walk-cube` = group(trials, 20, cube_rule, bart = bart_estimate),
+  `walk-forest` = group(trials, 30, at_random, grf = forest_estimate),
+  `savings-large` = group(pools, 40, ours, sizes = 300),
+  `savings-learn` = group(pools, 40, function(n) plgp_rule(learn = TRUE)),
+  `savings-minimisation` = group(
+    pools,
+    20,
+    arriving(pocock_simon),
+    ancova = ancova
+  ),
+  `savings-mgcv` = group(pools, 15, at_random, gam = additive_model),
+  `savings-kriging` = group(
+    pools,
+    4,
+    function(n) kriging_rule(),
+    kriging = kriging_estimate
+  )
 )
 
-wanted <- commandArgs(trailingOnly = TRUE)
-scenarios <- benchmark_scenarios()
-options(plgp.threads = 1)
-for (name in if (length(wanted) > 0) wanted else names(groups)) {
-  for (i in seq_along(scenarios)) {
-    file <- file.path("bench", "cache", sprintf("savings-%s-%02d.rds", name, i))
-    if (file.exists(file)) {
-      next
-    }
-    run <- groups[[name]]
-    seconds <- system.time(
-      results <- as.data.frame(plgp_simulate(
-        scenarios[[i]],
-        stats::setNames(list(run$strategy), sub("_300", "", name)),
-        run$sizes,
-        run$reps,
-        seed = 2027 + i
-      ))
-    )[[3]]
-    if (!is.null(run$strategy$estimators)) {
-      results <- results[results$estimator != "model", ]
-    }
-    saveRDS(cbind(scenario = names(scenarios)[i], results), file)
-    message(sprintf("%s, %s: %.0f s", name, names(scenarios)[i], seconds))
+run_case <- function(name, label) {
+  run <- groups[[name]]
+  case <- run$cases[[label]]
+  file <- file.path("bench", "cache", sprintf("%s-%02d.rds", name, case$i))
+  if (file.exists(file)) {
+    return()
   }
+  sizes <- if (is.null(run$sizes)) case$n else run$sizes
+  own <- length(run$estimators) > 0
+  # Other estimators have no use for our fit, so it is made the cheapest one.
+  strategy <- list(
+    model = if (own) plgp_paper_model() else plgp_model(),
+    rule = run$rule(max(sizes)),
+    estimators = run$estimators
+  )
+  seconds <- system.time(
+    results <- as.data.frame(plgp_simulate(
+      case$scenario,
+      stats::setNames(list(strategy), sub(".*-", "", name)),
+      sizes,
+      run$reps,
+      seed = 2027 + case$i
+    ))
+  )[[3]]
+  results <- results[!own | results$estimator != "model", ]
+  saveRDS(cbind(scenario = label, results, seconds = seconds), file)
+  message(sprintf("%s, %s: %.0f s", name, label, seconds))
+}
+
+for (name in if (length(arguments) > 1) arguments[-1] else names(groups)) {
+  parallel::mclapply(
+    names(groups[[name]]$cases),
+    run_case,
+    name = name,
+    mc.cores = 2,
+    mc.preschedule = FALSE
+  )
 }

@@ -2,7 +2,13 @@
 # docs/validity.md. From the package's root:
 #   Rscript bench/validity.R [part ...]
 library(plgpdesign)
-for (file in c("scenarios", "peers", "markdown")) {
+for (file in c(
+  "scenarios",
+  "peers",
+  "markdown",
+  "lopsided",
+  "validity-interval"
+)) {
   source(file.path("bench", paste0(file, ".R")))
 }
 options(plgp.threads = 1)
@@ -15,13 +21,22 @@ percent <- function(hits) {
   )
 }
 
+# Each case has a seed of its own, so the cores may share them out.
 by_row <- function(cases, measure) {
-  do.call(
-    rbind,
-    lapply(names(cases), function(name) {
-      data.frame(Case = name, measure(cases[[name]]), check.names = FALSE)
-    })
+  rows <- parallel::mclapply(
+    seq_along(cases),
+    function(i) {
+      set.seed(2027 + i)
+      data.frame(
+        Case = names(cases)[i],
+        measure(cases[[i]]),
+        check.names = FALSE
+      )
+    },
+    mc.cores = 2,
+    mc.preschedule = FALSE
   )
+  do.call(rbind, rows)
 }
 
 # Records `outcome(units)` for everyone pending.
@@ -252,6 +267,11 @@ shortlist_loss <- function() {
 }
 
 parts <- list(
+  lopsided = lopsided_coverage,
+  binary = binary_size,
+  subgroups = subgroup_validity,
+  power = small_trial_power,
+  weak = weak_covariates,
   size = false_positives,
   test = test_size,
   plan = plan_error,
