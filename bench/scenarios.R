@@ -112,7 +112,7 @@ made_up <- list(
     function() {
       x <- columns(2)
       x$site <- factor(sample(8, pool_size, TRUE), 1:8)
-      x$allocation_problem <- factor(sample(3, pool_size, TRUE, 3:1), 1:3)
+      x$stage <- factor(sample(3, pool_size, TRUE, 3:1), 1:3)
       x$sex <- factor(sample(2, pool_size, TRUE), 1:2)
       x
     },
