@@ -96,6 +96,9 @@ infer_checked <- function(learned, encoder, cases) {
 # its prediction. Part of that excess is kept, since the hyperparameters were
 # learned with the unit in: the more, the more of them there are for each unit.
 excess_kept <- function(gp, n) {
+  if (identical(gp$features$covariates, "(none)")) {
+    return(0)
+  }
   min(1, 0.4 + (length(gp$values$relevance) / n)^2 / 2)
 }
 
@@ -159,13 +162,16 @@ checked_means <- function(
     )
     variance <- variance + sampling_variance(fitted, target$groups)
   }
+  # The degrees of freedom go by each arm's own noise, which the model pools.
+  standardised <- posterior$residual^2 * posterior$precision
+  by_arm <- stats::ave(standardised, cases$arm)
   means <- new_means(
     estimate = drop(posterior$mean) * scaling$scale + scaling$centre,
     vcov = (variance + t(variance)) / 2 * scaling$scale^2,
     influence = list(
       weights = weights,
       arm = cases$arm,
-      variance = 1 / posterior$precision,
+      variance = by_arm / posterior$precision,
       noise = noise * scaling$scale^2,
       mean_arm = rep_len(seq_len(nrow(target$arms)), ncol(weights))
     )

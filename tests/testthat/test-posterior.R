@@ -61,7 +61,8 @@ for (arms in 2:3) {
       var(effects) / n,
       tolerance = exact
     )
-    share <- dense$weights[, 1]^2 / dense$precision
+    by_arm <- ave(residual^2 * dense$precision, data$arm[1:30])
+    share <- by_arm * dense$weights[, 1]^2 / dense$precision
     df <- sum(share)^2 / sum(share^2) * (vcov(fit)[1] / from_noise[1])^2
     df <- min(30 - arms, df)
     expect_equal(
