@@ -25,6 +25,7 @@ reference:
     contents:
       - plgp_fit
       - summary.plgp_fit
+      - plgp_means
       - plgp_contrasts
       - plgp_subgroups
       - plgp_test

@@ -73,8 +73,8 @@ new_level_names <- function(values, text, known, closed, name) {
   if (closed) {
     refuse(
       "data",
-      "{.field {name}} has {.val {first_few(text)}}, and {.arg allowed} lets it
-       be only {.val {known}}."
+      "{.field {name}} has {.val {first_few(text)}}, but is allowed
+       only {.val {known}}."
     )
   }
   if (is.logical(values) && all(grepl("^[[:alpha:]]$", known))) {

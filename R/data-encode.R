@@ -103,11 +103,12 @@ column_scaling <- function(columns, layout, moments, raw) {
 # What `encode()` needs, and `features`, which describes its matrix: the `names`
 # of the plain columns, which come before the curves; the `covariates`; each
 # column's `covariate`, and a `key` that it keeps when others are added; and
-# the rows' typical `spread`.
+# the rows' typical `spread`. `noise`, if given, scales each row's noise.
 new_encoder <- function(
   columns,
   model,
-  moments = column_moments(columns, model)
+  moments = column_moments(columns, model),
+  noise = NULL
 ) {
   force(moments)
   if (model$standardise_covariates) {
@@ -121,7 +122,7 @@ new_encoder <- function(
   layout <- column_layout(columns, raw)
   if (length(layout$level) == 0) {
     nothing <- new_table(list(`(none)` = numeric(nrow(columns))))
-    return(new_encoder(nothing, model))
+    return(new_encoder(nothing, model, noise = noise))
   }
   scaling <- column_scaling(columns, layout, moments, raw)
   curved <- integer()
@@ -133,6 +134,7 @@ new_encoder <- function(
   list(
     columns = columns,
     moments = moments,
+    noise = noise,
     plan = c(layout, scaling, list(curved = curved, curves = model$curves)),
     features = list(
       names = scaling$names,
@@ -156,10 +158,10 @@ encode <- function(encoder, rows) {
 
 # The encoder for an analysis: scaled over its units and its population both,
 # so that no covariate that varies in either is lost.
-analysis_encoder <- function(columns, model, unit, population) {
+analysis_encoder <- function(columns, model, unit, population, noise = NULL) {
   rows <- c(unit, population)
   moments <- lapply(columns, function(x) analysis_moments(x[rows], model))
-  new_encoder(columns, model, moments)
+  new_encoder(columns, model, moments, noise)
 }
 
 # A prediction far beyond the data is an extrapolation, not a slip. So a fence

@@ -10,6 +10,44 @@ check_formula <- function(formula) {
   )
 }
 
+# Takes the terms that are not covariates out of a formula. Returns the
+# `formula` that is left, what is inside its `offset()`, and its `cluster`.
+split_formula <- function(formula) {
+  found <- list()
+  strip <- function(term) {
+    kind <- special_kind(term)
+    if (!is.null(kind)) {
+      if (!is.null(found[[kind]])) {
+        refuse("argument", "{.arg formula} can have only one {kind}.")
+      }
+      found[[kind]] <<- term[[length(term)]]
+      return(1)
+    }
+    if (rlang::is_call(term, c("+", "("))) {
+      term[-1] <- lapply(as.list(term)[-1], strip)
+    } else if (rlang::is_call(term, "-", n = 2)) {
+      term[[2]] <- strip(term[[2]])
+    }
+    term
+  }
+  formula[[3]] <- strip(formula[[3]])
+  if (is.call(found$cluster)) {
+    refuse(
+      "argument",
+      "A cluster must be one column, not {.code {deparse1(found$cluster)}}."
+    )
+  }
+  list(formula = formula, offset = found$offset, cluster = found$cluster)
+}
+
+special_kind <- function(term) {
+  if (rlang::is_call(term, "offset", n = 1)) {
+    return("offset")
+  }
+  intercepts <- rlang::is_call(term, "|", n = 2) && identical(term[[2]], 1)
+  if (intercepts || rlang::is_call(term, "cluster", n = 1)) "cluster"
+}
+
 # Returns the covariates' `expressions`, named by label, and the `variables`
 # they read; which of those `.` `swept` in; and the `functions` that they call.
 # `.` stands for the columns of `table`, less `excluded`, which
@@ -72,16 +110,15 @@ expression_label <- function(expression) {
   if (is.name(expression)) as.character(expression) else deparse1(expression)
 }
 
-# R would read the first as "1 or site", and the second as the site's number.
+# R would read such a term as a logical "or", or as the site's number.
 check_no_clusters <- function(calls) {
   for (label in names(calls)) {
     if (rlang::is_call(calls[[label]], c("|", "||", "cluster", "frailty"))) {
       refuse(
         "argument",
-        "{.code {label}} in {.arg formula} asks for clustered units, which the
-         package does not model.",
-        i = "If arms were given to individuals, adjust for their group with
-         {.fn factor}. For a logical \"or\", wrap it in {.fn I}."
+        "{.code {label}} in {.arg formula} is not a covariate.",
+        i = "For clustered units, write {.code (1 | site)} or
+         {.code cluster(site)}. For a logical \"or\", wrap it in {.fn I}."
       )
     }
   }
@@ -99,10 +136,7 @@ formula_expressions <- function(right, others, named, table, model) {
   right[[2]] <- do.call(substitute, list(right[[2]], list(. = call("(", dot))))
   terms <- from_user(stats::terms(right), "Reading the formula")
   if (!is.null(attr(terms, "offset"))) {
-    refuse(
-      "argument",
-      "{.arg formula} cannot have an offset. Subtract it from the outcome."
-    )
+    refuse("argument", "An offset must be a term of its own in {.arg formula}.")
   }
   if (!model$standardise_covariates && any(attr(terms, "order") > 1)) {
     refuse(
@@ -119,22 +153,26 @@ formula_expressions <- function(right, others, named, table, model) {
 }
 
 # A numeric id swept in by `.` would be adjusted for in silence.
-check_not_id <- function(x, name) {
+looks_like_id <- function(x, name) {
   if (inherits(x, "integer64")) {
     x <- plain_values(x)
   }
   first <- if (is.numeric(x)) .subset(x, 1:20) else NA
   if (anyNA(first) || any(first != floor(first))) {
-    return()
+    return(FALSE)
   }
   x <- as.vector(unclass(x))
   x <- x[!is.na(x)]
   named_so <- grepl("^id|id$|num$|number$|[._]no$|^x$|^[.]{3}", tolower(name))
-  if (!anyDuplicated(x) && (named_so || diff(range(x)) == length(x) - 1)) {
+  !anyDuplicated(x) && (named_so || diff(range(x)) == length(x) - 1)
+}
+
+check_not_id <- function(x, name) {
+  if (looks_like_id(x, name)) {
     refuse(
       "data",
       "Column {.field {name}} looks like an id: its values, such as
-       {first_few(x)}, are all different whole numbers.",
+       {first_few(plain_values(x))}, are all different whole numbers.",
       i = "Give it as {.arg id}, or leave it out of the formula's {.code .}. To
        use it as a covariate, name it in the formula."
     )

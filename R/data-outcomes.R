@@ -1,5 +1,5 @@
-# Outcomes as users record them: numbers, or two values of which one is the
-# event.
+# Outcomes as users record them: numbers, ordered levels, or two values of
+# which one is the event.
 
 yes_no <- c("No", "Yes")
 
@@ -14,7 +14,7 @@ as_yes_no <- function(text) {
   unname(words[tolower(without_code(text))])
 }
 
-# Returns `y`, as numbers, and the `levels` that 0 and 1 stand for if the
+# Returns `y`, as numbers, and the `levels` that 0, 1, ... stand for if the
 # outcome is text. `levels` are those known so far, and are all that there can
 # be if `closed`. `earlier` are the values recorded before.
 clean_outcome <- function(
@@ -33,6 +33,20 @@ clean_outcome <- function(
       i = "Subtract a starting date from it."
     )
   }
+  if (
+    is.ordered(x) && nlevels(x) > 2 && is.null(levels) && all(is.na(earlier))
+  ) {
+    levels <- unique(clean_text(levels(x), name))
+    levels <- levels[!is.na(levels)]
+  }
+  if (length(levels) > 2) {
+    ranked <- as_category(x, name, levels, closed = TRUE)
+    return(list(y = as.integer(ranked) - 1, levels = levels))
+  }
+  unordered_outcome(x, name, levels, event, earlier, closed)
+}
+
+unordered_outcome <- function(x, name, levels, event, earlier, closed) {
   if (all(is_blank(x))) {
     return(list(y = rep(NA_real_, length(x)), levels = levels))
   }
@@ -101,7 +115,7 @@ two_values <- function(x, name, levels, closed) {
       "The outcome {.field {name}} must be a number or have two values, but has
        {nlevels(x)}: {.val {first_few(levels(x))}}.",
       i = "Set any that mean missing to `NA`, and merge the rest into two or
-       score them as numbers."
+       make them an ordered factor."
     )
   }
   list(y = as.integer(x) - 1, levels = levels(x))
@@ -152,26 +166,4 @@ event_code <- function(y, levels, event, name) {
     )
   }
   code
-}
-
-# The left side of a fit's formula, which is a column or a call.
-read_outcome <- function(expression, data, env, event) {
-  name <- expression_label(expression)
-  if (is.name(expression)) {
-    x <- get_column(data, name, "data")
-  } else {
-    variables <- setdiff(all.vars(expression), "pi")
-    inputs <- lapply(stats::setNames(nm = variables), function(variable) {
-      given <- get_column(data, variable, "data")
-      clean <- clean_column(plain_values(given), variable, reading = "as given")
-      call_input(clean, input_form(given))
-    })
-    x <- as_column(
-      evaluate_call(expression, name, inputs, nrow(data), env),
-      name,
-      "data"
-    )
-  }
-  outcome <- clean_outcome(x, name, event = event)
-  code_event(outcome$y, outcome$levels, event, name)
 }

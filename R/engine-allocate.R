@@ -3,7 +3,7 @@
 
 # The state after one more pick for each step of the uniforms `u`; see
 # `allocate()`. Units to pick from must be in id order. `observe(state)`, if
-# given, returns the outcomes of the units so far.
+# given, returns the outcome's parts for the units so far.
 allocate_units <- function(protocol, state, units, u, observe = NULL) {
   last <- length(state$unit) + nrow(u$arm)
   check_limit(last, "enrolled")
@@ -11,7 +11,8 @@ allocate_units <- function(protocol, state, units, u, observe = NULL) {
     picks <- allocate(protocol$rule, protocol, state, units, u)
     state <- add_picks(state, picks)
     if (!is.null(observe)) {
-      state$y <- observe(state)
+      parts <- observe(state)
+      state[names(parts)] <- parts
     }
     if (length(state$unit) == last) {
       return(state)
@@ -110,7 +111,8 @@ allocation_target <- function(protocol, state, values) {
   rows <- if (any(values$own > 0)) {
     sample_rows(protocol, state, state$population, 2 * size)
   }
-  average_effects_target(rows, length(protocol$arms))
+  weight <- if (protocol$average == "members") state$size[rows]
+  average_effects_target(rows, length(protocol$arms), weight)
 }
 
 allocation_values <- function(protocol, state, features) {

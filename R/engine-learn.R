@@ -2,7 +2,15 @@
 
 # The penalised deviance in the free parameters' logs, with its gradient and
 # Hessian. One factorisation serves all three.
-learning_objective <- function(model, features, hyperprior, x, arm, y) {
+learning_objective <- function(
+  model,
+  features,
+  hyperprior,
+  x,
+  arm,
+  y,
+  noise = NULL
+) {
   free <- flatten(hyperprior$free)
   numbers <- flatten(hyperprior$centre)
   centre <- log(numbers[free])
@@ -23,7 +31,7 @@ learning_objective <- function(model, features, hyperprior, x, arm, y) {
     penalty <- sum(pull * (theta - centre)) / 2
     # A step that does not improve on the best is rejected, derivatives unread.
     result <- cpp_log_marginal(
-      new_problem(new_gp(model, features, values), x, seq_along(y), arm),
+      new_problem(new_gp(model, features, values), x, seq_along(y), arm, noise),
       y,
       weight_of,
       n_weights,
@@ -82,7 +90,7 @@ match_secant <- function(hessian, step, change) {
 }
 
 # Returns the `values`, and how the search went.
-learn <- function(model, features, hyperprior, x, arm, y) {
+learn <- function(model, features, hyperprior, x, arm, y, noise = NULL) {
   free <- flatten(hyperprior$free)
   if (!any(free) || length(y) == 0) {
     return(list(values = hyperprior$centre, converged = TRUE, iterations = 0L))
@@ -92,6 +100,7 @@ learn <- function(model, features, hyperprior, x, arm, y) {
   x <- x[sorted, , drop = FALSE]
   arm <- arm[sorted]
   y <- y[sorted]
+  noise <- noise[sorted]
   numbers <- flatten(hyperprior$centre)
   centre <- first <- log(numbers[free])
   # A third of the units gets most of the way, at a small part of the cost.
@@ -104,11 +113,12 @@ learn <- function(model, features, hyperprior, x, arm, y) {
       hyperprior,
       x[part, , drop = FALSE],
       arm[part],
-      y[part]
+      y[part],
+      noise[part]
     )
     first <- log(flatten(rough$values)[free])
   }
-  objective <- learning_objective(model, features, hyperprior, x, arm, y)
+  objective <- learning_objective(model, features, hyperprior, x, arm, y, noise)
   report <- progress_reporter("Learning hyperparameters", NA)
   steps <- 0
   start <- in_core({
@@ -181,7 +191,15 @@ learn_from <- function(model, n_arms, encoder, unit, arm, y, flat_scale = 0) {
   if (flat) {
     hyperprior$free <- lapply(hyperprior$free, `&`, FALSE)
   }
-  search <- learn(model, features, hyperprior, encode(encoder, unit), arm, y)
+  search <- learn(
+    model,
+    features,
+    hyperprior,
+    encode(encoder, unit),
+    arm,
+    y,
+    encoder$noise[unit]
+  )
   list(
     scaling = scaling,
     y = y,

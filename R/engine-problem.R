@@ -21,10 +21,16 @@ new_gp <- function(model, features, values, floors = NULL) {
 }
 
 # `x` holds a row for every unit that the call may touch; `unit` and `arm` are
-# the enrolled rows and their arms. The problem has no target until `aim_at()`
+# the enrolled rows and their arms; `noise`, if given, scales each row's. The problem has no target until `aim_at()`
 # gives it one. `noise`, `basis` and `target` are what the core calls a
 # `CellTable`.
-new_problem <- function(gp, x, unit = integer(), arm = integer()) {
+new_problem <- function(
+  gp,
+  x,
+  unit = integer(),
+  arm = integer(),
+  noise = NULL
+) {
   model <- gp$model
   n_arms <- length(gp$values$noise)
   if (!model$standardise_covariates) {
@@ -41,7 +47,11 @@ new_problem <- function(gp, x, unit = integer(), arm = integer()) {
     ),
     model = core_model(gp, ncol(basis), ncol(x)),
     x = x,
-    noise = gp$values$noise,
+    noise = if (is.null(noise)) {
+      gp$values$noise
+    } else {
+      c(outer(noise, gp$values$noise))
+    },
     basis = basis,
     target = matrix(0, n_arms, 0),
     unit = unit,
@@ -63,7 +73,13 @@ encoded_problem <- function(
 ) {
   averaged <- if (depends_on_units(gp, target)) target$rows
   used <- unique(c(candidates, unit, averaged))
-  problem <- new_problem(gp, encode(encoder, used), match(unit, used), arm)
+  problem <- new_problem(
+    gp,
+    encode(encoder, used),
+    match(unit, used),
+    arm,
+    encoder$noise[used]
+  )
   if (!is.null(level)) {
     problem <- with_level_means(problem, level[used], max(level, na.rm = TRUE))
   }
@@ -75,7 +91,7 @@ encoded_problem <- function(
 }
 
 with_level_means <- function(problem, level, count) {
-  n_arms <- length(problem$noise)
+  n_arms <- ncol(problem$model$own)
   problem$basis <- kronecker(diag(n_arms), diag(count)[level, , drop = FALSE])
   problem$model$prior_mean <- problem$model$prior_precision <- numeric(
     n_arms * count

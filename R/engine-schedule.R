@@ -33,7 +33,10 @@ learn_if_due <- function(protocol, state) {
     state_encoder(protocol, state, state$unit),
     state$unit[known],
     arm,
-    state$y[known]
+    blind_score(take_outcome(
+      new_outcome("", state_parts(protocol, state)),
+      known
+    ))
   )
   # Values by arm would make the allocation chase the noisier arm, which
   # inflates the type I error.

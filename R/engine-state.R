@@ -18,12 +18,19 @@ new_state <- function(
   history = NULL
 ) {
   covariates <- take_columns(columns, protocol$covariates$labels)
+  size <- if (!is.null(protocol$size)) .subset2(columns, protocol$size$column)
   list(
     ids = ids,
+    size = size,
     columns = columns,
     covariates = covariates,
     encoder = if (!is.null(protocol$moments)) {
-      new_encoder(covariates, protocol$model, protocol$moments)
+      new_encoder(
+        covariates,
+        protocol$model,
+        protocol$moments,
+        cluster_noise(size, protocol$size)
+      )
     },
     ranked = ranked,
     population = if (length(population) > 0) population,
@@ -31,6 +38,8 @@ new_state <- function(
     unit = as.integer(history$unit),
     arm = matrix(as.integer(history$arm)),
     y = as.numeric(history$y),
+    status = history$status,
+    exposure = history$exposure,
     live = as.logical(history$live),
     probability = as.numeric(history$probability),
     gain = as.numeric(history$gain),
@@ -38,6 +47,18 @@ new_state <- function(
     learned_from = history$learned_from %||% 0L,
     amended = isTRUE(history$amended)
   )
+}
+
+# A cluster's mean has less noise the more members it has, down to what they
+# share. A typical cluster's is one.
+cluster_noise <- function(size, settings) {
+  variance <- function(size) settings$icc + (1 - settings$icc) / size
+  if (!is.null(size)) variance(size) / variance(settings$typical)
+}
+
+# The primary outcome's parts for the assigned units.
+state_parts <- function(protocol, state) {
+  lapply(state[names(protocol$outcomes[[1]])], `[`, seq_along(state$unit))
 }
 
 trial_state <- function(design, history = trial_at(design)) {
@@ -106,7 +127,8 @@ candidate_table <- function(protocol, state, rows, more = NULL) {
 }
 
 enrolled_table <- function(protocol, state) {
-  more <- list(arm_factor(state$arm, protocol$arms), state$y)
-  names(more) <- c("arm", protocol$outcome)
+  parts <- state_parts(protocol, state)
+  names(parts) <- unlist(protocol$outcomes[[1]])
+  more <- c(list(arm = arm_factor(state$arm, protocol$arms)), parts)
   candidate_table(protocol, state, state$unit, more)
 }

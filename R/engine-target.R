@@ -8,17 +8,21 @@ new_target <- function(rows, groups, arms) {
   list(rows = rows, groups = groups, arms = arms)
 }
 
-# Each arm's mean over each `level` of `rows`.
-arm_means_target <- function(rows, n_arms, level = rep(1L, length(rows))) {
-  count <- tabulate(level)
-  groups <- diag(1 / count, length(count))[level, , drop = FALSE]
-  new_target(rows, groups, diag(n_arms))
+# Each arm's mean over each `level` of `rows`, which may have unequal `weight`s.
+arm_means_target <- function(rows, n_arms, weight = NULL, level = NULL) {
+  new_target(rows, group_weights(length(rows), weight, level), diag(n_arms))
+}
+
+group_weights <- function(n, weight, level = NULL) {
+  if (is.null(level)) {
+    return(matrix(if (is.null(weight)) 1 / n else weight / sum(weight), n, 1))
+  }
+  proportions(diag(max(level))[level, , drop = FALSE] * (weight %||% 1), 2)
 }
 
 # Each arm's mean over `rows`, less control's.
-average_effects_target <- function(rows, n_arms) {
-  everyone <- matrix(1 / length(rows), length(rows), 1)
-  new_target(rows, everyone, against_control(n_arms))
+average_effects_target <- function(rows, n_arms, weight = NULL) {
+  new_target(rows, group_weights(length(rows), weight), against_control(n_arms))
 }
 
 # Arm by combination, for each kernel term: how much of the term's average over

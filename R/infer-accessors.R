@@ -3,7 +3,7 @@
 #' `coef()`, `vcov()` and `confint()` are about the average effects alone: one
 #' for each arm against control. `logLik()` is the log marginal likelihood in
 #' the outcome's units, with the surface and coefficients integrated out; its
-#' `df` counts the learned hyperparameters. `summary()` adds the estimand, the
+#' `df` counts the learned hyperparameters. A ratio is given as its log. `summary()` adds the estimand, the
 #' hyperparameters and the diagnostics.
 #'
 #' @section Diagnostics:
@@ -48,7 +48,7 @@ summary.plgp_fit <- function(object, level = 0.95, ...) {
       estimand = estimand(object),
       basis = fit_basis(object),
       level = level,
-      effects = effect_table(object, level),
+      effects = shown_effects(object, level),
       coverage = coverage_table(object),
       hyperparameters = hyperparameter_table(object),
       verdict = new_text(fit_verdict(object))
@@ -99,7 +99,7 @@ confint.plgp_fit <- function(object, parm, level = 0.95, ...) {
 #' @export
 nobs.plgp_fit <- function(object, ...) {
   check_no_dots(...)
-  length(object$y)
+  length(object$cases$data$y)
 }
 
 #' @rdname summary.plgp_fit
@@ -121,42 +121,77 @@ reported_means <- function(fit) fit$informed %||% fit$means
 effect_table <- function(
   fit,
   level = 0.95,
-  pairs = control_pairs(length(fit$arms))
+  pairs = control_pairs(length(fit$arms)),
+  exponentiate = FALSE
 ) {
   check_level(level)
-  term <- paste(fit$arms[pairs[, 1]], "-", fit$arms[pairs[, 2]])
-  user_table(c(
-    list(term = term),
+  table <- c(
+    list(term = effect_names(fit$arms, fit$measure$sign, pairs)),
     pair_intervals(reported_means(fit), pairs, level)
-  ))
+  )
+  user_table(as_ratios(table, fit, exponentiate))
+}
+
+# As in broom, the standard error stays that of the log.
+as_ratios <- function(table, fit, exponentiate) {
+  if (!check_flag(exponentiate)) {
+    return(table)
+  }
+  if (!fit$measure$logged) {
+    refuse(
+      "argument",
+      "{.arg exponentiate} is for ratios, and the measure {.val {fit$measure$name}} is not one."
+    )
+  }
+  logs <- c("estimate", "conf.low", "conf.high")
+  table[logs] <- lapply(table[logs], exp)
+  table
+}
+
+# The effects as they are printed: a ratio as itself.
+shown_effects <- function(fit, level = 0.95) {
+  table <- effect_table(fit, level, exponentiate = fit$measure$logged)
+  if (fit$measure$logged) table[names(table) != "std.error"] else table
 }
 
 estimand <- function(fit) {
-  effect <- paste(measure_title(fit$measure), "on", fit$outcome)
+  effect <- paste(fit$measure$title, fit$outcome)
   if (fit$model$effect == "varying") {
-    return(paste("Average", effect, "over", fit$population))
+    return(paste(capitalise(effect), "over", fit$population))
   }
-  paste0(capitalise(effect), ", taken to be the same for every unit")
+  paste0(
+    capitalise(sub("^average ", "", effect)),
+    ", taken to be the same for every unit"
+  )
 }
 
 fit_basis <- function(fit) {
-  count <- tabulate(fit$arm, length(fit$arms))
+  data <- fit$cases$data
+  members <- fit$cases$members
+  count <- tabulate(data$arm, length(fit$arms))
   gaps <- names(Filter(anyNA, fitted_columns(fit)[fit$covariates$labels]))
-  events <- if (!is.null(fit$means$risks)) {
-    paste0(tabulate(fit$arm[fit$y == 1], length(count)), " of ")
+  events <- if (length(data$y) > 0) event_counts(data)
+  if (!is.null(events)) {
+    events <- paste(
+      " with",
+      vapply(c(rowsum(events, data$arm)), count_of, "", "event")
+    )
   }
   c(
     paste0(
       "From ",
       count_of(sum(count), "outcome"),
       " (",
-      if (!is.null(events)) "events in ",
-      toString(paste0(fit$arms, ": ", events, count)),
+      toString(paste0(fit$arms, ": ", count, events)),
       ")",
+      if (!is.null(members)) paste(" in", count_of(length(fit$arm), "cluster")),
       if (fit$missing > 0) paste0(", with ", fit$missing, " missing"),
       "."
     ),
     paste0("Model: ", format(fit$model), "."),
+    if (length(members$covariates) > 0) {
+      paste0("Members' covariates: ", name_list(members$covariates), ".")
+    },
     if (length(gaps) > 0) {
       paste0(
         "Filled in, with an indicator, where missing: ",
@@ -165,6 +200,11 @@ fit_basis <- function(fit) {
       )
     }
   )
+}
+
+# Each unit's events, if the outcome has events.
+event_counts <- function(data) {
+  switch(data$type, binary = , rate = data$y, survival = data$status)
 }
 
 hyperparameter_table <- function(fit) {
@@ -200,7 +240,7 @@ document_fit <- function(x) {
   concerns <- fit_concerns(x)
   list(
     paste0(estimand(x), ", with its 95% interval:"),
-    effect_table(x),
+    shown_effects(x),
     c(
       fit_basis(x)[1],
       concerns,

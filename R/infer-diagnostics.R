@@ -2,8 +2,14 @@
 
 loo_scores <- function(fit) fit$residual / fit$residual_sd
 
+# Events, ranks and pseudo-values are not expected to look normal.
+has_normal_noise <- function(fit) {
+  !is_robust(fit$model) ||
+    (fit$cases$data$type == "number" && !fit$measure$pairwise)
+}
+
 loo_coverage <- function(fit) {
-  if (length(fit$y) > 0 && is.null(fit$means$risks)) {
+  if (length(fit$y) > 0 && has_normal_noise(fit)) {
     mean(abs(loo_scores(fit)) < stats::qnorm(0.975))
   } else {
     NA
@@ -20,22 +26,30 @@ fit_concerns <- function(fit) {
   c(
     if (!fit$search$converged) "The hyperparameters did not converge.",
     overlap_concern(fit),
-    if (is.null(fit$means$risks)) noise_concerns(fit) else event_concern(fit)
+    if (has_normal_noise(fit)) noise_concerns(fit) else event_concern(fit)
   )
 }
 
 event_concern <- function(fit) {
-  events <- sum(fit$y)
-  rarer <- min(events, length(fit$y) - events)
-  if (rarer < 10) {
-    paste0(
-      "Only ",
-      count_of(rarer, "unit"),
-      if (rarer == events) " had" else " escaped",
-      " the event. The interval allows for that, so it is not the ",
-      "estimate plus or minus two standard errors."
-    )
+  data <- fit$cases$data
+  events <- event_counts(data)
+  count <- sum(events)
+  escaped <- if (data$type == "binary") length(events) - count else Inf
+  if (is.null(events) || min(count, escaped) >= 10) {
+    return(NULL)
   }
+  paste(
+    if (count <= escaped) {
+      paste0("There are few events: ", count, ".")
+    } else {
+      paste0("Few units escaped the event: ", escaped, ".")
+    },
+    if (fit$measure$risks) {
+      "The interval allows for that."
+    } else {
+      "The interval is then rough."
+    }
+  )
 }
 
 noise_concerns <- function(fit) {

@@ -14,24 +14,18 @@ check_estimable <- function(model, arms, arm) {
   }
 }
 
-is_binary <- function(y) length(y) > 0 && all(y == 0 | y == 1)
-
-# `cases` has the analysed rows `unit` of the `encoder`, with their `arm` and
-# `y`; the rows of the `population`, which are `sampled` if they stand for the
-# one that they came from; and the rule's `reach`, if that was not the
-# population.
-#
-# Returns the arms' `means` from the data alone and, if there is a prior on the
-# effects, `informed` by it; see `new_means()`.
-estimate_effects <- function(model, arms, encoder, cases) {
-  y <- cases$y
-  n <- length(y)
+# Returns the working outcome `y`, and the arms' `means` from the data alone
+# and, if there is a prior on the effects, `informed` by it; see `new_means()`.
+estimate_effects <- function(model, measure, arms, encoder, cases) {
+  n <- length(cases$unit)
   check_limit(n, "enrolled")
   check_memory(3 * n^2)
   check_estimable(model, arms, cases$arm)
-  method <- interval_methods[[model$interval]]
-  # Events have a variance even where none has been seen.
-  flat_scale <- if (is_binary(y)) 1 / sqrt(n) else 0
+  check_model_suits(model, measure, cases)
+  check_measurable(measure, cases$data, arms)
+  y <- working_values(measure, cases)
+  # Events and ranks have a variance even where none has been seen.
+  flat_scale <- if (measure$risks || measure$share) 1 / sqrt(n) else 0
   learned <- learn_from(
     model,
     length(arms),
@@ -48,11 +42,17 @@ estimate_effects <- function(model, arms, encoder, cases) {
        estimate is."
     )
   }
-  inferred <- method$infer(learned, encoder, cases)
+  inferred <- interval_methods[[model$interval]]$infer(
+    learned,
+    encoder,
+    cases,
+    measure
+  )
   posterior <- inferred$posterior
   scale <- learned$scaling$scale
   flat <- has_flat_prior(model) * (length(arms) - 1 + model$intercept)
   result <- list(
+    y = y,
     means = inferred$means,
     informed = inferred$informed,
     overlap = inferred$overlap,
@@ -67,6 +67,27 @@ estimate_effects <- function(model, arms, encoder, cases) {
     search = learned$search
   )
   if (is.null(model$prior)) result else apply_prior(result, model$prior)
+}
+
+check_model_suits <- function(model, measure, cases) {
+  in_units <- measure$link == "identity" && !measure$pairwise
+  if (!in_units && length(c(model$prior, model$noise_sd)) > 0) {
+    refuse(
+      "argument",
+      "A model's {.arg prior} and {.arg noise_sd} are in the outcome's units, so
+       they do not suit the measure {.val {measure$name}}."
+    )
+  }
+  plain <- in_units &&
+    cases$data$type %in% c("number", "binary") &&
+    is.null(cases$members)
+  if (!plain && !is_robust(model)) {
+    refuse(
+      "argument",
+      "This model gives only a difference in means between independent units.",
+      i = "Use {.fn plgp_model}."
+    )
+  }
 }
 
 # The user's prior is about the effects, so it multiplies their flat-prior
@@ -86,7 +107,7 @@ apply_prior <- function(result, prior) {
     flat$estimate + result$shift,
     (pull + t(pull)) / 2 * prior[2]^2,
     df = least_df(result$means),
-    bound = result$means$bound
+    range = result$means$range
   )
   result
 }

@@ -16,6 +16,29 @@
 #' that is missing. A 0/1 outcome gets a score interval, which holds with few
 #' events or none. See `vignette("model")`.
 #'
+#' @section Measures:
+#' | Outcome | `measure`, the default first |
+#' |---|---|
+#' | Number | `"difference"`, `"ratio"`, `"win_probability"` |
+#' | Two values | `"difference"`, `"ratio"`, `"odds_ratio"` |
+#' | Count, with `offset(log(exposure))` | `"ratio"`, `"difference"` (of rates) |
+#' | Ordered factor | `"win_probability"` |
+#' | `Surv(time, status)` | `"hazard_ratio"`, `"rmst"`, `"survival"` |
+#'
+#' The win probability is that a unit of one arm ranks above a unit of the other,
+#' with ties counting half. `"rmst"` is the difference in mean event-free time up
+#' to the `horizon`, and `"survival"` that in the chance of being event-free at it.
+#' Censoring must be independent of the outcome within an arm.
+#'
+#' Every measure is marginal: it compares the whole population in one arm with the
+#' whole population in another. `coef()`, `vcov()` and `confint()` give a ratio's
+#' log; `print()` and `tidy(exponentiate = TRUE)` give the ratio.
+#'
+#' @section Clusters:
+#' Each cluster is one unit, with its members' mean outcome, so the interval rests
+#' on the number of clusters. The members' covariates are adjusted for by a ridge
+#' regression within clusters.
+#'
 #' @param formula A [plgp_design()], or a formula as described there. Here its
 #'   left side may be a call, such as `log(y)`.
 #' @param data A data frame or matrix. A row with a missing outcome counts only
@@ -26,20 +49,34 @@
 #' @param model A [plgp_model()]. For a design, its own by default.
 #' @param population A data frame of the units whose average effect is wanted.
 #'   `NULL` is described above.
-#' @param measure A string naming the measure of effect: `"difference"`, which
-#'   `NULL` also gives.
-#' @param event For an outcome with two values, the one that counts as the
-#'   event. `NULL` is a design's own, or else 1, `TRUE` or Yes.
+#' @param measure A string naming the measure of effect, from the table below.
+#'   `NULL` is a design's own, or else the first for the outcome.
+#' @param event For an outcome or a status with two values, the one that counts
+#'   as the event. `NULL` is a design's own, or else 1, `TRUE` or Yes.
+#' @param horizon A positive number: the time for `"rmst"` and `"survival"`.
+#' @param outcome For a design, a string with the label of one of its
+#'   `secondary` outcomes. `NULL` is the primary.
+#' @param cluster For a formula, a string naming the column by which arms were
+#'   given. `(1 | site)` or `cluster(site)` in the formula says the same.
+#' @param members For a design whose units are clusters, a data frame with a row
+#'   per member: the cluster's id and the outcome. Its other columns that vary
+#'   within clusters are covariates, but for ids and the design's own.
+#' @param average A string: whether the effect is averaged over the clusters'
+#'   `"members"`, or over the `"clusters"`, whatever their size. `NULL` is a
+#'   design's own, or else members.
 #' @return A `plgp_fit`, which records the package `version` that made it. See
 #'   [its methods][summary.plgp_fit],
 #'   [predict.plgp_fit()], [plot.plgp_fit()], [tidy.plgp_fit()],
-#'   [plgp_subgroups()], [plgp_contrasts()] and [plgp_compare()].
+#'   [plgp_means()], [plgp_subgroups()], [plgp_contrasts()] and [plgp_compare()].
 #' @examples
 #' fit <- plgp_fit(y_factual ~ bw + b.head + nnhealth + momage, ihdp[1:200, ],
 #'   arm_column = "treatment"
 #' )
 #' fit
 #' confint(fit, level = 0.9)
+#'
+#' deaths <- subset(survival::colon, etype == 2)[1:300, ]
+#' plgp_fit(Surv(time, status) ~ age + nodes + extent, deaths, "rx")
 #' @export
 plgp_fit <- function(
   formula,
@@ -49,65 +86,127 @@ plgp_fit <- function(
   model = plgp_model(),
   population = NULL,
   measure = NULL,
-  event = NULL
+  event = NULL,
+  horizon = NULL,
+  outcome = NULL,
+  cluster = NULL,
+  members = NULL,
+  average = NULL
 ) {
   require_that(!missing(formula), NULL, "formula", "a design or a formula")
-  check_class(model, "plgp_model")
-  measure <- new_measure(measure)
-  event <- check_event(event)
-  if (!inherits(formula, "plgp_design")) {
-    check_formula(formula)
-    require_that(!missing(data), NULL, "data", "a data frame")
-    sample <- data_sample(
-      formula,
-      data,
-      arm_column,
-      control,
-      model,
-      population,
-      event
-    )
-    screen_sample(sample, sample$covariates$swept)
-    return(new_fit(sample, settle_model(model), measure))
-  }
-  given <- setdiff(
-    names(match.call())[-1],
-    c("formula", "model", "population", "measure", "event")
+  asked <- list(
+    arm_column = arm_column,
+    control = control,
+    model = check_class(model, "plgp_model"),
+    population = population,
+    measure = check_measure(measure),
+    event = check_event(event),
+    horizon = check_horizon(horizon),
+    outcome = outcome,
+    cluster = cluster,
+    members = members,
+    average = if (!is.null(average)) check_average(average)
   )
-  if (length(given) > 0) {
-    refuse(
-      "argument",
-      "A design has its own data and arms, so {.arg {given}} cannot
-       be given with one."
+  given <- names(match.call())[-1]
+  if (inherits(formula, "plgp_design")) {
+    refuse_given(
+      intersect(given, c("data", "arm_column", "control", "cluster")),
+      "a design"
     )
+    design <- check_design(formula)
+    if (!missing(model)) {
+      design$protocol$analysis <- model
+    }
+    return(fit_design(design, asked, screen = TRUE))
   }
-  design <- check_design(formula)
-  if (!missing(model)) {
-    design$protocol$analysis <- model
-  }
-  sample <- design_sample(design, event %||% design$protocol$event, population)
-  # A trial's formula cannot be changed, so nothing in it is refused.
-  screen_sample(sample, NULL)
-  new_fit(sample, analysis_model(design$protocol), measure)
+  check_formula(formula)
+  require_that(!missing(data), NULL, "data", "a data frame")
+  refuse_given(
+    names(Filter(Negate(is.null), asked[c("outcome", "members")])),
+    "a formula"
+  )
+  asked$average <- asked$average %||% "members"
+  sample <- data_sample(formula, data, asked)
+  check_clustered(average, sample)
+  new_fit(sample, settle_model(model), asked$measure, asked$horizon)
 }
 
-effect_names <- function(arms) paste(arms[-1], "-", arms[1])
+refuse_given <- function(arguments, what) {
+  if (length(arguments) > 0) {
+    refuse("argument", "{.arg {arguments}} cannot be given with {what}.")
+  }
+}
 
-# `sample` is from `new_sample()`, and `model` is settled.
-new_fit <- function(sample, model, measure) {
-  unit <- sample$unit
-  population <- sample$population
-  check_estimable(model, sample$arms, sample$arm)
-  if (length(population) == 0 && is_robust(model)) {
+check_average <- function(average) {
+  check_choice(average, c("members", "clusters"), "average")
+}
+
+check_clustered <- function(average, sample, size = NULL) {
+  if (!is.null(average) && is.null(sample$cases$members) && is.null(size)) {
+    refuse("argument", "{.arg average} is only for clusters.")
+  }
+}
+
+# `asked` has those of `plgp_fit()`'s arguments that were given. The protocol
+# has the rest, for its primary outcome.
+fit_design <- function(design, asked = list(), screen = FALSE) {
+  protocol <- design$protocol
+  label <- outcome_label(protocol, asked$outcome)
+  settled <- if (label == protocol$outcome) protocol
+  design$protocol$average <- asked$average %||% protocol$average
+  sample <- design_sample(
+    design,
+    label,
+    asked$event %||% settled$event,
+    asked$population,
+    asked$members
+  )
+  check_clustered(asked$average, sample, protocol$size)
+  if (screen) {
+    # A trial's formula cannot be changed, so nothing in it is refused.
+    screen_sample(sample, NULL)
+  }
+  new_fit(
+    sample,
+    analysis_model(protocol),
+    asked$measure %||% settled$measure,
+    asked$horizon %||% settled$horizon
+  )
+}
+
+outcome_label <- function(protocol, outcome) {
+  labels <- names(protocol$outcomes)
+  if (is.null(outcome)) {
+    return(labels[1])
+  }
+  bare <- function(text) gsub(" ", "", text, fixed = TRUE)
+  label <- labels[match(bare(check_string(outcome)), bare(labels))]
+  check_choice(if (is.na(label)) outcome else label, labels, "outcome")
+}
+
+effect_names <- function(
+  arms,
+  sign = "-",
+  pairs = control_pairs(length(arms))
+) {
+  paste(arms[pairs[, 1]], sign, arms[pairs[, 2]])
+}
+
+# `sample` is from `new_sample()`, and `model` is settled. `measure` is a name.
+new_fit <- function(sample, model, measure, horizon) {
+  cases <- sample$cases
+  check_estimable(model, sample$arms, cases$arm)
+  if (length(cases$population) == 0 && is_robust(model)) {
     refuse("fit", "The population is empty: every unit of it is ineligible.")
   }
+  measure <- new_measure(measure, horizon, cases$data)
+  sample <- with_member_score(sample, measure)
   seen <- take_columns(sample$columns, sample$covariates$labels)
-  encoder <- analysis_encoder(seen, model, unit, population)
-  cases <- sample[c("unit", "arm", "population", "sampled", "reach")]
-  cases$y <- working_outcome(measure, sample[c("y", "arm")])
-  effects <- estimate_effects(model, sample$arms, encoder, cases)
+  noise <- case_noise(cases, nrow(seen))
+  encoder <- analysis_encoder(seen, model, cases$unit, cases$population, noise)
+  effects <- estimate_effects(model, measure, sample$arms, encoder, cases)
   reported <- effects_of(reported_means(effects))
-  terms <- effect_names(sample$arms)
+  terms <- effect_names(sample$arms, measure$sign)
   names(reported$estimate) <- terms
   dimnames(reported$vcov) <- list(terms, terms)
   if (!effects$search$converged) {
@@ -117,7 +216,6 @@ new_fit <- function(sample, model, measure) {
       i = "See the diagnostics in {.code ?summary.plgp_fit}."
     )
   }
-  units <- paste("the", count_of(length(population), "unit"), sample$whom)
   fit <- c(
     reported,
     effects,
@@ -125,33 +223,50 @@ new_fit <- function(sample, model, measure) {
       "arms",
       "covariates",
       "columns",
+      "cases",
       "ids",
-      "arm",
       "missing",
-      "outcome",
       "arm_column"
     )],
     list(
       version = getNamespaceVersion(topenv())[[1]],
       model = model,
       measure = measure,
-      cases = cases,
-      y = cases$y,
+      outcome = cases$data$name,
+      arm = cases$arm,
       moments = encoder$moments,
-      population = if (sample$sampled) {
-        paste("the population that", units, "came from")
-      } else {
-        units
-      }
+      population = population_text(cases, sample$whom)
     )
   )
   structure(fit, class = c("plgp_fit", "plgp_object"))
 }
 
+population_text <- function(cases, whom) {
+  clustered <- !is.null(cases$members) || !is.null(cases$weight)
+  count <- count_of(
+    length(cases$population),
+    if (clustered) "cluster" else "unit"
+  )
+  units <- paste("the", count, whom)
+  if (cases$sampled) {
+    units <- paste("the population that", units, "came from")
+  }
+  if (!clustered) {
+    return(units)
+  }
+  if (is.null(cases$weight)) {
+    paste0(units, ", each cluster counting once")
+  } else {
+    paste("the members of", units)
+  }
+}
+
 fit_encoder <- function(fit) {
+  columns <- take_columns(fit$columns, fit$covariates$labels)
   new_encoder(
-    take_columns(fit$columns, fit$covariates$labels),
+    columns,
     fit$model,
-    fit$moments
+    fit$moments,
+    case_noise(fit$cases, nrow(columns))
   )
 }

@@ -1,10 +1,14 @@
 # From a learned model to the arms' means and their covariance.
 
 # The model's own posterior. Its prior on the effects can be divided out again.
-infer_exact <- function(learned, encoder, cases) {
+infer_exact <- function(learned, encoder, cases, measure) {
   gp <- learned$gp
   q <- length(gp$values$noise) - 1
-  target <- average_effects_target(cases$population, q + 1)
+  target <- average_effects_target(
+    cases$population,
+    q + 1,
+    cases$weight[cases$population]
+  )
   posterior <- target_posterior(
     gp,
     encoder,
@@ -43,26 +47,27 @@ infer_exact <- function(learned, encoder, cases) {
   result
 }
 
-infer_checked <- function(learned, encoder, cases) {
+infer_checked <- function(learned, encoder, cases, measure) {
   gp <- learned$gp
   # A constant effect is the same in any population, so only the arms matter.
   varying <- gp$model$effect == "varying"
-  overlap <- find_overlap(
-    encoder,
-    cases$unit,
-    cases$arm,
-    if (varying) cases$population else cases$unit,
-    if (varying) cases$reach
-  )
+  compared <- if (varying) {
+    cases
+  } else {
+    replace(cases, c("population", "reach"), list(cases$unit, NULL))
+  }
+  overlap <- find_overlap(encoder, compared)
   gp["floors"] <- list(open_floors(overlap))
   n_arms <- length(gp$values$noise)
-  target <- arm_means_target(cases$population, n_arms)
-  result <- checked_means(
+  scaling <- learned$scaling
+  y <- learned$y * scaling$scale + scaling$centre
+  result <- measured_means(
     gp,
     encoder,
     cases,
-    learned$scaling,
-    target,
+    measure,
+    y,
+    scaling,
     overlap$gaps
   )
   effects <- against_control(n_arms)
@@ -90,6 +95,69 @@ infer_checked <- function(learned, encoder, cases) {
     log_marginal = unfloored$log_marginal,
     means = result$means
   )
+}
+
+# The arms' `means` of the working outcome `y`, within each `level` of the
+# encoder's rows if that is given, and their `posterior`. A pairwise measure
+# has means of its own for each pair of arms, under the same learned model.
+measured_means <- function(
+  gp,
+  encoder,
+  cases,
+  measure,
+  y,
+  scaling,
+  gaps,
+  level = NULL
+) {
+  n_arms <- length(gp$values$noise)
+  inside <- function(rows) {
+    if (is.null(level)) rows else rows[!is.na(level[rows])]
+  }
+  rows <- inside(cases$population)
+  target <- arm_means_target(rows, n_arms, cases$weight[rows], level[rows])
+  kept <- cases$unit %in% inside(cases$unit)
+  analysed <- c(
+    lapply(cases[c("unit", "arm", "size")], `[`, kept),
+    cases["sampled"]
+  )
+  means_of <- function(y, scaling) {
+    checked_means(
+      gp,
+      encoder,
+      c(analysed, list(y = y[kept])),
+      scaling,
+      target,
+      gaps,
+      level
+    )
+  }
+  result <- means_of(y, scaling)
+  result$means <- on_measure_scale(result$means, measure)
+  if (!measure$pairwise) {
+    return(result)
+  }
+  weight <- rep(1, length(y))
+  weight[kept] <- own_weights(result$means$influence)
+  result$means$pairwise <- apply(
+    arm_pairs(n_arms),
+    1,
+    simplify = FALSE,
+    function(pair) {
+      values <- pair_values(measure, cases, pair, weight, y, level)
+      scaling <- outcome_scaling(gp$model, values[kept], analysed$arm)
+      scaling$scale <- max(scaling$scale, 1e-8)
+      on_measure_scale(means_of(values, scaling)$means, measure)
+    }
+  )
+  result
+}
+
+# Each unit's weight in its own arm's mean, kept above zero.
+own_weights <- function(influence) {
+  own <- outer(influence$arm, influence$mean_arm, `==`)
+  weight <- rowSums(influence$weights * own)
+  pmax(weight, 0.01 * stats::ave(abs(weight), influence$arm))
 }
 
 # A squared leave-one-out residual overstates a unit's noise, by the error in
@@ -130,7 +198,7 @@ checked_means <- function(
     level = level
   )
   weights <- posterior$weights
-  model_noise <- gp$values$noise[cases$arm]
+  model_noise <- gp$values$noise[cases$arm] * (encoder$noise[cases$unit] %||% 1)
   noise_share <- model_noise * posterior$precision
   unit_noise <- posterior$residual^2 *
     (noise_share + excess_kept(gp, length(y)) * (1 - noise_share))
@@ -171,15 +239,13 @@ checked_means <- function(
     influence = list(
       weights = weights,
       arm = cases$arm,
+      size = cases$size,
       variance = by_arm / posterior$precision,
       noise = noise * scaling$scale^2,
       mean_arm = rep_len(seq_len(nrow(target$arms)), ncol(weights))
     )
   )
-  list(
-    means = if (is_binary(cases$y)) as_risks(means) else means,
-    posterior = posterior
-  )
+  list(means = means, posterior = posterior)
 }
 
 # `fitted` is unit by arm.

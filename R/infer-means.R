@@ -1,17 +1,84 @@
 # Estimated means, and tests and intervals for their differences.
 
 # The means of each arm, or of each arm within each group. Their degrees of
-# freedom are `df`, or else follow from the `influence` of each unit. No
-# difference is beyond `bound`. `risks` is from `as_risks()`.
-new_means <- function(estimate, vcov, influence = NULL, df = Inf, bound = Inf) {
+# freedom are `df`, or else follow from the `influence` of each unit. An effect
+# is a difference of two of them on the scale of the `link`, lies within `range`,
+# and is `null` when the arms are alike. `risks` is from `as_risks()`, and
+# `pairwise` from `measured_means()`.
+new_means <- function(
+  estimate,
+  vcov,
+  influence = NULL,
+  df = Inf,
+  range = c(-Inf, Inf)
+) {
   list(
     estimate = estimate,
     vcov = vcov,
     influence = influence,
     df = df,
-    bound = bound,
-    risks = NULL
+    link = "identity",
+    range = range,
+    null = 0,
+    risks = NULL,
+    pairwise = NULL
   )
+}
+
+links <- list(
+  identity = list(fun = identity, slope = function(mean) 1 + 0 * mean),
+  log = list(fun = log, slope = function(mean) 1 / mean),
+  logit = list(fun = stats::qlogis, slope = function(mean) {
+    1 / (mean * (1 - mean))
+  })
+)
+
+on_measure_scale <- function(means, measure) {
+  means$link <- measure$link
+  if (measure$share) {
+    means[c("range", "null")] <- list(0:1, 0.5)
+  }
+  if (measure$risks) {
+    return(as_risks(means))
+  }
+  if (measure$link == "log" && any(means$estimate <= 0)) {
+    refuse(
+      "fit",
+      "An arm's adjusted mean is not above zero, so there is no ratio."
+    )
+  }
+  means
+}
+
+# The means that hold the effect between a pair of them.
+means_for <- function(means, pair) {
+  if (is.null(means$pairwise)) {
+    return(means)
+  }
+  arms <- means$influence$mean_arm[pair]
+  pairs <- arm_pairs(max(means$influence$mean_arm))
+  means$pairwise[[which(pairs[, 1] == arms[1] & pairs[, 2] == arms[2])]]
+}
+
+# The effect's derivative in each of the pair.
+pair_slopes <- function(means, pair) {
+  links[[means$link]]$slope(means$estimate[pair]) * c(1, -1)
+}
+
+pair_estimate <- function(means, pair) {
+  means <- means_for(means, pair)
+  scaled <- links[[means$link]]$fun(means$estimate[pair])
+  min(max(scaled[1] - scaled[2], means$range[1]), means$range[2])
+}
+
+# The variance of sum(slopes * the means at `cells`).
+combined_variance <- function(vcov, cells, slopes) {
+  max(0, sum(vcov[cells, cells] * tcrossprod(slopes)))
+}
+
+pair_variance <- function(means, pair) {
+  means <- means_for(means, pair)
+  combined_variance(means$vcov, pair, pair_slopes(means, pair))
 }
 
 # Where only differences are known, control's mean is put at zero.
@@ -19,12 +86,20 @@ means_from_effects <- function(estimate, vcov, ...) {
   new_means(c(0, estimate), rbind(0, cbind(0, vcov)), ...)
 }
 
-effects_of <- function(means) {
-  contrast <- against_control(length(means$estimate))
-  list(
-    estimate = drop(crossprod(contrast, means$estimate)),
-    vcov = crossprod(contrast, means$vcov %*% contrast)
-  )
+# The effect for each row of `pairs`, and their covariance.
+effects_of <- function(means, pairs = control_pairs(length(means$estimate))) {
+  slopes <- matrix(0, length(means$estimate), nrow(pairs))
+  for (i in seq_len(nrow(pairs))) {
+    slopes[pairs[i, ], i] <- pair_slopes(means, pairs[i, ])
+  }
+  vcov <- crossprod(slopes, means$vcov %*% slopes)
+  if (!is.null(means$pairwise)) {
+    # Pairs that share an arm are as correlated as their working outcomes are.
+    ratio <- apply(pairs, 1, pair_variance, means = means) /
+      pmax(diag(vcov), 1e-300)
+    vcov <- vcov * tcrossprod(sqrt(ratio))
+  }
+  list(estimate = apply(pairs, 1, pair_estimate, means = means), vcov = vcov)
 }
 
 # A row for each pair of arms: the later, then the earlier. Those with control
@@ -38,69 +113,80 @@ arm_pairs <- function(n_arms) {
 
 control_pairs <- function(n_arms) cbind(2:n_arms, 1L)
 
-pair_variance <- function(vcov, pair) {
-  max(0, sum(vcov[pair, pair] * c(1, -1, -1, 1)))
-}
-
 # Satterthwaite's, with only the noise taken as estimated. They are fewer where
 # a few units carry the weight.
-pair_df <- function(means, pair) {
+combined_df <- function(means, cells, slopes) {
   influence <- means$influence
   if (is.null(influence)) {
     return(means$df)
   }
-  weights <- influence$weights[, pair[1]] - influence$weights[, pair[2]]
+  weights <- drop(influence$weights[, cells, drop = FALSE] %*% slopes)
   share <- weights^2 * influence$variance
-  estimated <- pair_variance(influence$noise, pair) /
-    pair_variance(means$vcov, pair)
+  estimated <- combined_variance(influence$noise, cells, slopes) /
+    combined_variance(means$vcov, cells, slopes)
   df <- sum(share)^2 / sum(share^2) / min(1, estimated)^2
   min(df, length(share) - length(means$estimate), na.rm = TRUE)
+}
+
+pair_df <- function(means, pair) {
+  means <- means_for(means, pair)
+  combined_df(means, pair, pair_slopes(means, pair))
 }
 
 least_df <- function(means) {
   min(apply(arm_pairs(length(means$estimate)), 1, pair_df, means = means))
 }
 
-# A `statistic(value)` for testing that the first mean less the second is that
-# value, with its `df`; and the `limits(quantile)` within which it stays below
-# a quantile.
+# A `statistic(value)` for testing that the effect is that value, with its `df`;
+# and the `limits(quantile)` within which it stays below a quantile.
 pair_test <- function(means, pair) {
+  means <- means_for(means, pair)
   if (!is.null(means$risks)) {
     return(risk_test(means, pair))
   }
-  estimate <- means$estimate[pair[1]] - means$estimate[pair[2]]
-  std_error <- sqrt(pair_variance(means$vcov, pair))
+  if (means$null != 0) {
+    return(share_test(means, pair))
+  }
+  std_error <- sqrt(pair_variance(means, pair))
+  wald_test(
+    pair_estimate(means, pair),
+    std_error,
+    pair_df(means, pair),
+    means$range
+  )
+}
+
+wald_test <- function(estimate, std_error, df, range = c(-Inf, Inf)) {
   list(
     statistic = function(value) (estimate - value) / std_error,
-    df = pair_df(means, pair),
+    df = df,
     limits = function(quantile) {
-      pmax(
-        pmin(estimate + c(-1, 1) * quantile * std_error, means$bound),
-        -means$bound
-      )
+      pmin(pmax(estimate + c(-1, 1) * quantile * std_error, range[1]), range[2])
     }
   )
 }
 
+test_limits <- function(test, level) test$limits(half_width(1, test$df, level))
+
 # Columns with a value for each row of `pairs`.
 pair_intervals <- function(means, pairs, level) {
   values <- apply(pairs, 1, function(pair) {
-    test <- pair_test(means, pair)
     c(
-      sqrt(pair_variance(means$vcov, pair)),
-      test$limits(half_width(1, test$df, level))
+      pair_estimate(means, pair),
+      sqrt(pair_variance(means, pair)),
+      test_limits(pair_test(means, pair), level)
     )
   })
   list(
-    estimate = means$estimate[pairs[, 1]] - means$estimate[pairs[, 2]],
-    std.error = values[1, ],
-    conf.low = values[2, ],
-    conf.high = values[3, ]
+    estimate = values[1, ],
+    std.error = values[2, ],
+    conf.low = values[3, ],
+    conf.high = values[4, ]
   )
 }
 
 # For each row of `pairs`, the `statistic` against a value, and its `df`.
-pair_statistics <- function(means, pairs, value = 0) {
+pair_statistics <- function(means, pairs, value = means$null) {
   values <- apply(pairs, 1, function(pair) {
     test <- pair_test(means, pair)
     c(test$statistic(value), test$df)

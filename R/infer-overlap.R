@@ -22,16 +22,24 @@ overlap_constants <- list(
   sample_size = 4096
 )
 
-# `reach` are the rows that the rule could pick from, if those are not the
-# population. The result has the `blocks` of columns, each with its `gate`; the
-# `pairs` of columns whose gate is open; and, from `find_gaps()`, the `gaps`.
-find_overlap <- function(encoder, unit, arm, population, reach = NULL) {
+# For some `cases`: the `blocks` of columns, each with its `gate`; the `pairs` of
+# columns whose gate is open; and, from `find_gaps()`, the `gaps`.
+find_overlap <- function(encoder, cases) {
+  unit <- cases$unit
+  population <- cases$population
+  reach <- cases$reach
   features <- encoder$features
   size <- overlap_constants$sample_size
   sets <- list(unit, thin_rows(population, size), thin_rows(reach, size))
   x <- encode(encoder, unlist(sets))
   set <- rep(seq_along(sets), lengths(sets))
-  compared <- comparisons(x, sets, set, arm)
+  compared <- comparisons(
+    x,
+    sets,
+    set,
+    cases$arm,
+    cases$weight[unlist(sets)] %||% rep(1, length(set))
+  )
   # The encoder gives each covariate that varies a variance of 1 / d.
   d <- max(1, sum(vapply(encoder$moments, `[[`, 0, "spread") > 0))
   ridge <- overlap_constants$ridge / d
@@ -105,21 +113,31 @@ unseen_shares <- function(gaps, target) {
 
 # A row of `weights` on the rows of `x` for each difference of two means, scaled
 # so that chance gives it unit variance on a standard variable; and its `alarm`.
-comparisons <- function(x, sets, set, arm) {
+# Each row counts in a mean by its `weight`.
+comparisons <- function(x, sets, set, arm, weight) {
   key <- drop(x %*% sqrt(seq_len(ncol(x)) + pi))
   against_population <- function(i) {
     sizes <- lengths(sets[c(i, 2)])
     shared <- shared_units(sets[c(i, 2)], list(key[set == i], key[set == 2]))
-    chance <- (sum(sizes) - 2 * shared) / prod(sizes)
-    weights <- (set == i) / sizes[1] - (set == 2) / sizes[2]
-    if (all(sizes > 0) && chance > 0) weights / sqrt(chance) else 0 * set
+    if (any(sizes == 0) || all(sizes == shared)) {
+      return(0 * set)
+    }
+    own <- proportions((set == i) * weight)
+    other <- proportions((set == 2) * weight)
+    # The units that are in both means cancel from their difference.
+    in_both <- shared / sqrt(prod(sizes)) * sqrt(sum(own^2) * sum(other^2))
+    (own - other) / sqrt(sum(own^2, other^2) - 2 * in_both)
   }
   count <- tabulate(arm)
   pairs <- arm_pairs(length(count))
   between <- matrix(0, nrow(pairs), length(set))
-  means <- outer(seq_along(count), arm, `==`) / count
-  between[, set == 1] <- (means[pairs[, 1], ] - means[pairs[, 2], ]) /
-    sqrt(1 / count[pairs[, 1]] + 1 / count[pairs[, 2]])
+  means <- proportions(
+    t(outer(arm, seq_along(count), `==`) * weight[set == 1]),
+    1
+  )
+  difference <- means[pairs[, 1], , drop = FALSE] -
+    means[pairs[, 2], , drop = FALSE]
+  between[, set == 1] <- difference / sqrt(rowSums(difference^2))
   constants <- overlap_constants
   list(
     weights = rbind(against_population(1), against_population(3), between),

@@ -4,6 +4,8 @@
 #' intervals lean on the model more than the average effect's does, so they
 #' allow for more variation with each covariate than was learned;
 #' `vignette("model")` gives their measured coverage. Risks stay within 0 and 1.
+#' An effect here is a difference, even if the fit's measure is a ratio; a hazard
+#' ratio and a win probability have none for one unit.
 #' A `prior` on the effect shifts them as it shifts the average, and does not
 #' narrow them.
 #'
@@ -45,6 +47,7 @@ predict.plgp_fit <- function(
        intervals."
     )
   }
+  check_predictable(object, newdata)
   fitted <- fitted_columns(object)
   if (is.null(newdata)) {
     rows <- seq_len(nrow(fitted))
@@ -65,7 +68,7 @@ predict.plgp_fit <- function(
   }
   moments <- predict_moments(object, read$columns, read$reread)
   df <- least_df(reported_means(object))
-  bound <- object$means$bound
+  bound <- if (is.null(object$means$risks)) Inf else 1
   if (type == "effect") {
     effects <- function(mean) (mean - mean[, 1])[, -1, drop = FALSE]
     variance <- moments$variance +
@@ -91,6 +94,23 @@ predict.plgp_fit <- function(
   )
   own <- rep(arm, each = length(object$arms))
   take_rows(table, is.na(own) | own == as.integer(table$arm))
+}
+
+check_predictable <- function(fit, newdata) {
+  if (fit$measure$pairwise) {
+    refuse(
+      "argument",
+      "The measure {.val {fit$measure$name}} compares whole arms, so no one unit
+       has an effect or a mean.",
+      i = "Use {.fn plgp_subgroups}, or fit a difference."
+    )
+  }
+  if (!is.null(newdata) && !is.null(fit$cases$members$within)) {
+    refuse(
+      "argument",
+      "A fit that adjusts for members predicts only for its own clusters."
+    )
+  }
 }
 
 # `mean` and `variance` have a row per unit and a column per label.
@@ -122,13 +142,17 @@ predict_moments <- function(fit, columns, reread = NULL) {
     moments[[name]] <- analysis_moments(columns[[name]][seq_len(n)], fit$model)
   }
   # New levels and gaps add columns, which leave the fitted units as they were.
-  encoder <- new_encoder(columns, fit$model, moments)
+  noise <- case_noise(fit$cases, nrow(fit$columns))[fit$cases$unit]
+  encoder <- new_encoder(
+    columns,
+    fit$model,
+    moments,
+    if (!is.null(noise)) c(noise, rep(1, count))
+  )
   gp <- new_gp(fit$model, encoder$features, fit$gp$values, fit$gp$floors)
   scale <- fit$scaling$scale
   result <- wary_posterior(fit, gp, encoder, n + seq_len(count))
-  # A prior on the effects moves the arms apart about their common mean.
-  shift <- c(0, fit$shift)
-  shift <- shift - sum(shift[fit$arm]) / max(n, 1)
+  shift <- prior_shifts(fit)
   list(
     mean = result$mean * scale + rep(fit$scaling$centre + shift, each = count),
     doubt = result$doubt * scale,
@@ -156,7 +180,8 @@ wary_posterior <- function(fit, gp, encoder, rows) {
   alpha <- scaling$scale * fit$residual / fit$residual_sd^2
   surface <- surface_means(gp, encoder, unit, fit$arm, alpha, c(unit, rows))
   # What is left of the fitted values is each arm's coefficient.
-  left <- y - gp$values$noise[fit$arm] * alpha - surface[cbind(unit, fit$arm)]
+  noise <- gp$values$noise[fit$arm] * (encoder$noise[unit] %||% 1)
+  left <- y - noise * alpha - surface[cbind(unit, fit$arm)]
   level <- c(rowsum(left, fit$arm)) / tabulate(fit$arm)
   mean <- surface[-unit, , drop = FALSE] + rep(level, each = length(rows))
   gp$floors <- open_floors(fit$overlap, prediction_floor)

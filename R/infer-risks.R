@@ -4,31 +4,53 @@
 # The means within 0 and 1. An arm with no events, or nothing else, is given the
 # variance of half an event. `risks` keeps the variance as it was estimated.
 as_risks <- function(means) {
-  influence <- means$influence
-  means$estimate <- pmin(pmax(means$estimate, 0), 1)
+  size <- pmax(nominal_sizes(means$influence, diag(length(means$estimate))), 1)
+  # A ratio needs risks off 0 and 1, where adjustment may have put them.
+  margin <- if (means$link == "identity") 0 else 0.25 / size
+  top <- 1 - margin * (means$link == "logit")
+  means$estimate <- pmin(pmax(means$estimate, margin), top)
   means$risks <- list(vcov = means$vcov)
-  means$bound <- 1
-  own <- outer(influence$arm, influence$mean_arm, `==`)
-  size <- pmax(1 / colSums(own * influence$weights^2), 1)
-  least <- 0.5 * (1 - 0.5 / size) / size^2
-  diag(means$vcov) <- pmax(diag(means$vcov), least)
+  if (means$link == "identity") {
+    means$range <- c(-1, 1)
+  }
+  diag(means$vcov) <- pmax(diag(means$vcov), 0.5 * (1 - 0.5 / size) / size^2)
   means
 }
 
-# The sizes of two binomial samples that would be as precise as a pair of means.
-effective_sizes <- function(means, pair) {
+# What each mean's arm is worth in independent units, under the weights of the
+# means' sum by its column of `slopes`.
+nominal_sizes <- function(influence, slopes, arms = influence$mean_arm) {
+  squares <- (influence$weights %*% slopes)^2 / influence$size
+  1 / colSums(outer(influence$arm, arms, `==`) * c(squares))
+}
+
+# The sizes of binomial samples that would be as precise as one mean, or the
+# difference of two.
+effective_sizes <- function(means, cells) {
   influence <- means$influence
-  arms <- influence$mean_arm[pair]
-  squares <- (influence$weights[, pair[1]] - influence$weights[, pair[2]])^2
-  size <- 1 / vapply(arms, function(arm) sum(squares[influence$arm == arm]), 0)
-  count <- tabulate(influence$arm)[arms]
-  risk <- means$estimate[pair]
+  arms <- influence$mean_arm[cells]
+  signs <- c(1, -1)[seq_along(cells)]
+  size <- nominal_sizes(
+    influence,
+    replace(0 * means$estimate, cells, signs),
+    arms
+  )
+  count <- c(rowsum(influence$size, influence$arm))[arms]
+  risk <- means$estimate[cells]
   binomial <- sum(risk * (1 - risk) / size * count / (count - 1))
   # One event's worth in each arm, so that a few events earn no credit.
   one_event <- sum(1 / size^2)
-  size *
-    (binomial + one_event) /
-    (pair_variance(means$risks$vcov, pair) + one_event)
+  variance <- combined_variance(means$risks$vcov, cells, signs)
+  size * (binomial + one_event) / (variance + one_event)
+}
+
+# Between clusters the variance is estimated from few of them.
+risk_df <- function(means, cells) {
+  influence <- means$influence
+  if (any(influence$size > 1)) {
+    return(combined_df(means, cells, c(1, -1)[seq_along(cells)]))
+  }
+  length(influence$arm) - length(means$estimate)
 }
 
 # The likeliest two risks that differ by `difference`: the root of a cubic that
@@ -49,6 +71,32 @@ restricted_risks <- function(risk, size, difference) {
   pmin.int(pmax.int(c(first, first - difference), 0), 1)
 }
 
+# For each link: the likeliest `risks` given the effect, and the `slope` of the
+# score in each.
+risk_nulls <- list(
+  identity = function(risk, size, effect) {
+    list(risks = restricted_risks(risk, size, effect), slope = c(1, -1))
+  },
+  log = function(risk, size, effect) {
+    ratio <- exp(effect)
+    events <- risk * size
+    b <- ratio * (size[1] + events[2]) + size[2] + events[1]
+    root <- sqrt(max(b^2 - 4 * sum(size) * ratio * sum(events), 0))
+    second <- 2 * sum(events) / (b + root)
+    list(risks = pmin.int(c(ratio * second, second), 1), slope = c(1, -ratio))
+  },
+  logit = function(risk, size, effect) {
+    excess <- expm1(effect)
+    events <- sum(risk * size)
+    b <- sum(size) + (size[1] - events) * excess
+    second <- 2 *
+      events /
+      (b + sqrt(max(b^2 + 4 * size[2] * excess * events, 0)))
+    risks <- c((excess + 1) * second / (1 + excess * second), second)
+    list(risks = risks, slope = c(1, -1) / (risks * (1 - risks)))
+  }
+)
+
 # The score of sum(slope * risk) when the truth is `null`, less its skewness
 # where that would flatter it.
 risk_score <- function(risk, null, size, slope) {
@@ -67,19 +115,48 @@ risk_score <- function(risk, null, size, slope) {
 risk_test <- function(means, pair) {
   risk <- means$estimate[pair]
   size <- effective_sizes(means, pair)
+  # A ratio past a million is as good as infinite.
+  ends <- pmin(pmax(means$range, -14), 14)
   statistic <- function(value) {
-    if (abs(value) > 1) {
+    if (abs(value) > ends[2]) {
       return(-sign(value) * Inf)
     }
-    risk_score(risk, restricted_risks(risk, size, value), size, c(1, -1))
+    null <- risk_nulls[[means$link]](risk, size, value)
+    risk_score(risk, null$risks, size, null$slope)
   }
   list(
     statistic = statistic,
-    df = length(means$influence$arm) - length(means$estimate),
+    df = risk_df(means, pair),
     limits = function(quantile) {
-      invert_test(statistic, quantile, risk[1] - risk[2], c(-1, 1))
+      limits <- invert_test(
+        statistic,
+        quantile,
+        pair_estimate(means, pair),
+        ends
+      )
+      ifelse(limits == ends, means$range, limits)
     }
   )
+}
+
+# Wilson's test of one proportion, from a sample of some `size`.
+wilson_test <- function(share, size, df) {
+  statistic <- function(value) {
+    (share - value) / sqrt(max(value * (1 - value), 1e-100) / size)
+  }
+  limits <- function(quantile) invert_test(statistic, quantile, share, 0:1)
+  list(statistic = statistic, df = df, limits = limits)
+}
+
+# For an effect that is itself a probability. Near 0 or 1 its variance says
+# little, and it is worth about as many units as the smaller arm has.
+share_test <- function(means, pair) {
+  share <- pair_estimate(means, pair)
+  influence <- means$influence
+  least <- min(nominal_sizes(influence, diag(length(means$estimate)))[pair])
+  size <- (share * (1 - share) + 0.02 / least) /
+    (pair_variance(means, pair) + 0.02 / least^2)
+  wilson_test(share, size, pair_df(means, pair))
 }
 
 # Where the statistic reaches the quantile on each side of the estimate, or else

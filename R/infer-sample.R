@@ -1,68 +1,123 @@
 # What a fit analyses, from a design or from a formula and its data.
 
-# `unit`, `population` and `reach` are rows of `columns`; see
-# `estimate_effects()`. `whom` describes the population. `ids`, `arm` and `y`
-# are for the units with an outcome; `missing` counts the assigned units with
-# none.
+# `cases` is from `new_cases()`, and gives rows of `columns`. `whom` describes
+# the population. `ids` are for the units with an outcome, and `missing` counts
+# those assigned, or their members, with none.
 new_sample <- function(
   arms,
   covariates,
   columns,
-  unit,
+  cases,
   ids,
-  arm,
-  y,
   missing,
-  population,
-  sampled,
-  reach,
   whom,
-  outcome,
   arm_column
 ) {
   mget(names(formals()))
 }
 
-# `given` is a user's table to take as the population, or NULL.
-design_sample <- function(design, event = design$protocol$event, given = NULL) {
+# `label` names the outcome. `given` is a user's table to take as the
+# population, and `members` one of the units' members.
+design_sample <- function(
+  design,
+  label = design$protocol$outcome,
+  event = design$protocol$event,
+  given = NULL,
+  members = NULL
+) {
   protocol <- design$protocol
   history <- trial_at(design)
-  known <- !is.na(history$y)
-  outcome <- code_event(
-    history$y[known],
-    design$outcome_levels,
-    event,
-    protocol$outcome
-  )
+  observed <- if (is.null(members)) {
+    recorded_outcome(design, history, label, event)
+  } else {
+    read_members(design, history, members, label, event)
+  }
+  unit <- observed$unit
+  arm <- history$arm[match(unit, history$unit)]
+  check_estimable(protocol$analysis, protocol$arms, arm)
   read <- with_rule_covariates(design)
   population <- population_rows(design, history)
+  whom <- describe_population(design, population)
   if (!is.null(given)) {
-    check_estimable(protocol$analysis, protocol$arms, history$arm[known])
     read <- add_rows(read$covariates, read$columns, given, "population")
     check_rows(read$table, "population")
     population <- read$rows
+    whom <- "of the given population"
   }
-  new_sample(
-    arms = protocol$arms,
-    covariates = read$covariates,
-    columns = read$columns,
-    unit = history$unit[known],
-    ids = stats::setNames(list(design$ids[history$unit[known]]), protocol$id),
-    arm = history$arm[known],
-    y = outcome$y,
-    missing = sum(!known),
-    population = population %||% without(history$unit, history$ineligible),
+  rows <- population %||% without(history$unit, history$ineligible)
+  cases <- new_cases(
+    unit,
+    arm,
+    observed$data,
+    rows,
     sampled = is.null(population),
     reach = rows_within_reach(design) %||%
       if (has_role(design, "population")) role_rows(design, "pool"),
-    whom = if (is.null(given)) {
-      describe_population(design, population)
-    } else {
-      "of the given population"
-    },
-    outcome = outcome$name,
-    arm_column = "arm"
+    members = observed$members,
+    weight = cluster_weights(protocol, read$columns, observed$counts)
   )
+  ids <- stats::setNames(list(design$ids[unit]), protocol$id)
+  new_sample(
+    protocol$arms,
+    read$covariates,
+    read$columns,
+    cases,
+    ids,
+    observed$missing,
+    whom,
+    "arm"
+  )
+}
+
+# The `unit`s that have the outcome, and its `data`.
+recorded_outcome <- function(design, history, label, event) {
+  columns <- design$protocol$outcomes[[label]]
+  parts <- outcome_at(design, history, label)
+  known <- !is.na(parts$y)
+  parts <- lapply(parts, `[`, known)
+  data <- if (length(parts) > 1) {
+    new_outcome(label, parts)
+  } else {
+    single_outcome(
+      list(y = parts$y, levels = design$outcome_levels[[columns$y]]),
+      label,
+      event
+    )
+  }
+  list(unit = history$unit[known], data = data, missing = sum(!known))
+}
+
+# The event of an outcome recorded as two words: the protocol's, or else the
+# second of them.
+any_event <- function(design, label) {
+  protocol <- design$protocol
+  columns <- protocol$outcomes[[label]]
+  levels <- design$outcome_levels[[columns$y]]
+  if (label == protocol$outcome && !is.null(protocol$event)) {
+    return(protocol$event)
+  }
+  if (length(levels) %in% 1:2 && !identical(levels, yes_no)) {
+    levels[length(levels)]
+  }
+}
+
+# Each row's weight in an average over members, if the units are clusters: the
+# pool's size for it, or else the `counts` of its members. One with neither is
+# taken to be of average size.
+cluster_weights <- function(protocol, columns, counts) {
+  if (protocol$average == "clusters") {
+    return(NULL)
+  }
+  weight <- if (is.null(protocol$size)) {
+    counts
+  } else {
+    columns[[protocol$size$column]]
+  }
+  if (!is.null(weight)) {
+    weight <- weight[seq_len(nrow(columns))]
+    unknown <- is.na(weight) | weight == 0
+    replace(weight, unknown, mean(weight[!unknown]))
+  }
 }
 
 describe_population <- function(design, population) {
@@ -77,25 +132,29 @@ describe_population <- function(design, population) {
   }
 }
 
-data_sample <- function(
-  formula,
-  data,
-  arm_column,
-  control,
-  model,
-  population,
-  event
-) {
-  check_string(arm_column)
+# `asked` has the other arguments of `plgp_fit()`.
+data_sample <- function(formula, data, asked) {
+  arm_column <- check_string(asked$arm_column, "arm_column")
   data <- as_table(data, "data")
   check_rows(data, "data")
-  check_one_row_each(data, "data")
+  terms <- split_formula(formula)
+  cluster <- cluster_name(asked$cluster, terms$cluster, asked$population)
+  if (is.null(cluster)) {
+    check_one_row_each(data, "data")
+  }
+  label <- expression_label(formula[[2]])
+  parts <- outcome_parts(formula[[2]], terms$offset)
   env <- environment(formula) %||% globalenv()
-  outcome <- read_outcome(formula[[2]], data, env, event)
-  y <- outcome$y
-  known <- which(!is.na(y))
-  check_limit(length(known), "enrolled")
-  arm <- read_arms(get_column(data, arm_column, "data"), arm_column, control)
+  outcome <- read_outcome(parts, label, data, "data", env, asked$event)
+  known <- which(!is.na(outcome$y))
+  if (is.null(cluster)) {
+    check_limit(length(known), "enrolled")
+  }
+  arm <- read_arms(
+    get_column(data, arm_column, "data"),
+    arm_column,
+    asked$control
+  )
   if (anyNA(arm[known])) {
     refuse(
       "data",
@@ -105,43 +164,65 @@ data_sample <- function(
   }
   # A change from baseline may be adjusted for the baseline.
   covariates <- read_formula(
-    formula,
+    terms$formula,
     data,
-    c(expression_label(formula[[2]]), arm = arm_column),
-    model,
-    skipped = c("id", all.vars(formula[[2]]))
+    c(label, cluster, arm = arm_column),
+    asked$model,
+    skipped = c("id", unlist(lapply(parts, all.vars)))
   )
   read <- extend_columns(covariates, NULL, data, "data")
   describe_rows <- row_describer("row", attr(data, "rows"))
   flag_wild_covariates(read$covariates, read$columns, 0, describe_rows)
   advice <- "Check for slips, and set missing-value codes to `NA`."
-  flag_wild(y, NULL, outcome$name, "outcome", describe_rows, advice)
-  rows <- seq_len(nrow(data))
-  if (!is.null(population)) {
-    read <- add_rows(read$covariates, read$columns, population, "population")
-    rows <- read$rows
+  flag_wild(outcome$y, NULL, label, "outcome", describe_rows, advice)
+  given <- !is.null(asked$population)
+  if (given) {
+    read <- add_rows(
+      read$covariates,
+      read$columns,
+      asked$population,
+      "population"
+    )
     check_rows(read$table, "population")
   }
-  new_sample(
+  sample <- new_sample(
     arms = levels(arm),
     covariates = read$covariates,
     columns = read$columns,
-    unit = known,
+    cases = new_cases(
+      known,
+      as.integer(arm)[known],
+      take_outcome(outcome, known),
+      read$rows %||% seq_len(nrow(data)),
+      sampled = !given
+    ),
     ids = list(.row = attr(data, "rows")[known]),
-    arm = as.integer(arm)[known],
-    y = y[known],
-    missing = sum(is.na(y) & !is.na(arm)),
-    population = rows,
-    sampled = is.null(population),
-    reach = NULL,
-    whom = if (is.null(population)) {
-      "of the data"
-    } else {
-      "of the given population"
-    },
-    outcome = outcome$name,
+    missing = sum(is.na(outcome$y) & !is.na(arm)),
+    whom = if (given) "of the given population" else "of the data",
     arm_column = arm_column
   )
+  screen_sample(sample, sample$covariates$swept)
+  if (is.null(cluster)) {
+    return(sample)
+  }
+  ids <- get_column(data, cluster, "data")
+  ids <- clean_ids(if (is.logical(ids)) as.character(ids) else ids, cluster)
+  cluster_sample(sample, ids, as.integer(arm), cluster, asked$average)
+}
+
+cluster_name <- function(argument, term, population) {
+  name <- unique(c(check_column_names(argument, "cluster"), as.character(term)))
+  if (length(name) > 1) {
+    refuse("argument", "Units can have one cluster, not {.field {name}}.")
+  }
+  if (length(name) == 1 && !is.null(population)) {
+    refuse(
+      "argument",
+      "With a {.arg cluster}, the population is the one that the clusters came from.",
+      i = "For another, make a design whose units are the clusters, and give its fit {.arg members}."
+    )
+  }
+  if (length(name) == 1) name
 }
 
 # Names what in a sample is likely a mistake. A covariate in `refusable` is
@@ -149,6 +230,15 @@ data_sample <- function(
 screen_sample <- function(sample, refusable) {
   columns <- take_columns(sample$columns, sample$covariates$labels)
   flag_constant(sample$covariates, columns)
-  analysed <- take_rows(columns, sample$unit)
-  flag_giveaways(analysed, sample$y, sample$arm, sample$outcome, refusable)
+  cases <- sample$cases
+  if (is.null(cases$members)) {
+    analysed <- take_rows(columns, cases$unit)
+    flag_giveaways(
+      analysed,
+      cases$data$y,
+      cases$arm,
+      cases$data$name,
+      refusable
+    )
+  }
 }

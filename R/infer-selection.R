@@ -11,7 +11,7 @@ with_rule_covariates <- function(design) {
     covariates$labels,
     sub("^(as[.])?factor[(](.*)[)]$", "\\2", covariates$labels)
   )
-  added <- setdiff(rule_columns(protocol$rule), named)
+  added <- setdiff(selection_columns(protocol), named)
   if (!is_robust(protocol$analysis) || nrow(columns) == 0) {
     added <- NULL
   }
@@ -35,7 +35,11 @@ with_rule_covariates <- function(design) {
     covariates$labels <- c(covariates$labels, added)
     covariates$variables <- union(covariates$variables, added)
   }
-  kept <- union(covariates$variables, covariates$labels)
+  kept <- unique(c(
+    covariates$variables,
+    covariates$labels,
+    protocol$size$column
+  ))
   list(
     covariates = covariates,
     columns = take_columns(columns, intersect(kept, names(columns)))

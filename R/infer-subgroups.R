@@ -5,7 +5,9 @@
 #' so that no level is drawn towards the others, and the other covariates are
 #' adjusted for as in the fit. A `prior` on the effect is not used.
 #'
-#' A level gets no estimate unless it has three outcomes in each arm. The
+#' A level gets no estimate unless it has three outcomes in each arm, and
+#' what the measure needs, such as events. With clusters, the terms must be the
+#' same for all of a cluster's members. The
 #' intervals and p-values are not adjusted for their number.
 #'
 #' @param fit A [plgp_fit()].
@@ -13,6 +15,7 @@
 #'   `~ sex + I(age > 65)`. Each term must be a category or take at most ten
 #'   values. Missing values are a level.
 #' @param level A number between 0 and 1: the intervals' level.
+#' @param exponentiate A flag: whether to give a ratio as itself, not its log.
 #' @param x The result of `plgp_subgroups()`.
 #' @param ... Not used; any is an error.
 #' @return A data frame with a row per level and effect: the `variable`, its
@@ -26,7 +29,7 @@
 #' subgroups
 #' plot(subgroups)
 #' @export
-plgp_subgroups <- function(fit, by, level = 0.95) {
+plgp_subgroups <- function(fit, by, level = 0.95, exponentiate = FALSE) {
   check_class(fit, "plgp_fit")
   check_level(level)
   require_that(
@@ -52,9 +55,12 @@ plgp_subgroups <- function(fit, by, level = 0.95) {
     names(groups)
   )
   structure(
-    user_table(stack_lists(tables)),
+    user_table(as_ratios(stack_lists(tables), fit, exponentiate)),
     class = c("plgp_subgroups", "data.frame"),
-    overall = effect_table(fit, level),
+    overall = shown_effects(fit, level)$estimate,
+    null = fit$means$null,
+    logged = fit$measure$logged,
+    exponentiated = exponentiate,
     axis = effect_axis(fit, level)
   )
 }
@@ -68,7 +74,8 @@ subgroup_columns <- function(fit, by) {
   if (length(unknown) > 0) {
     refuse(
       "argument",
-      "{.arg by} names {.field {unknown}}, which the fit does not have.",
+      "{.arg by} names {.field {unknown}}, which the fit does not have for its
+       units.",
       i = "Add {cli::qty(unknown)}{?it/them} to the fit's formula. Its variables
        are {name_list(covariates$variables)}."
     )
@@ -135,11 +142,15 @@ subgroup_table <- function(fit, encoder, group, name, level) {
   count <- table(group[cases$unit], factor(cases$arm, seq_len(n_arms)))
   in_population <- tabulate(group[cases$population], nlevels(group)) > 0
   usable <- which(apply(count, 1, min) >= fewest_in_subgroup & in_population)
+  usable <- Filter(
+    function(level) is_measurable(fit, as.integer(group) %in% level),
+    usable
+  )
   blank <- rep(NA_real_, q * nlevels(group))
   table <- list(
     variable = rep(name, length(blank)),
     level = rep(levels(group), each = q),
-    term = rep_len(effect_names(fit$arms), length(blank)),
+    term = rep_len(effect_names(fit$arms, fit$measure$sign), length(blank)),
     n = rep(as.integer(rowSums(count)), each = q),
     estimate = blank,
     std.error = blank,
@@ -158,24 +169,28 @@ subgroup_table <- function(fit, encoder, group, name, level) {
   for (column in names(intervals)) {
     table[[column]][rows] <- intervals[[column]]
   }
-  table$p.interaction[] <- interaction_p(means, n_arms)
+  table$p.interaction[] <- interaction_p(means, pairs, n_arms)
   table
+}
+
+# `inside` marks some rows of the fit's columns.
+is_measurable <- function(fit, inside) {
+  cases <- fit$cases
+  data <- take_outcome(cases$data, inside[cases$unit][cases$case])
+  is.null(fit$measure$problem) ||
+    is.null(fit$measure$problem(fit$measure, data, fit$arms))
 }
 
 # `level` numbers the levels that get an estimate, and is NA for other rows.
 subgroup_means <- function(fit, encoder, level) {
-  cases <- fit$cases
-  kept <- !is.na(level[cases$unit])
-  each <- c("unit", "arm", "y")
-  cases[each] <- lapply(cases[each], `[`, kept)
-  rows <- cases$population[!is.na(level[cases$population])]
-  target <- arm_means_target(rows, length(fit$arms), level[rows])
-  checked_means(
+  y <- working_values(fit$measure, fit$cases, level)
+  measured_means(
     fit$gp,
     encoder,
-    cases,
+    fit$cases,
+    fit$measure,
+    y,
     fit$scaling,
-    target,
     fit$overlap$gaps,
     level
   )$means
@@ -183,14 +198,22 @@ subgroup_means <- function(fit, encoder, level) {
 
 # Wald's test, as an F on the levels' harmonic mean degrees of freedom, that the
 # levels have the same effects.
-interaction_p <- function(means, n_arms) {
+interaction_p <- function(means, pairs, n_arms) {
   levels <- length(means$estimate) / n_arms
   if (levels < 2) {
     return(NA_real_)
   }
-  contrast <- kronecker(against_control(levels), against_control(n_arms))
-  gap <- crossprod(contrast, means$estimate)
-  wald <- sum(gap * solve(crossprod(contrast, means$vcov %*% contrast), gap))
+  effects <- effects_of(means, pairs)
+  contrast <- kronecker(against_control(levels), diag(n_arms - 1))
+  gap <- crossprod(contrast, effects$estimate)
+  variance <- crossprod(contrast, effects$vcov %*% contrast)
+  wald <- sum(
+    gap *
+      solve(
+        variance + diag(1e-12 * diag(variance) + 1e-300, nrow(variance)),
+        gap
+      )
+  )
   pairs <- arm_pairs(n_arms)
   first <- rep(n_arms * (seq_len(levels) - 1), each = nrow(pairs))
   df <- 1 /

@@ -3,7 +3,9 @@
 #' Tests the sharp null hypothesis that the arm changes no unit's outcome. It
 #' redraws every arm with the trial's own rule, for the same units in the same
 #' order. The statistic is the sum of squares between arms of the residuals from
-#' a fit that is blind to the arms. Arms given in `data` are held fixed.
+#' a fit that is blind to the arms. Arms given in `data` are held fixed. It is a fit to
+#' log-rank scores for a time to an event, to ranks for an ordered factor, and to
+#' counts less those expected for a rate.
 #'
 #' The test is **exact** when the units and their order do not depend on the
 #' arms given: arrivals, a cohort invited before any arm was drawn, or the
@@ -25,6 +27,7 @@
 #' @param conf.int A flag. `TRUE` also finds the constant effects that the test
 #'   does not reject, for a numeric outcome in two arms.
 #' @param conf.level A number between 0 and 1: that interval's level.
+#' @param outcome,members As in [plgp_fit()].
 #' @return An `htest`. Its `method` says whether it is exact, as does the flag
 #'   `exact`.
 #' @examples
@@ -35,7 +38,14 @@
 #' plgp_test(plgp_record(trial, units))
 #' @export
 # nolint start: object_name_linter.
-plgp_test <- function(design, reps = 999, conf.int = FALSE, conf.level = 0.95) {
+plgp_test <- function(
+  design,
+  reps = 999,
+  conf.int = FALSE,
+  conf.level = 0.95,
+  outcome = NULL,
+  members = NULL
+) {
   # nolint end
   design <- check_design(design)
   reps <- check_count(reps, min = 1)
@@ -51,17 +61,16 @@ plgp_test <- function(design, reps = 999, conf.int = FALSE, conf.level = 0.95) {
     )
   }
   protocol <- design$protocol
-  history <- trial_at(design)
-  known <- !is.na(history$y)
-  arm <- history$arm[known]
-  y <- history$y[known]
-  check_estimable(plgp_model(), protocol$arms, arm)
+  sample <- test_sample(design, outcome_label(protocol, outcome), members)
+  cases <- sample$cases
+  arm <- cases$arm
+  y <- case_values(blind_score(cases$data), cases)
   if (conf.int) {
-    check_invertible(y, protocol$arms)
+    check_invertible(cases$data, protocol$arms)
   }
   doubt <- why_approximate(design, runs)
-  redrawn <- redraws(design, known, reps)
-  residuals_of <- blind_residuals(design, history$unit[known])
+  redrawn <- redraws(design, cases$unit, reps)
+  residuals_of <- blind_residuals(sample)
   test <- function(effect) {
     compare_redraws(residuals_of(y - effect * (arm > 1)), arm, redrawn)
   }
@@ -85,7 +94,7 @@ plgp_test <- function(design, reps = 999, conf.int = FALSE, conf.level = 0.95) {
         paste0(" (", paste(remarks, collapse = "; "), ")")
       }
     ),
-    data.name = paste(protocol$outcome, "in", count_of(sum(known), "unit")),
+    data.name = paste(cases$data$name, "in", count_of(length(y), "unit")),
     exact = is.null(doubt)
   )
   if (conf.int) {
@@ -94,9 +103,22 @@ plgp_test <- function(design, reps = 999, conf.int = FALSE, conf.level = 0.95) {
   structure(result, class = "htest")
 }
 
-# The `known` units' arms, with a column for each redraw.
-redraws <- function(design, known, reps) {
-  n <- length(known)
+# The test is the same whichever of two values is the event.
+test_sample <- function(design, label, members) {
+  design$protocol$analysis <- plgp_model()
+  event <- if (is.null(members)) {
+    any_event(design, label)
+  } else {
+    design$protocol$event
+  }
+  design_sample(design, label, event, members = members)
+}
+
+# Some units' arms, with a column for each redraw.
+redraws <- function(design, unit, reps) {
+  assigned <- trial_at(design)$unit
+  known <- match(unit, assigned)
+  n <- length(assigned)
   check_memory(n * reps)
   report <- progress_reporter("Redrawing arms", reps)
   batches <- lapply(
@@ -136,11 +158,11 @@ why_powerless <- function(arm, redrawn) {
   "no power, as the redraws are nearly all alike"
 }
 
-check_invertible <- function(y, arms) {
-  if (length(arms) > 2 || is_binary(y)) {
+check_invertible <- function(data, arms) {
+  if (length(arms) > 2 || data$type != "number") {
     refuse(
       "argument",
-      "{.arg conf.int} needs one constant effect, so two arms and an outcome
+      "{.arg conf.int} needs one constant effect, so two arms and a plain number
        that is not 0 or 1.",
       i = "{.fn plgp_fit} has intervals for every trial."
     )
@@ -195,16 +217,12 @@ why_approximate <- function(design, runs) {
 
 # A function of the outcomes that gives their leave-one-out residuals, from a
 # fit that puts every unit in one arm.
-blind_residuals <- function(design, unit) {
+blind_residuals <- function(sample) {
   model <- settle_model(plgp_model(effect = "constant"))
+  unit <- sample$cases$unit
   arm <- rep(1L, length(unit))
-  read <- with_rule_covariates(design)
-  encoder <- analysis_encoder(
-    take_columns(read$columns, read$covariates$labels),
-    model,
-    unit,
-    NULL
-  )
+  columns <- take_columns(sample$columns, sample$covariates$labels)
+  encoder <- analysis_encoder(columns, model, unit, NULL)
   function(y) {
     fit <- learn_from(model, 1, encoder, unit, arm, y)
     if (is.null(fit)) {

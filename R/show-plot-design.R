@@ -64,6 +64,10 @@ plot_precision <- function(design, history) {
   )
   axis <- if (is.null(fit)) {
     "in noise SDs"
+  } else if (fit$measure$logged) {
+    "of the ratio's log"
+  } else if (fit$measure$share) {
+    "of the probability"
   } else {
     paste("in", design$protocol$outcome)
   }

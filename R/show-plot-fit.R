@@ -11,6 +11,7 @@
 #'     predictions. About 95% should lie between the dashed lines. For a 0/1
 #'     outcome, the share with the event against the leave-one-out risk, in
 #'     groups of similar risk.
+#'   * `"survival"`: for a time to an event, each arm's adjusted curve.
 #' @param covariate A string naming a variable in the formula. Giving it implies
 #'   `type = "variation"`; `NULL` there is the most relevant one.
 #' @param level A number between 0 and 1: the intervals' level.
@@ -25,19 +26,23 @@
 #' @export
 plot.plgp_fit <- function(
   x,
-  type = c("effect", "variation", "relevance", "residuals"),
+  type = c("effect", "variation", "relevance", "residuals", "survival"),
   covariate = NULL,
   level = 0.95,
   ...
 ) {
   check_no_dots(...)
+  check_level(level)
   if (missing(type) && !is.null(covariate)) {
     type <- "variation"
   }
-  type <- check_choice(type, c("effect", "variation", "relevance", "residuals"))
+  type <- check_choice(
+    type,
+    c("effect", "variation", "relevance", "residuals", "survival")
+  )
   check_unused(type != "variation" && !is.null(covariate), "covariate", type)
   check_unused(
-    type %in% c("relevance", "residuals") && !missing(level),
+    type %in% c("relevance", "residuals", "survival") && !missing(level),
     "level",
     type
   )
@@ -46,7 +51,8 @@ plot.plgp_fit <- function(
     effect = plot_effect(x, level),
     variation = plot_variation(x, covariate, level),
     relevance = plot_relevance(x),
-    residuals = if (is.null(x$means$risks)) {
+    survival = plot_survival(x),
+    residuals = if (!is_binary(x$y)) {
       plot_residuals(x)
     } else {
       plot_calibration(x)
@@ -54,21 +60,48 @@ plot.plgp_fit <- function(
   )
 }
 
-effect_axis <- function(fit, level) {
-  sprintf("Effect on %s (%g%% interval)", fit$outcome, 100 * level)
+effect_axis <- function(fit, level, title = fit$measure$title) {
+  title <- capitalise(sub("^average ", "", title))
+  sprintf("%s %s (%g%% interval)", title, fit$outcome, 100 * level)
+}
+
+# `data` is as for `row_plot()`, with ratios as themselves if they are `logged`.
+effect_plot <- function(data, axis, null, logged) {
+  row_plot(data, axis, reference = if (logged) 1 else null) +
+    if (logged) ggplot2::scale_x_log10()
 }
 
 plot_effect <- function(fit, level) {
-  table <- effect_table(fit, level)
-  row_plot(
-    data.frame(
-      label = table$term,
-      x = table$estimate,
-      low = table$conf.low,
-      high = table$conf.high
-    ),
-    effect_axis(fit, level)
+  table <- shown_effects(fit, level)
+  data <- data.frame(
+    label = table$term,
+    x = table$estimate,
+    low = table$conf.low,
+    high = table$conf.high
   )
+  effect_plot(data, effect_axis(fit, level), fit$means$null, fit$measure$logged)
+}
+
+plot_survival <- function(fit) {
+  if (fit$cases$data$type != "survival") {
+    refuse("argument", "Only a time to an event has survival curves.")
+  }
+  data <- new_table(survival_curves(fit))
+  data$arm <- factor(data$arm, fit$arms)
+  new_plot(
+    data,
+    ggplot2::aes(
+      .data$time,
+      .data$survival,
+      colour = .data$arm,
+      linetype = .data$arm
+    ),
+    "Time",
+    "Share without the event, adjusted",
+    length(fit$arms)
+  ) +
+    ggplot2::geom_step() +
+    ggplot2::expand_limits(y = 0:1)
 }
 
 relevance <- function(fit) {
@@ -108,6 +141,11 @@ plot_variation <- function(fit, covariate, level) {
     "covariate"
   )
   grid <- sort(unique(fitted_columns(fit)[[covariate]]))
+  axis <- if (fit$measure$logged) {
+    effect_axis(fit, level, "difference in")
+  } else {
+    effect_axis(fit, level)
+  }
   smooth <- !is.factor(grid) && length(grid) > 6
   if (smooth) {
     grid <- grid[unique(round(seq(1, length(grid), length.out = 200)))]
@@ -124,14 +162,14 @@ plot_variation <- function(fit, covariate, level) {
   )
   if (smooth) {
     data <- cbind(data, x = grid[effects$row], y = effects$estimate)
-    return(curve_plot(data, covariate, effect_axis(fit, level)))
+    return(curve_plot(data, covariate, axis))
   }
   data <- cbind(
     data,
     label = as.character(grid)[effects$row],
     x = effects$estimate
   )
-  row_plot(data, effect_axis(fit, level), covariate)
+  row_plot(data, axis, covariate)
 }
 
 plot_residuals <- function(fit) {

@@ -1,3 +1,12 @@
+#' @export
+print.plgp_subgroups <- function(x, ...) {
+  NextMethod()
+  if (isTRUE(attr(x, "logged")) && !attr(x, "exponentiated")) {
+    writeLines("These are logs of ratios; see `exponentiate`.")
+  }
+  invisible(x)
+}
+
 #' @rdname plgp_subgroups
 #' @export
 plot.plgp_subgroups <- function(x, ...) {
@@ -13,20 +22,27 @@ plot.plgp_subgroups <- function(x, ...) {
   )
   note <- ifelse(is.na(x$estimate), ", too few", "")
   shown <- sprintf("%s (n = %d%s)", x$level, x$n, note)
+  logged <- isTRUE(attr(x, "logged"))
+  scale <- if (logged && !attr(x, "exponentiated")) exp else identity
   data <- data.frame(
     # Two variables may have the same level.
     label = paste(match(x$variable, x$variable), shown),
     panel = in_order(heading),
     group = x$term,
-    x = x$estimate,
-    low = x$conf.low,
-    high = x$conf.high
+    x = scale(x$estimate),
+    low = scale(x$conf.low),
+    high = scale(x$conf.high)
   )
   overall <- attr(x, "overall")
-  row_plot(data, attr(x, "axis") %||% "Effect") +
+  effect_plot(
+    data,
+    attr(x, "axis") %||% "Effect",
+    attr(x, "null") %||% 0,
+    logged
+  ) +
     ggplot2::geom_vline(
-      xintercept = overall$estimate,
-      colour = rep_len(palette, NROW(overall)),
+      xintercept = overall,
+      colour = rep_len(palette, length(overall)),
       alpha = 0.5
     ) +
     ggplot2::scale_y_discrete(labels = function(label) {

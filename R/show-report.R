@@ -93,13 +93,34 @@ plgp_methods <- function(design) {
     describe_rule(design),
     paste0("The covariates were: ", name_list(covariates, Inf), "."),
     sprintf(
-      "The effect on %s is estimated by %s, with units in the arm assigned.",
+      "The %s %s is estimated by %s, with units in the arm assigned.",
+      planned_title(design),
       design$protocol$outcome,
       format(design$protocol$model)
     ),
+    if (length(design$protocol$outcomes) > 1) {
+      paste0(
+        "The secondary outcomes are: ",
+        name_list(names(design$protocol$outcomes)[-1], Inf),
+        "."
+      )
+    },
     interval_methods[[design$protocol$model$interval]]$text
   )
   new_text(gsub("\n +", " ", paste(text, collapse = " ")))
+}
+
+planned_title <- function(design) {
+  protocol <- design$protocol
+  event <- any_event(design, protocol$outcome)
+  data <- recorded_outcome(
+    design,
+    trial_at(design),
+    protocol$outcome,
+    event
+  )$data
+  name <- protocol$measure %||% default_measures[[data$type]]
+  traits_for(bare_measure(name, protocol$horizon), data)$title
 }
 
 describe_recruitment <- function(design) {

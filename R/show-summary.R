@@ -14,7 +14,9 @@
 #'   * `missing`: covariates with missing values among the assigned units.
 #'   * `pending`: the units awaiting an outcome.
 #'   * `precision`: the standard error and 95% interval width so far, without
-#'     the estimate; `NULL` until there are enough outcomes.
+#'     the estimate; `NULL` until there are enough outcomes. For a ratio they
+#'     are of its log.
+#'   * `outcomes`: where there are several, how many units have each.
 #' @examples
 #' trial <- plgp_design(y ~ bw + momage + sex, ihdp, n = 30, seed = 1)
 #' done <- plgp_pending(trial)$id[1:25]
@@ -39,7 +41,7 @@ summary.plgp_design <- function(object, blind = FALSE, ...) {
     list(
       header = document_design(design, blind)[[1]],
       blind = blind,
-      flow = flow_table(units, units[[design$protocol$outcome]], blind),
+      flow = flow_table(units, units[[design$protocol$outcomes[[1]]$y]], blind),
       balance = balance_table(design, history, blind),
       missing = new_table(list(
         covariate = as.character(names(missing)),
@@ -49,10 +51,22 @@ summary.plgp_design <- function(object, blind = FALSE, ...) {
         units[c(design$protocol$id, "step", "status")],
         waiting
       ),
+      outcomes = outcome_counts(design, history),
       precision = if (!blind) precision_table(design)
     ),
     class = c("plgp_design_summary", "plgp_object")
   )
+}
+
+outcome_counts <- function(design, history) {
+  labels <- names(design$protocol$outcomes)
+  count <- function(label) sum(!is.na(outcome_at(design, history, label)$y))
+  if (length(labels) > 1) {
+    new_table(list(
+      outcome = labels,
+      recorded = vapply(labels, count, 0L, USE.NAMES = FALSE)
+    ))
+  }
 }
 
 flow_table <- function(units, y, blind) {
@@ -171,14 +185,7 @@ print.plgp_balance <- function(x, ...) {
 
 # NULL while the outcomes cannot support a fit.
 fit_if_possible <- function(design) {
-  tryCatch(
-    new_fit(
-      design_sample(design),
-      analysis_model(design$protocol),
-      new_measure()
-    ),
-    plgp_error_fit = function(error) NULL
-  )
+  tryCatch(fit_design(design), plgp_error_fit = function(error) NULL)
 }
 
 precision_table <- function(design) {
@@ -226,6 +233,7 @@ document_design_summary <- function(x) {
   ids <- id_text(x$pending[[1]])
   c(
     list(x$header, "Flow of units:", x$flow),
+    if (!is.null(x$outcomes)) list("Outcomes, the primary first:", x$outcomes),
     if (length(ids) > 0) paste0("Awaiting an outcome: ", name_list(ids), "."),
     if (nrow(x$balance) > 0) {
       list(

@@ -15,6 +15,8 @@ generics::augment
 #' @param x A [plgp_fit()].
 #' @param conf.int A flag: whether to include the interval.
 #' @param conf.level A number between 0 and 1: its level.
+#' @param exponentiate A flag: whether to give a ratio and its interval as
+#'   themselves. The standard error stays that of the log.
 #' @param newdata A data frame of covariates, or `NULL` for the fitted units.
 #' @param ... Not used.
 #' @return Data frames.
@@ -33,10 +35,16 @@ generics::augment
 #' head(augment(fit))
 #' @export
 # nolint start: object_name_linter.
-tidy.plgp_fit <- function(x, conf.int = TRUE, conf.level = 0.95, ...) {
+tidy.plgp_fit <- function(
+  x,
+  conf.int = TRUE,
+  conf.level = 0.95,
+  exponentiate = FALSE,
+  ...
+) {
   # nolint end
   check_no_dots(...)
-  table <- effect_table(x, check_level(conf.level))
+  table <- effect_table(x, check_level(conf.level), exponentiate = exponentiate)
   test <- pair_statistics(x$means, control_pairs(length(x$arms)))
   table$statistic <- test$statistic
   table$p.value <- 2 * stats::pt(-abs(test$statistic), test$df)
@@ -50,7 +58,7 @@ glance.plgp_fit <- function(x, ...) {
   check_no_dots(...)
   noise <- x$gp$values$noise
   user_table(list(
-    nobs = length(x$y),
+    nobs = length(x$cases$data$y),
     logLik = x$log_marginal,
     sigma = sqrt(mean(noise)) * x$scaling$scale,
     loo.r.squared = loo_r_squared(x),

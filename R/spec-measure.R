@@ -1,23 +1,118 @@
 # What all measures of effect share. A measure is one file, R/measure-*.R, with
-# a method for each generic here. Its class is its name, then "_measure".
+# methods for the generics here. Its class is its name, then "_measure". `data`
+# is from `new_outcome()`, with each unit's `arm` and `weight`.
 
-# The outcomes as numbers whose means differ between arms by the effect. `data`
-# has each analysed unit's `y` and `arm`.
+# A list with the measure's `title`, which goes before the outcome's name, and
+# whichever of `usual_traits` differ for it.
+measure_traits <- function(measure, data) UseMethod("measure_traits")
+
+# The outcomes as numbers whose arm means carry the effect. For a `pairwise`
+# measure they need only be what the covariates should predict.
 working_outcome <- function(measure, data) UseMethod("working_outcome")
 
-# A phrase that names the effect, to go before "on" and the outcome's name.
-measure_title <- function(measure) UseMethod("measure_title")
+# For a `pairwise` measure and two arms: numbers whose weighted mean in arm 2,
+# less that in arm 1, is the effect, and which move it as the outcomes would.
+pair_outcome <- function(measure, data) UseMethod("pair_outcome")
+
+usual_traits <- list(
+  # The types of outcome that it suits.
+  types = c("number", "binary"),
+  # The effect is a difference of the arms' means on this scale; see `links`.
+  link = "identity",
+  # Whether the effect is of two arms together, so that neither has a mean.
+  pairwise = FALSE,
+  # Whether the effect is a ratio's log.
+  logged = FALSE,
+  # Whether the means are `risks`, or the effect is itself a `share`.
+  risks = FALSE,
+  share = FALSE,
+  # What joins two arms' names.
+  sign = "-",
+  needs_horizon = FALSE,
+  # A function of the measure, the data and the arms' names that says why they
+  # cannot give the effect, or returns NULL.
+  problem = NULL
+)
 
 measure_names <- function() {
-  methods <- ls(topenv()$.__S3MethodsTable__., pattern = "^working_outcome[.]")
-  sub("^working_outcome[.](.*)_measure$", "\\1", methods)
+  methods <- ls(topenv()$.__S3MethodsTable__., pattern = "^measure_traits[.]")
+  sub("^measure_traits[.](.*)_measure$", "\\1", methods)
 }
 
-new_measure <- function(name = NULL) {
-  name <- if (is.null(name)) {
-    "difference"
-  } else {
-    check_choice(name, measure_names(), "measure")
+check_measure <- function(name) {
+  if (!is.null(name)) check_choice(name, measure_names(), "measure")
+}
+
+check_horizon <- function(horizon) {
+  if (!is.null(horizon)) check_positive(horizon)
+}
+
+default_measures <- c(
+  number = "difference",
+  binary = "difference",
+  rate = "ratio",
+  ordinal = "win_probability",
+  survival = "hazard_ratio"
+)
+
+outcome_types <- c(
+  number = "a number",
+  binary = "an event",
+  rate = "a count with an exposure",
+  ordinal = "an ordered factor",
+  survival = "a time to an event"
+)
+
+bare_measure <- function(name, horizon = NULL) {
+  structure(
+    list(name = name, horizon = horizon),
+    class = paste0(name, "_measure")
+  )
+}
+
+traits_for <- function(measure, data) {
+  traits <- usual_traits
+  own <- measure_traits(measure, data)
+  traits[names(own)] <- own
+  traits
+}
+
+# The measure with its traits, if it suits the outcome `data`.
+new_measure <- function(name, horizon, data) {
+  measure <- bare_measure(name %||% default_measures[[data$type]], horizon)
+  traits <- traits_for(measure, data)
+  if (!data$type %in% traits$types) {
+    refuse_measure(measure, data)
   }
-  structure(list(name = name), class = paste0(name, "_measure"))
+  if (traits$needs_horizon && is.null(horizon)) {
+    refuse(
+      "argument",
+      "The measure {.val {measure$name}} needs a {.arg horizon}: the time at which, or up to which, arms are compared."
+    )
+  }
+  if (!is.null(horizon) && data$type != "survival") {
+    refuse("argument", "{.arg horizon} is only for a time to an event.")
+  }
+  measure[names(traits)] <- traits
+  measure
+}
+
+refuse_measure <- function(measure, data) {
+  suits <- function(name) {
+    data$type %in% traits_for(bare_measure(name), data)$types
+  }
+  refuse(
+    "argument",
+    "The measure {.val {measure$name}} does not suit {.field {data$name}}, which
+     is {outcome_types[[data$type]]}.",
+    i = "It can have {.val {Filter(suits, measure_names())}}."
+  )
+}
+
+# `arms` are their names, for the message.
+check_measurable <- function(measure, data, arms) {
+  problem <- if (!is.null(measure$problem)) measure$problem(measure, data, arms)
+  if (!is.null(problem)) {
+    refuse("fit", "{problem}")
+  }
 }

@@ -1,13 +1,15 @@
 # A trial's protocol: all that its picks depend on, settled when it is made and
 # stored as plain data. Allocation reads the protocol, never `defaults`.
 
+# `outcomes` has the columns of each outcome's parts, by its label, the primary
+# first. `size`, where units are clusters, has the `column` of their sizes.
 # `model` is what allocation uses, with every default filled in. `analysis` is
 # the model as the user chose it, so that a better estimator reaches the trial.
 # `covariates` are from `read_formula()`. `moments` scale them, and are NULL
 # where the scaling follows the arrivals. `mends` counts the entries of
 # `rule_mends` that the trial has taken in.
 new_protocol <- function(
-  outcome,
+  outcomes,
   id,
   numbered,
   arm_column,
@@ -17,13 +19,24 @@ new_protocol <- function(
   rule,
   seed,
   event = NULL,
+  measure = NULL,
+  horizon = NULL,
+  size = NULL,
+  average = "members",
   moments = NULL,
   constants = defaults,
   mends = length(rule_mends)
 ) {
   protocol <- list(
-    outcome = outcome,
+    outcome = names(outcomes)[1],
+    outcomes = outcomes,
     event = event,
+    measure = measure,
+    horizon = horizon,
+    size = if (!is.null(size)) {
+      list(column = size, icc = constants$icc, typical = 1)
+    },
+    average = average,
     id = id,
     numbered = numbered,
     ids_by_number = constants$ids_by_number,
@@ -48,5 +61,12 @@ analysis_model <- function(protocol) settle_model(protocol$analysis)
 
 # The columns that users gave and see again.
 given_columns <- function(protocol) {
-  unique(c(protocol$covariates$variables, rule_columns(protocol$rule)))
+  unique(c(protocol$covariates$variables, selection_columns(protocol)))
 }
+
+# The columns that allocation reads, besides the covariates.
+selection_columns <- function(protocol) {
+  unique(c(rule_columns(protocol$rule), protocol$size$column))
+}
+
+plain_outcomes <- function(name) stats::setNames(list(list(y = name)), name)

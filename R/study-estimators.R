@@ -38,7 +38,14 @@ apply_estimator <- function(estimator, trial, sizes) {
   }
   one_factor <- !is.function(estimator) &&
     !has_flat_prior(estimator) &&
-    !anyNA(estimator$kernel$parameter)
+    !anyNA(estimator$kernel$parameter) &&
+    # Any other outcome or measure is for `estimate_effects()` to refuse.
+    is.null(c(
+      trial$protocol$measure,
+      trial$levels,
+      trial$state$status,
+      trial$state$exposure
+    ))
   estimate <- if (is.function(estimator)) {
     function(n) custom_estimate(estimator, trial, n)
   } else if (one_factor) {
@@ -55,18 +62,30 @@ apply_estimator <- function(estimator, trial, sizes) {
 model_estimate <- function(model, trial, n) {
   state <- trial$state
   first <- seq_len(n)
-  cases <- list(
-    unit = state$unit[first],
-    arm = state$arm[first],
-    y = state$y[first],
-    population = state$population,
-    sampled = FALSE
+  protocol <- trial$protocol
+  arms <- protocol$arms
+  data <- new_outcome(
+    "y",
+    lapply(state_parts(protocol, state), `[`, first),
+    trial$levels
   )
+  cases <- new_cases(
+    state$unit[first],
+    state$arm[first],
+    data,
+    state$population
+  )
+  measure <- new_measure(protocol$measure, protocol$horizon, data)
   # A robust fit adjusts for costs too.
   columns <- if (is_robust(model)) state$columns else state$covariates
   encoder <- analysis_encoder(columns, model, cases$unit, cases$population)
-  arms <- trial$protocol$arms
-  means <- reported_means(estimate_effects(model, arms, encoder, cases))
+  means <- reported_means(estimate_effects(
+    model,
+    measure,
+    arms,
+    encoder,
+    cases
+  ))
   effects <- pair_intervals(means, control_pairs(length(arms)), 0.95)
   new_result(n, effects$estimate, effects$conf.low, effects$conf.high)
 }

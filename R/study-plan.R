@@ -202,7 +202,11 @@ inflation <- function(fit) {
     diag(fit$plug_in)
   } else {
     gp <- replace(fit$gp, "floors", list(NULL))
-    target <- average_effects_target(cases$population, n_arms)
+    target <- average_effects_target(
+      cases$population,
+      n_arms,
+      cases$weight[cases$population]
+    )
     posterior <- target_posterior(
       gp,
       fit_encoder(fit),

@@ -45,7 +45,13 @@ columns_for_rule <- function(columns, rule) {
       columns[[name]] <- clean_column(x, name, reading = "category")
     }
   }
-  check_unit_costs(rule, columns)
+  for (name in rule$cost$unit) {
+    check_positive_column(
+      columns[[name]],
+      name,
+      row_describer("unit", seq_len(nrow(columns)))
+    )
+  }
   columns
 }
 
@@ -54,7 +60,7 @@ world_protocol <- function(world, strategy, seed) {
   variables <- names(world$columns)
   labels <- setdiff(variables, rule$cost$unit)
   new_protocol(
-    outcome = "y",
+    outcomes = list(y = as.list(stats::setNames(nm = names(world$parts)))),
     id = "id",
     numbered = TRUE,
     arm_column = "arm",
@@ -63,6 +69,8 @@ world_protocol <- function(world, strategy, seed) {
     model = strategy$model,
     rule = rule,
     seed = seed,
+    measure = strategy$measure,
+    horizon = strategy$horizon,
     moments = column_moments(
       .subset(world$columns, labels),
       settle_model(strategy$model, defaults)
@@ -70,12 +78,14 @@ world_protocol <- function(world, strategy, seed) {
   )
 }
 
+# The outcome's parts for the units so far, in their arms.
 world_outcomes <- function(world, state) {
-  y <- world$outcomes[cbind(state$unit, state$arm)]
-  if (is.null(world$trend)) {
-    return(y)
+  parts <- lapply(world$parts, `[`, cbind(state$unit, state$arm))
+  if (!is.null(world$trend)) {
+    steps <- seq_along(state$unit)
+    parts$y <- parts$y + from_user(world$trend(steps), "The scenario's trend")
   }
-  y + from_user(world$trend(seq_along(y)), "The scenario's trend")
+  parts
 }
 
 # The `protocol` and final `state` of a trial on a world's pool. Outcomes come
@@ -83,8 +93,8 @@ world_outcomes <- function(world, state) {
 run_trial <- function(world, strategy, n, seed) {
   world$columns <- columns_for_rule(world$columns, strategy$rule)
   protocol <- world_protocol(world, strategy, seed)
-  everyone <- seq_len(nrow(world$outcomes))
-  available <- if (anyNA(world$outcomes)) !is.na(world$outcomes)
+  everyone <- seq_len(nrow(world$parts$y))
+  available <- if (anyNA(world$parts$y)) !is.na(world$parts$y)
   state <- new_state(
     protocol,
     everyone,
@@ -93,7 +103,7 @@ run_trial <- function(world, strategy, n, seed) {
     everyone,
     available
   )
-  free <- which(rowSums(!is.na(world$outcomes)) > 0)
+  free <- which(rowSums(!is.na(world$parts$y)) > 0)
   check_pool_left(length(free), n)
   u <- step_uniforms(protocol, "assign", seq_len(n))
   while ((done <- length(state$unit)) < n) {
@@ -111,5 +121,5 @@ run_trial <- function(world, strategy, n, seed) {
       observe = function(state) world_outcomes(world, state)
     )
   }
-  list(protocol = protocol, state = state)
+  list(protocol = protocol, state = state, levels = world$levels)
 }

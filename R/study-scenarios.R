@@ -26,8 +26,11 @@
 #'     one named `id` and a rule's cost.
 #'   * `outcomes`: a matrix or data frame with a row per unit and a column per
 #'     arm, control first, and `NA` where an arm is not available. Its column
-#'     names, if any, name the arms.
-#'   * `effect`: the true effect of each arm but control.
+#'     names, if any, name the arms. A data frame's columns may be ordered
+#'     factors or `Surv` objects.
+#'   * `exposure`, for counts: a number per unit, or per unit and arm.
+#'   * `effect`: the true effect of each arm but control, on the scale of
+#'     `coef()`: a ratio's log.
 #'   * `trend`, optionally: a function of the enrolment steps `1:n`, whose
 #'     values are added to the outcomes.
 #' @return A `plgp_scenario`, for [plgp_simulate()].
@@ -159,8 +162,11 @@ draw_world <- function(scenario) {
     )
   }
   pool <- as_table(world$pool, "pool")
-  outcomes <- read_outcomes(world$outcomes, NROW(world$pool))
-  outcomes <- outcomes[attr(pool, "rows"), , drop = FALSE]
+  parts <- world_parts(world)
+  parts <- lapply(parts, function(part) {
+    part[attr(pool, "rows"), , drop = FALSE]
+  })
+  outcomes <- parts$y
   require_that(
     is_numbers(world$effect) && length(world$effect) == ncol(outcomes) - 1,
     world$effect,
@@ -178,17 +184,57 @@ draw_world <- function(scenario) {
   check_widths(lengths(lapply(columns, attr, "levels")), columns)
   list(
     columns = new_table(columns, nrow(pool)),
-    outcomes = outcomes,
+    parts = parts,
+    levels = if (is.data.frame(world$outcomes)) levels(world$outcomes[[1]]),
     arms = colnames(outcomes),
     effect = unname(world$effect),
     trend = world[["trend"]]
   )
 }
 
-read_outcomes <- function(outcomes, n) {
+# The outcome's parts, each unit by arm.
+world_parts <- function(world) {
+  outcomes <- world$outcomes
+  parts <- list(y = outcomes)
   if (is.data.frame(outcomes)) {
-    outcomes <- as.matrix(outcomes)
+    each <- function(part) do.call(cbind, lapply(outcomes, part))
+    every <- function(class) {
+      all(vapply(outcomes, inherits, NA, class), length(outcomes) > 0)
+    }
+    parts <- if (every("Surv")) {
+      list(
+        y = each(function(x) unclass(x)[, 1]),
+        status = each(function(x) unclass(x)[, 2])
+      )
+    } else if (every("ordered")) {
+      list(y = each(function(x) match(x, levels(outcomes[[1]])) - 1))
+    } else {
+      list(y = as.matrix(outcomes))
+    }
   }
+  parts <- lapply(parts, read_outcomes, NROW(world$pool))
+  exposure <- world[["exposure"]]
+  if (!is.null(exposure)) {
+    require_that(
+      is.numeric(exposure) &&
+        length(exposure) %in% c(nrow(parts$y), length(parts$y)),
+      exposure,
+      "exposure",
+      "a number per unit, or per unit and arm"
+    )
+    parts$exposure <- array(
+      check_finite(exposure + 0, "exposure"),
+      dim(parts$y)
+    )
+  }
+  check_parts(
+    parts,
+    as.list(stats::setNames(nm = names(parts))),
+    row_describer("row", row(parts$y))
+  )
+}
+
+read_outcomes <- function(outcomes, n) {
   require_that(
     is.matrix(outcomes) &&
       (is.numeric(outcomes) || is.logical(outcomes)) &&

@@ -14,9 +14,11 @@
 #' @param strategies A named list. Each element is a list with any of:
 #'   * `model`: a [plgp_model()]; the default if left out.
 #'   * `rule`: a [plgp_rule()]; the default if left out.
+#'   * `measure` and `horizon`: as in [plgp_fit()], for every model.
 #'   * `estimators`: a named list of further models, or of functions
 #'     `fun(data, pool)`. `data` has `id`, `arm`, the outcome `y` and the
-#'     covariates of the enrolled units; `pool` has `id` and the covariates. A
+#'     covariates of the enrolled units, with `status` or `exposure` if the
+#'     outcome has one; `pool` has `id` and the covariates. A
 #'     function returns `estimate`, `conf.low` and `conf.high` (95%).
 #'
 #'   The strategy's own model is always an estimator, named `"model"`.
@@ -101,10 +103,13 @@ read_strategy <- function(strategy, name) {
   require_that(
     is.list(strategy) &&
       !is.object(strategy) &&
-      all(rlang::names2(strategy) %in% c("model", "rule", "estimators")),
+      all(
+        rlang::names2(strategy) %in%
+          c("model", "rule", "measure", "horizon", "estimators")
+      ),
     strategy,
     arg,
-    "a list with any of `model`, `rule` and `estimators`"
+    "a list with any of `model`, `rule`, `measure`, `horizon` and `estimators`"
   )
   model <- strategy$model %||% plgp_model()
   rule <- strategy$rule %||% plgp_rule()
@@ -121,6 +126,8 @@ read_strategy <- function(strategy, name) {
   list(
     model = check_class(model, "plgp_model", paste0(arg, "$model")),
     rule = check_class(rule, "plgp_rule", paste0(arg, "$rule")),
+    measure = check_measure(strategy$measure),
+    horizon = check_horizon(strategy$horizon),
     estimators = c(list(model = model), estimators)
   )
 }

@@ -10,9 +10,10 @@
 #' kernel supplies interactions, so `a * b` means `a + b`. [plgp_data] says how
 #' each kind of column is read, and what is refused.
 #'
-#' @param formula A formula. Its left side names the outcome; a pool column of
-#'   that name is never read or kept. `.` stands for every column but the id,
-#'   the arm, the outcome and a rule's cost.
+#' @param formula A formula. Its left side names the primary outcome, and may be
+#'   `Surv(time, status)`. For a count, add `offset(log(exposure))`, which is
+#'   recorded with it. A pool's column of an outcome is never read or kept. `.`
+#'   stands for every column but the id, the arm, the outcomes and a rule's cost.
 #' @param pool A data frame or matrix of candidates, whose unnamed columns are
 #'   `x1`, `x2`, ...; or `NULL` if units will arrive, for [plgp_assign()].
 #' @param n A whole number of units to pick now.
@@ -38,6 +39,14 @@
 #'   is refused, but for `NA`.
 #' @param event For an outcome with two values, the one that counts as the
 #'   event. `NULL` will do for 0 and 1, logicals, and Yes and No.
+#' @param secondary `NULL`, or a one-sided formula of further outcomes:
+#'   `~ dbp12 + qol + Surv(days, died)`. Each visit is an outcome of its own.
+#' @param measure,horizon The primary outcome's, as in [plgp_fit()].
+#' @param size Where the units are clusters, `NULL` or a string naming the pool's
+#'   column of their sizes. The rule then knows that a larger cluster is less
+#'   noisy, taking its members' correlation to be 0.05.
+#' @param average A string: whether the effect is to be averaged over the
+#'   clusters' `"members"`, or over the `"clusters"`.
 #' @return A `plgp_design`.
 #' @seealso [plgp_next()], [plgp_record()], [plgp_fit()], [plgp_limits]
 #' @examples
@@ -59,16 +68,18 @@ plgp_design <- function(
   arm_column = "arm",
   seed = NULL,
   allowed = NULL,
-  event = NULL
+  event = NULL,
+  secondary = NULL,
+  measure = NULL,
+  horizon = NULL,
+  size = NULL,
+  average = c("members", "clusters")
 ) {
   check_formula(formula)
-  if (!is.name(formula[[2]])) {
-    refuse(
-      "argument",
-      "The left side of {.arg formula} must be the outcome's name. Transform
-       outcomes before you record them."
-    )
-  }
+  terms <- split_formula(formula)
+  check_not_clustered(terms$cluster)
+  outcomes <- declare_outcomes(formula[[2]], terms$offset, secondary)
+  recorded <- unique(unlist(outcomes, use.names = FALSE))
   n <- check_count(n)
   tables <- list(pool = pool, population = population, data = data)
   tables <- tables[!vapply(tables, is.null, NA)]
@@ -76,14 +87,14 @@ plgp_design <- function(
   for (name in setdiff(names(tables), "data")) {
     check_rows(tables[[name]], name)
   }
-  outcome <- as.character(formula[[2]])
   numbered <- is.null(id) && !"id" %in% names(tables$pool)
   id <- if (is.null(id)) "id" else check_string(id)
   check_string(arm_column)
   arms <- check_arms(arms)
   check_class(model, "plgp_model")
   check_class(rule, "plgp_rule")
-  check_own_names(outcome, id, arm_column, rule)
+  check_own_names(outcomes, id, arm_column, rule)
+  check_sized(size, pool)
   # Before `.` can take a misspelt id for a covariate.
   if (!numbered && !is.null(pool)) {
     get_column(tables$pool, id, "pool")
@@ -94,20 +105,20 @@ plgp_design <- function(
     }
   }
   covariates <- read_formula(
-    formula,
+    terms$formula,
     tables$pool %||% tables$population %||% tables$data,
-    c(outcome, id, arm = arm_column),
+    c(recorded, id, arm = arm_column),
     model,
     rule$cost$unit
   )
   covariates$strata <- rule$strata
   covariates$allowed <- check_allowed(
     allowed,
-    unique(c(covariates$variables, rule_columns(rule), outcome)),
+    unique(c(covariates$variables, rule_columns(rule), size, recorded)),
     rule$strata
   )
   protocol <- new_protocol(
-    outcome = outcome,
+    outcomes = outcomes,
     id = id,
     numbered = numbered,
     arm_column = arm_column,
@@ -116,16 +127,22 @@ plgp_design <- function(
     model = model,
     rule = rule,
     seed = check_seed(seed),
-    event = check_event(event)
+    event = check_event(event),
+    measure = check_measure(measure),
+    horizon = check_horizon(horizon),
+    size = size,
+    average = check_average(average)
   )
+  check_planned_measure(protocol)
   design <- log_events(new_design(protocol), "create")
   design <- enter_first_units(design, tables)
   if (n > 0) pick_next(design, n, NULL, TRUE) else design
 }
 
 # `ids` and `units` have a row for every unit, in the order they came. `roles`
-# gives each run of those rows its part in the trial. `outcome_levels` are what
-# 0 and 1 stand for, once outcomes have come as text.
+# gives each run of those rows its part in the trial. By outcome column,
+# `outcome_levels` are what its codes stand for, and `outcome_units` its units
+# of time.
 new_design <- function(protocol, ids = logical(), units = NULL, log = NULL) {
   design <- list(
     format = design_format,
@@ -133,16 +150,68 @@ new_design <- function(protocol, ids = logical(), units = NULL, log = NULL) {
     ids = ids,
     units = units,
     roles = list(role = character(), count = integer()),
-    outcome_levels = NULL,
+    outcome_levels = list(),
+    outcome_units = list(),
     log = log
   )
   class(design) <- c("plgp_design", "plgp_object")
   design
 }
 
-check_own_names <- function(outcome, id, arm_column, rule) {
+check_not_clustered <- function(cluster) {
+  if (!is.null(cluster)) {
+    refuse(
+      "argument",
+      "A trial gives arms to its own units, so {.arg formula} cannot make them
+       clustered.",
+      i = "To give arms by {.field {cluster}}, make the pool a row for each, and
+       give their members to {.fn plgp_fit}. To balance individuals within
+       them, make it a covariate or a stratum."
+    )
+  }
+}
+
+check_sized <- function(size, pool) {
+  if (!is.null(size) && is.null(pool)) {
+    refuse(
+      "argument",
+      "{.arg size} names a column of the {.arg pool}, and there is none."
+    )
+  }
+  if (!is.null(size)) check_string(size)
+}
+
+# A protocol cannot be changed, so refuse now what no fit could give. Until its
+# values come, a plain outcome may be of any plain type.
+check_planned_measure <- function(protocol) {
+  parts <- lapply(protocol$outcomes[[1]], function(column) numeric())
+  data <- new_outcome(protocol$outcome, parts)
+  if (data$type == "number" && !is.null(protocol$measure)) {
+    types <- traits_for(bare_measure(protocol$measure), data)$types
+    data$type <- c(
+      intersect(c("number", "binary", "ordinal"), types),
+      "number"
+    )[1]
+  }
+  if (data$type == "survival" && is.numeric(protocol$event)) {
+    refuse(
+      "argument",
+      "Record a status as 1 for an event and 0 for censoring, or as text."
+    )
+  }
+  measure <- new_measure(protocol$measure, protocol$horizon, data)
+  check_model_suits(protocol$analysis, measure, list(data = data))
+}
+
+check_own_names <- function(outcomes, id, arm_column, rule) {
+  outcome <- unique(unlist(outcomes, use.names = FALSE))
   names <- c(id, outcome)
-  clash <- names[names %in% c(trial_columns, arm_column) | duplicated(names)]
+  # A time's status may share the name of the trial's own.
+  own <- c(id, unlist(lapply(outcomes, `[[`, "y")))
+  clash <- c(
+    intersect(own, trial_columns),
+    names[names %in% c("arm", arm_column) | duplicated(names)]
+  )
   if (length(clash) > 0) {
     refuse(
       "argument",
@@ -150,7 +219,7 @@ check_own_names <- function(outcome, id, arm_column, rule) {
        is taken. Rename it."
     )
   }
-  if (outcome %in% rule_columns(rule)) {
+  if (any(outcome %in% rule_columns(rule))) {
     refuse("argument", "The outcome cannot be a stratum or a cost.")
   }
 }
@@ -172,6 +241,10 @@ enter_first_units <- function(design, tables) {
     design$protocol$moments <- frozen_moments(design)
     flag_constant(design$protocol$covariates, design$units)
   }
+  size <- design$protocol$size$column
+  if (!is.null(size)) {
+    design$protocol$size$typical <- mean(design$units[[size]])
+  }
   if (NROW(tables$data) > 0) {
     design <- enter_observed(design, tables$data)
   }
@@ -190,8 +263,7 @@ enter_observed <- function(design, data) {
   if (anyNA(arm)) {
     refuse("data", "{.arg data} has no arm in row {which(is.na(arm))[1]}.")
   }
-  outcomes <- column(protocol$outcome)
   entered <- enter_units(design, data, "arrival", "data")
   design <- log_events(entered$design, "observe", entered$rows, arm = arm)
-  record_outcomes(design, entered$rows, outcomes)
+  record_sheet(design, entered$rows, data, "data")
 }

@@ -16,8 +16,12 @@ empty_log <- list(
   # The rows within reach of a batch of picks, on its first event. NULL is the
   # whole pool, and NA is not known.
   among = list(),
-  # An outcome, or NA for its retraction.
+  # Which of the protocol's outcomes; its value, or NA for a retraction; and the
+  # status of a time or the exposure of a count.
+  outcome = integer(),
   value = numeric(),
+  status = numeric(),
+  exposure = numeric(),
   to_population = logical(),
   drop_type = character(),
   reason = character(),
@@ -34,6 +38,7 @@ event_types <- c(
   "assign",
   "record",
   "amend",
+  "follow",
   "drop",
   "learn",
   "mend"
@@ -41,6 +46,8 @@ event_types <- c(
 
 # The events that are about the whole trial, not a unit.
 trial_events <- c("create", "learn", "mend")
+
+outcome_events <- c("record", "amend", "follow")
 
 drop_types <- c("declined", "lost", "ineligible")
 
@@ -79,18 +86,16 @@ log_events <- function(design, event, unit = NA_integer_, ...) {
 trial_at <- function(design, event = NULL) {
   log <- design$log
   type <- if (is.null(event)) log$event else log$event[seq_len(event)]
-  # Each unit's latest event among the given ones.
-  latest <- function(unit, events) {
-    events <- rev(events)
-    events[match(unit, log$unit[events])]
-  }
   assign_event <- which(type == "observe" | type == "assign")
   unit <- log$unit[assign_event]
-  amendments <- which(type == "amend")
-  y <- log$value[latest(unit, which(type == "record" | type == "amend"))]
+  primary <- which(log$outcome[seq_along(type)] == 1L)
+  amendments <- primary[type[primary] == "amend"]
+  recorded <- latest(log, unit, primary)
+  y <- log$value[recorded]
+  parts <- design$protocol$outcomes[[1]]
   drops <- which(type == "drop")
   dropped <- unique(log$unit[drops])
-  drop_type <- log$drop_type[latest(dropped, drops)]
+  drop_type <- log$drop_type[latest(log, dropped, drops)]
   invite_event <- which(type == "invite")
   additions <- which(type == "add")
   learning <- max(0L, which(type == "learn"))
@@ -102,6 +107,8 @@ trial_at <- function(design, event = NULL) {
     gain = log$gain[assign_event],
     drawn = type[assign_event] == "assign",
     y = y,
+    status = if (!is.null(parts$status)) log$status[recorded],
+    exposure = if (!is.null(parts$exposure)) log$exposure[recorded],
     live = !is.na(y) | !unit %in% dropped,
     invite_event = invite_event,
     invitations = log$unit[invite_event],
@@ -115,6 +122,22 @@ trial_at <- function(design, event = NULL) {
     learned_from = sum(log$learned_from[learning]),
     amended = learning > 0 && any(amendments > learning)
   )
+}
+
+# Each unit's latest event among the given ones.
+latest <- function(log, unit, events) {
+  events <- rev(events)
+  events[match(unit, log$unit[events])]
+}
+
+# The parts of an outcome as it now stands, for the assigned units.
+outcome_at <- function(design, history, label) {
+  log <- design$log
+  outcomes <- design$protocol$outcomes
+  events <- which(log$outcome == match(label, names(outcomes)))
+  recorded <- latest(log, history$unit, events)
+  parts <- list(y = log$value, status = log$status, exposure = log$exposure)
+  lapply(parts[names(outcomes[[label]])], `[`, recorded)
 }
 
 # The `event` number and `reason` of the last mend to the rule, or 0 if none.
@@ -209,10 +232,28 @@ sound_log <- function(design) {
     is.na(log$to_population) != (log$event == "add"),
     is.na(log$learned_from) != learning,
     !anyDuplicated(log$unit[assigned]),
-    !is.infinite(log$value),
+    in_range(log$outcome, length(design$protocol$outcomes)),
+    is.na(log$outcome) != log$event %in% outcome_events,
+    !is.infinite(c(log$value, log$exposure)),
+    sound_parts(log, design$protocol$outcomes),
     log$drop_type[log$event == "drop"] %in% drop_types,
     vapply(log$learned[learning], sound_values, NA, design$protocol)
   )
+}
+
+sound_parts <- function(log, outcomes) {
+  has <- function(part) {
+    declared <- vapply(
+      outcomes,
+      function(columns) !is.null(columns[[part]]),
+      NA
+    )
+    which(declared[log$outcome] & !is.na(log$value))
+  }
+  isTRUE(all(
+    log$status[has("status")] %in% 0:1,
+    log$exposure[has("exposure")] > 0
+  ))
 }
 
 # Format 1 kept several things in `detail` and `value`, and did not record
@@ -229,6 +270,7 @@ log_from_format_1 <- function(saved, learned) {
   log$batch <- cumsum(!duplicated(old$time))
   log$picked <- picked
   log$among[which(picked)] <- list(NA_integer_)
+  log$outcome[event %in% outcome_events] <- 1L
   log$value <- replace(old$value, learning, NA)
   log$to_population <- ifelse(event == "add", old$detail == "population", NA)
   log$drop_type <- replace(old$detail, event != "drop", NA)
@@ -245,6 +287,8 @@ log_from_format_1 <- function(saved, learned) {
 #' @param design A [plgp_design()].
 #' @return A data frame with the `time`, the `event`, the unit's id, and what
 #'   applies of `arm`, `probability`, `gain`, `value`, `detail` and `reason`.
+#'   Where the trial has them, there are also which `outcome`, its `status` and
+#'   its `exposure`. A level's `value` counts from zero.
 #'
 #' | Event | Meaning |
 #' |---|---|
@@ -254,6 +298,7 @@ log_from_format_1 <- function(saved, learned) {
 #' | `invite` | A unit was picked, with no arm yet |
 #' | `assign` | An arm was drawn, for a unit `picked` by the rule or `given` |
 #' | `record`, `amend` | An outcome `value` was entered, or changed |
+#' | `follow` | A censored unit, or a count, was followed for longer |
 #' | `drop` | A unit left; `detail` says how |
 #' | `learn` | The rule learned from `value` outcomes |
 #' | `mend` | A later version mended a fault in the rule; `reason` says which |
@@ -283,6 +328,12 @@ plgp_log <- function(design) {
     detail = detail,
     reason = log$reason
   )
+  outcomes <- design$protocol$outcomes
+  if (length(outcomes) > 1) {
+    table$outcome <- names(outcomes)[log$outcome]
+  }
+  further <- intersect(c("status", "exposure"), unlist(lapply(outcomes, names)))
+  table[further] <- log[further]
   names(table)[3] <- avoid_names(design$protocol$id, names(table)[-3])
   user_table(table)
 }

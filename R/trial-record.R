@@ -4,12 +4,16 @@
 #' entered again. Those far outside the range of the others are recorded with a
 #' warning. If the data frame has an arm column, it must agree with the trial.
 #'
+#' A sheet may have any of the trial's outcomes, and other columns, so a database
+#' export goes in as it is. A unit is pending until it has the primary outcome.
+#' Longer follow-up of a censored unit, or of a count, is news and needs no `amend`.
+#'
 #' A blank on a sheet changes nothing. To retract outcomes, give only them, as
 #' `NA`s named by id or as a one-row data frame, with `amend = TRUE`.
 #'
 #' @param design A [plgp_design()].
 #' @param outcomes A data frame with the id and outcome columns, or a vector
-#'   named by id. An outcome is a number, or has two values; see [plgp_data].
+#'   of the primary outcome named by id. See [plgp_data] for their types.
 #' @param amend A flag. `TRUE` allows a recorded value to be changed or
 #'   retracted. Both values stay in [plgp_log()].
 #' @return The updated design.
@@ -23,16 +27,49 @@
 plgp_record <- function(design, outcomes, amend = FALSE) {
   design <- check_design(design)
   check_flag(amend)
-  entries <- read_results(design, outcomes)
-  check_arms_agree(design, entries$unit, entries$arm)
-  listed <- !is.data.frame(outcomes) && !is.matrix(outcomes)
-  record_outcomes(
-    design,
-    entries$unit,
-    entries$x,
-    amend,
-    listed || length(entries$unit) == 1
+  protocol <- design$protocol
+  listed <- is.atomic(outcomes) && length(dim(outcomes)) < 2
+  table <- as_table(
+    if (listed) named_outcomes(outcomes, protocol) else outcomes,
+    "outcomes"
   )
+  unit <- match_ids(
+    get_column(table, protocol$id, "outcomes"),
+    design$ids,
+    "outcomes"
+  )
+  arm <- intersect(c("arm", protocol$arm_column), names(table))[1]
+  if (!is.na(arm)) {
+    check_arms_agree(
+      design,
+      unit,
+      match_arms(get_column(table, arm, "outcomes"), protocol$arms, arm)
+    )
+  }
+  record_sheet(
+    design,
+    unit,
+    table,
+    "outcomes",
+    amend,
+    listed || length(unit) == 1
+  )
+}
+
+named_outcomes <- function(x, protocol) {
+  columns <- unlist(protocol$outcomes[[1]])
+  require_that(
+    !is.null(names(x)) && length(columns) == 1,
+    x,
+    "outcomes",
+    if (length(columns) == 1) {
+      "a data frame, or a vector named by id"
+    } else {
+      "a data frame"
+    }
+  )
+  values <- with_attributes(c(unclass(x)), if (is.null(dim(x))) x)
+  new_table(stats::setNames(list(names(x), values), c(protocol$id, columns)))
 }
 
 check_arms_agree <- function(design, unit, arm) {
@@ -51,23 +88,8 @@ check_arms_agree <- function(design, unit, arm) {
   }
 }
 
-# `x` is the user's column of outcomes for the rows `unit`. With `may_retract`,
-# blanks retract outcomes if there is nothing else.
-record_outcomes <- function(
-  design,
-  unit,
-  x,
-  amend = FALSE,
-  may_retract = FALSE
-) {
-  name <- design$protocol$outcome
-  history <- trial_at(design)
-  outcome <- read_trial_outcome(design, x, history$y, unit)
-  design["outcome_levels"] <- list(outcome$levels)
-  y <- outcome$y
-  place <- match(unit, history$unit)
-  label <- id_text(design$ids[unit])
-  early <- first_few(label[is.na(place) & !is.na(y)])
+check_assigned <- function(design, history, unit) {
+  early <- first_few(design$ids[without(unit, history$unit)])
   if (length(early) > 0) {
     refuse(
       "state",
@@ -76,39 +98,115 @@ record_outcomes <- function(
       i = "Use {.fn plgp_assign} first."
     )
   }
-  kept <- distinct_entries(unit, y, label, design)
-  old <- history$y[place]
-  changed <- kept & !is.na(old) & !same_number(y, old) %in% TRUE
-  if (!may_retract || !all(is.na(y))) {
-    note_blanks(sum(changed & is.na(y)) * amend)
-    changed <- changed & !is.na(y)
+}
+
+# Records whichever outcomes the `table` has, for the rows `unit`. With
+# `may_retract`, blanks retract outcomes if there is nothing else.
+record_sheet <- function(
+  design,
+  unit,
+  table,
+  arg,
+  amend = FALSE,
+  may_retract = FALSE
+) {
+  outcomes <- design$protocol$outcomes
+  present <- vapply(outcomes, function(columns) columns$y %in% names(table), NA)
+  # With none, reading the primary names what is missing.
+  labels <- if (any(present)) names(which(present)) else names(outcomes)[1]
+  history <- trial_at(design)
+  entries <- list()
+  for (label in labels) {
+    read <- read_entries(design, history, label, table, arg, unit)
+    design <- read$design
+    entries[[label]] <- read$parts
   }
-  i <- which(changed)[1]
+  blank <- all(is.na(unlist(lapply(entries, `[[`, "y"))))
+  for (label in labels) {
+    design <- record_outcome(
+      design,
+      history,
+      label,
+      unit,
+      entries[[label]],
+      amend,
+      may_retract && blank
+    )
+  }
+  design
+}
+
+record_outcome <- function(
+  design,
+  history,
+  label,
+  unit,
+  parts,
+  amend,
+  retracting
+) {
+  check_assigned(design, history, unit[!is.na(parts$y)])
+  place <- match(unit, history$unit)
+  before <- outcome_at(design, history, label)
+  old <- lapply(before, `[`, place)
+  kept <- distinct_entries(design, label, unit, parts)
+  changed <- kept & !is.na(old$y) & !same_parts(parts, old)
+  if (!retracting) {
+    note_blanks(sum(changed & is.na(parts$y)) * amend)
+    changed <- changed & !is.na(parts$y)
+  }
+  followed <- changed & is_longer_follow_up(parts, old)
+  i <- which(changed & !followed)[1]
   if (!is.na(i) && !amend) {
     refuse(
       "state",
-      "Unit {.val {label[i]}} already has {.code {name}} =
-       {outcome_column(design, old[i])}, not {outcome_column(design, y[i])}.",
+      "Unit {.val {id_text(design$ids[unit[i]])}} already has {.code {label}} =
+       {show_entry(design, label, old, i)}, not {show_entry(design, label, parts, i)}.",
       i = "To change it, call again with {.code amend = TRUE}."
     )
   }
-  new <- changed | (kept & is.na(old) & !is.na(y))
-  if (is.null(design$protocol$covariates$allowed[[name]])) {
+  new <- changed | (kept & is.na(old$y) & !is.na(parts$y))
+  column <- design$protocol$outcomes[[label]]$y
+  if (is.null(design$protocol$covariates$allowed[[column]])) {
     flag_wild(
-      replace(history$y, place[new], y[new]),
-      history$y,
-      name,
+      replace(before$y, place[new], parts$y[new]),
+      before$y,
+      column,
       "outcome",
       row_describer("unit", design$ids[history$unit]),
       "It is recorded. To mend a slip or a missing-value code, call
        {.fn plgp_record} with {.code amend = TRUE}."
     )
   }
+  event <- ifelse(followed, "follow", ifelse(changed, "amend", "record"))
   log_events(
     design,
-    ifelse(changed, "amend", "record")[new],
+    event[new],
     unit[new],
-    value = y[new]
+    outcome = match(label, names(design$protocol$outcomes)),
+    value = parts$y[new],
+    status = parts$status[new],
+    exposure = parts$exposure[new]
+  )
+}
+
+same_parts <- function(a, b) Reduce(`&`, Map(same_number, a, b)) %in% TRUE
+
+is_longer_follow_up <- function(new, old) {
+  longer <- if (!is.null(new$status)) {
+    old$status == 0 & new$y >= old$y
+  } else if (!is.null(new$exposure)) {
+    new$exposure > old$exposure & new$y >= old$y
+  }
+  (longer %||% FALSE) %in% TRUE
+}
+
+show_entry <- function(design, label, parts, i) {
+  column <- design$protocol$outcomes[[label]]$y
+  paste0(
+    outcome_column(design, column, parts$y[i]),
+    if (isTRUE(parts$status[i] == 0)) " (censored)",
+    if (!is.null(parts$exposure)) paste(" in", parts$exposure[i])
   )
 }
 
@@ -123,72 +221,17 @@ note_blanks <- function(count) {
   }
 }
 
-read_trial_outcome <- function(design, x, earlier, unit) {
-  protocol <- design$protocol
-  allowed <- protocol$covariates$allowed[[protocol$outcome]]
-  # Listed numbers, such as the scores 0 to 4, are still numbers.
-  worded <- is.character(allowed) && anyNA(as_number(allowed))
-  levels <- design$outcome_levels %||% if (worded) allowed
-  outcome <- clean_outcome(
-    x,
-    protocol$outcome,
-    levels,
-    protocol$event,
-    earlier,
-    worded
-  )
-  if (is.character(allowed) && !worded) {
-    as_category(outcome$y, protocol$outcome, allowed, closed = TRUE)
-  }
-  check_range(
-    outcome$y,
-    protocol$outcome,
-    allowed,
-    row_describer("unit", design$ids[unit])
-  )
-  outcome
-}
-
-read_results <- function(design, outcomes) {
-  if (is.atomic(outcomes) && length(dim(outcomes)) < 2) {
-    require_that(
-      !is.null(names(outcomes)),
-      outcomes,
-      "outcomes",
-      "a data frame, or a vector named by id"
-    )
-    outcomes <- new_table(stats::setNames(
-      list(
-        names(outcomes),
-        with_attributes(
-          c(unclass(outcomes)),
-          if (is.null(dim(outcomes))) outcomes
-        )
-      ),
-      c(design$protocol$id, design$protocol$outcome)
-    ))
-  }
-  table <- as_table(outcomes, "outcomes")
-  column <- function(name) get_column(table, name, "outcomes")
-  arm <- intersect(c("arm", design$protocol$arm_column), names(table))[1]
-  list(
-    unit = match_ids(column(design$protocol$id), design$ids, "outcomes"),
-    x = column(design$protocol$outcome),
-    arm = if (!is.na(arm)) match_arms(column(arm), design$protocol$arms, arm)
-  )
-}
-
 # Marks one entry per unit: its value if it has one. Two values must agree.
-distinct_entries <- function(unit, y, label, design) {
-  valued_first <- order(is.na(y))
+distinct_entries <- function(design, label, unit, parts) {
+  valued_first <- order(is.na(parts$y))
   first <- valued_first[match(unit, unit[valued_first])]
-  i <- which(!same_number(y, y[first]))[1]
+  i <- which(!is.na(parts$y) & !same_parts(parts, lapply(parts, `[`, first)))[1]
   if (!is.na(i)) {
     refuse(
       "data",
-      "Unit {.val {label[i]}} is given twice, with
-       {.code {design$protocol$outcome}} = {outcome_column(design, y[first[i]])}
-       and {outcome_column(design, y[i])}."
+      "Unit {.val {id_text(design$ids[unit[i]])}} is given twice, with
+       {.code {label}} = {show_entry(design, label, parts, first[i])} and
+       {show_entry(design, label, parts, i)}."
     )
   }
   first == seq_along(unit)

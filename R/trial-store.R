@@ -73,6 +73,7 @@ sound_protocol <- function(protocol) {
     is_names(protocol$arms),
     n_arms >= 2,
     n_arms <= limits$arms[[1]],
+    sound_outcomes(protocol),
     sound_covariates(protocol$covariates),
     rlang::is_scalar_integer(protocol$seed),
     !is.na(protocol$seed),
@@ -88,6 +89,28 @@ sound_protocol <- function(protocol) {
     sound_model(protocol$model),
     sound_constants(protocol$model),
     sound_rule(protocol$rule, n_arms)
+  )
+}
+
+sound_outcomes <- function(protocol) {
+  outcomes <- protocol$outcomes
+  kinds <- list("y", c("y", "status"), c("y", "exposure"))
+  size <- protocol$size
+  check_measure(protocol$measure)
+  check_horizon(protocol$horizon)
+  all(
+    is_names(names(outcomes)),
+    identical(names(outcomes)[1], protocol$outcome),
+    vapply(outcomes, is.list, NA),
+    lapply(outcomes, names) %in% kinds,
+    unlist(lapply(outcomes, vapply, rlang::is_string, NA)),
+    rlang::is_string(protocol$average, c("members", "clusters")),
+    is.null(size) ||
+      all(
+        rlang::is_string(size$column),
+        are_numbers(size$icc, 1, 0, 1),
+        are_numbers(size$typical, 1, 1e-100)
+      )
   )
 }
 
@@ -243,7 +266,17 @@ sound_units <- function(design) {
     is.integer(design$roles$count),
     are_numbers(design$roles$count, length(design$roles$role), 1),
     sum(design$roles$count) == n,
-    is.null(design$outcome_levels) || is_names(design$outcome_levels),
+    is.list(design$outcome_levels),
+    vapply(design$outcome_levels, is_names, NA),
+    is.list(design$outcome_units),
+    vapply(
+      design$outcome_units,
+      rlang::is_string,
+      NA,
+      c("secs", "mins", "hours", "days", "weeks")
+    ),
+    is.null(protocol$size) ||
+      are_numbers(design$units[[protocol$size$column]], n, 1e-100),
     sound_moments(design),
     n == 0 ||
       all(

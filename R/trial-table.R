@@ -11,7 +11,7 @@ trial_columns <- c("step", "arm", "probability", "gain", "status")
 #' @return A data frame with the id column; `step`; `arm`, a factor that is `NA`
 #'   for a unit only invited; the `probability` with which it got that arm; the
 #'   information `gain` in nats, where the rule computed one; `status`; the
-#'   outcome; and the covariates. A covariate whose name is taken gets the
+#'   outcomes; and the covariates. A column whose name is taken gets the
 #'   suffix `.1`.
 #'
 #'   `status` is `"invited"`, `"pending"`, `"observed"`, or the type given to
@@ -57,15 +57,12 @@ trial_table <- function(design, history = trial_at(design)) {
     arm_factor(history$arm[place], design$protocol$arms),
     history$probability[place],
     history$gain[place],
-    status,
-    outcome_column(design, y)
+    status
   )
-  names(own) <- c(design$protocol$id, trial_columns, design$protocol$outcome)
+  names(own) <- c(design$protocol$id, trial_columns)
+  outcomes <- outcome_columns(design, history, place)
+  # A time's status is often called just that.
+  names(outcomes) <- avoid_names(names(outcomes), names(own))
+  own <- c(own, outcomes)
   user_table(with_given_columns(own, design$protocol, design$units, rows))
-}
-
-# Outcomes that were recorded as text are shown as text.
-outcome_column <- function(design, y) {
-  levels <- design$outcome_levels
-  if (is.null(levels)) y else factor(levels[y + 1], levels)
 }

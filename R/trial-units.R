@@ -182,10 +182,13 @@ append_units <- function(design, table, ids, role, arg) {
   old <- length(design$ids)
   check_limit(old + nrow(table), "units")
   protocol <- design$protocol
-  extra <- rule_columns(protocol$rule)
+  extra <- selection_columns(protocol)
   describe_rows <- row_describer("unit", ids)
   if (role == "population") {
-    optional <- setdiff(extra, c(names(table), protocol$covariates$variables))
+    optional <- setdiff(
+      rule_columns(protocol$rule),
+      c(names(table), protocol$covariates$variables)
+    )
     table[optional] <- list(NA)
     describe_rows <- row_describer("row", attr(table, "rows"))
   }
@@ -204,9 +207,12 @@ append_units <- function(design, table, ids, role, arg) {
   ) {
     refuse_unrepeatable(read$covariates$unrepeatable[1], arg)
   }
-  if (role != "population" && !is.null(protocol$rule$cost$unit)) {
-    costs <- read$columns[protocol$rule$cost$unit]
-    check_unit_costs(protocol$rule, take_rows(costs, old + seq_along(ids)), ids)
+  rows <- old + seq_len(nrow(table))
+  for (name in c(
+    protocol$size$column,
+    if (role != "population") protocol$rule$cost$unit
+  )) {
+    check_positive_column(read$columns[[name]][rows], name, describe_rows)
   }
   design$protocol$covariates <- read$covariates
   design$units <- read$columns
@@ -244,18 +250,14 @@ settle_reread <- function(design, names) {
   log_events(design, "mend", reason = reason)
 }
 
-check_unit_costs <- function(rule, columns, ids = seq_len(nrow(columns))) {
-  name <- rule$cost$unit
-  if (is.null(name)) {
-    return()
-  }
-  cost <- columns[[name]]
-  row <- if (is.numeric(cost)) which(is.na(cost) | cost < 1e-100)[1] else 1
+# A cost or a size.
+check_positive_column <- function(x, name, describe_rows) {
+  row <- if (is.numeric(x)) which(is.na(x) | x < 1e-100)[1] else 1
   if (!is.na(row)) {
     refuse(
       "data",
-      "The cost {.field {name}} must be a positive number, but unit
-       {.val {id_text(ids[row])}} has {.val {format(cost[row])}}."
+      "{.field {name}} must be a positive number, but {describe_rows(row)} has
+       {.val {format(x[row])}}."
     )
   }
 }

@@ -48,7 +48,7 @@ format_1_constants <- list(
 
 upgrade_format_1 <- function(saved) {
   protocol <- new_protocol(
-    outcome = saved$outcome,
+    outcomes = plain_outcomes(saved$outcome),
     id = saved$id,
     numbered = saved$numbered,
     arm_column = saved$arm_column,

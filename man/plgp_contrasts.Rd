@@ -5,16 +5,18 @@
 \alias{plgp_probability}
 \title{Compare arms}
 \usage{
-plgp_contrasts(fit, level = 0.95)
+plgp_contrasts(fit, level = 0.95, exponentiate = FALSE)
 
-plgp_probability(fit, above = 0)
+plgp_probability(fit, above = NULL)
 }
 \arguments{
 \item{fit}{A \code{\link[=plgp_fit]{plgp_fit()}}.}
 
 \item{level}{A number between 0 and 1: the intervals' level.}
 
-\item{above}{A number, in the outcome's units.}
+\item{exponentiate}{A flag: whether to give a ratio as itself, not its log.}
+
+\item{above}{A number on the scale of \code{coef()}. \code{NULL} is no effect.}
 }
 \value{
 \code{plgp_contrasts()}: a data frame with \code{term}, \code{estimate},
@@ -22,7 +24,7 @@ plgp_probability(fit, above = 0)
 vector, named by effect.
 }
 \description{
-\code{plgp_contrasts()} gives the difference between every pair of arms, with no
+\code{plgp_contrasts()} gives the effect between every pair of arms, with no
 adjustment for their number. \code{plgp_probability()} gives the posterior
 probability that each arm's average effect exceeds a value.
 }

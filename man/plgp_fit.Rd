@@ -12,7 +12,12 @@ plgp_fit(
   model = plgp_model(),
   population = NULL,
   measure = NULL,
-  event = NULL
+  event = NULL,
+  horizon = NULL,
+  outcome = NULL,
+  cluster = NULL,
+  members = NULL,
+  average = NULL
 )
 }
 \arguments{
@@ -32,17 +37,33 @@ factor's first level; for text it must be given.}
 \item{population}{A data frame of the units whose average effect is wanted.
 \code{NULL} is described above.}
 
-\item{measure}{A string naming the measure of effect: \code{"difference"}, which
-\code{NULL} also gives.}
+\item{measure}{A string naming the measure of effect, from the table below.
+\code{NULL} is a design's own, or else the first for the outcome.}
 
-\item{event}{For an outcome with two values, the one that counts as the
-event. \code{NULL} is a design's own, or else 1, \code{TRUE} or Yes.}
+\item{event}{For an outcome or a status with two values, the one that counts
+as the event. \code{NULL} is a design's own, or else 1, \code{TRUE} or Yes.}
+
+\item{horizon}{A positive number: the time for \code{"rmst"} and \code{"survival"}.}
+
+\item{outcome}{For a design, a string with the label of one of its
+\code{secondary} outcomes. \code{NULL} is the primary.}
+
+\item{cluster}{For a formula, a string naming the column by which arms were
+given. \code{(1 | site)} or \code{cluster(site)} in the formula says the same.}
+
+\item{members}{For a design whose units are clusters, a data frame with a row
+per member: the cluster's id and the outcome. Its other columns that vary
+within clusters are covariates, but for ids and the design's own.}
+
+\item{average}{A string: whether the effect is averaged over the clusters'
+\code{"members"}, or over the \code{"clusters"}, whatever their size. \code{NULL} is a
+design's own, or else members.}
 }
 \value{
 A \code{plgp_fit}, which records the package \code{version} that made it. See
 \link[=summary.plgp_fit]{its methods},
 \code{\link[=predict.plgp_fit]{predict.plgp_fit()}}, \code{\link[=plot.plgp_fit]{plot.plgp_fit()}}, \code{\link[=tidy.plgp_fit]{tidy.plgp_fit()}},
-\code{\link[=plgp_subgroups]{plgp_subgroups()}}, \code{\link[=plgp_contrasts]{plgp_contrasts()}} and \code{\link[=plgp_compare]{plgp_compare()}}.
+\code{\link[=plgp_means]{plgp_means()}}, \code{\link[=plgp_subgroups]{plgp_subgroups()}}, \code{\link[=plgp_contrasts]{plgp_contrasts()}} and \code{\link[=plgp_compare]{plgp_compare()}}.
 }
 \description{
 Fits the model to a trial's outcomes so far, or to any data set with an arm
@@ -62,10 +83,41 @@ not mirror the population, the interval widens and the fit names the part
 that is missing. A 0/1 outcome gets a score interval, which holds with few
 events or none. See \code{vignette("model")}.
 }
+\section{Measures}{
+\tabular{ll}{
+   Outcome \tab \code{measure}, the default first \cr
+   Number \tab \code{"difference"}, \code{"ratio"}, \code{"win_probability"} \cr
+   Two values \tab \code{"difference"}, \code{"ratio"}, \code{"odds_ratio"} \cr
+   Count, with \code{offset(log(exposure))} \tab \code{"ratio"}, \code{"difference"} (of rates) \cr
+   Ordered factor \tab \code{"win_probability"} \cr
+   \code{Surv(time, status)} \tab \code{"hazard_ratio"}, \code{"rmst"}, \code{"survival"} \cr
+}
+
+
+The win probability is that a unit of one arm ranks above a unit of the other,
+with ties counting half. \code{"rmst"} is the difference in mean event-free time up
+to the \code{horizon}, and \code{"survival"} that in the chance of being event-free at it.
+Censoring must be independent of the outcome within an arm.
+
+Every measure is marginal: it compares the whole population in one arm with the
+whole population in another. \code{coef()}, \code{vcov()} and \code{confint()} give a ratio's
+log; \code{print()} and \code{tidy(exponentiate = TRUE)} give the ratio.
+}
+
+\section{Clusters}{
+
+Each cluster is one unit, with its members' mean outcome, so the interval rests
+on the number of clusters. The members' covariates are adjusted for by a ridge
+regression within clusters.
+}
+
 \examples{
 fit <- plgp_fit(y_factual ~ bw + b.head + nnhealth + momage, ihdp[1:200, ],
   arm_column = "treatment"
 )
 fit
 confint(fit, level = 0.9)
+
+deaths <- subset(survival::colon, etype == 2)[1:300, ]
+plgp_fit(Surv(time, status) ~ age + nodes + extent, deaths, "rx")
 }

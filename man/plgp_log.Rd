@@ -11,7 +11,9 @@ plgp_log(design)
 }
 \value{
 A data frame with the \code{time}, the \code{event}, the unit's id, and what
-applies of \code{arm}, \code{probability}, \code{gain}, \code{value}, \code{detail} and \code{reason}.\tabular{ll}{
+applies of \code{arm}, \code{probability}, \code{gain}, \code{value}, \code{detail} and \code{reason}.
+Where the trial has them, there are also which \code{outcome}, its \code{status} and
+its \code{exposure}. A level's \code{value} counts from zero.\tabular{ll}{
    Event \tab Meaning \cr
    \code{create} \tab The trial began \cr
    \code{add} \tab A candidate was added; \code{detail} says if to the population too \cr
@@ -19,6 +21,7 @@ applies of \code{arm}, \code{probability}, \code{gain}, \code{value}, \code{deta
    \code{invite} \tab A unit was picked, with no arm yet \cr
    \code{assign} \tab An arm was drawn, for a unit \code{picked} by the rule or \code{given} \cr
    \code{record}, \code{amend} \tab An outcome \code{value} was entered, or changed \cr
+   \code{follow} \tab A censored unit, or a count, was followed for longer \cr
    \code{drop} \tab A unit left; \code{detail} says how \cr
    \code{learn} \tab The rule learned from \code{value} outcomes \cr
    \code{mend} \tab A later version mended a fault in the rule; \code{reason} says which \cr

@@ -42,7 +42,8 @@ A \code{plgp_model}.
 \code{plgp_model()} is the default. It has an intercept and a flat prior on the
 effect, lets the effect vary with the covariates, standardises them, and
 learns its hyperparameters. Its interval rests on leave-one-out residuals,
-and widens where the units do not mirror the population. \code{vignette("model")} has every formula.
+and widens where the units do not mirror the population. \code{vignette("model")}
+has every formula.
 }
 \details{
 \code{plgp_paper_model()} is Horii's model in its own symbols:

@@ -18,7 +18,7 @@ plgp_pending(design)
 A data frame with the id column; \code{step}; \code{arm}, a factor that is \code{NA}
 for a unit only invited; the \code{probability} with which it got that arm; the
 information \code{gain} in nats, where the rule computed one; \code{status}; the
-outcome; and the covariates. A covariate whose name is taken gets the
+outcomes; and the covariates. A column whose name is taken gets the
 suffix \code{.1}.
 
 \code{status} is \code{"invited"}, \code{"pending"}, \code{"observed"}, or the type given to

@@ -10,7 +10,7 @@ plgp_record(design, outcomes, amend = FALSE)
 \item{design}{A \code{\link[=plgp_design]{plgp_design()}}.}
 
 \item{outcomes}{A data frame with the id and outcome columns, or a vector
-named by id. An outcome is a number, or has two values; see \link{plgp_data}.}
+of the primary outcome named by id. See \link{plgp_data} for their types.}
 
 \item{amend}{A flag. \code{TRUE} allows a recorded value to be changed or
 retracted. Both values stay in \code{\link[=plgp_log]{plgp_log()}}.}
@@ -24,6 +24,10 @@ entered again. Those far outside the range of the others are recorded with a
 warning. If the data frame has an arm column, it must agree with the trial.
 }
 \details{
+A sheet may have any of the trial's outcomes, and other columns, so a database
+export goes in as it is. A unit is pending until it has the primary outcome.
+Longer follow-up of a censored unit, or of a count, is news and needs no \code{amend}.
+
 A blank on a sheet changes nothing. To retract outcomes, give only them, as
 \code{NA}s named by id or as a one-row data frame, with \code{amend = TRUE}.
 }

@@ -13,9 +13,11 @@ plgp_simulate(scenario, strategies, sizes, reps = 100, seed = NULL)
 \itemize{
 \item \code{model}: a \code{\link[=plgp_model]{plgp_model()}}; the default if left out.
 \item \code{rule}: a \code{\link[=plgp_rule]{plgp_rule()}}; the default if left out.
+\item \code{measure} and \code{horizon}: as in \code{\link[=plgp_fit]{plgp_fit()}}, for every model.
 \item \code{estimators}: a named list of further models, or of functions
 \code{fun(data, pool)}. \code{data} has \code{id}, \code{arm}, the outcome \code{y} and the
-covariates of the enrolled units; \code{pool} has \code{id} and the covariates. A
+covariates of the enrolled units, with \code{status} or \code{exposure} if the
+outcome has one; \code{pool} has \code{id} and the covariates. A
 function returns \code{estimate}, \code{conf.low} and \code{conf.high} (95\%).
 }
 

@@ -5,7 +5,7 @@
 \alias{plot.plgp_subgroups}
 \title{Effects in subgroups}
 \usage{
-plgp_subgroups(fit, by, level = 0.95)
+plgp_subgroups(fit, by, level = 0.95, exponentiate = FALSE)
 
 \method{plot}{plgp_subgroups}(x, ...)
 }
@@ -17,6 +17,8 @@ plgp_subgroups(fit, by, level = 0.95)
 values. Missing values are a level.}
 
 \item{level}{A number between 0 and 1: the intervals' level.}
+
+\item{exponentiate}{A flag: whether to give a ratio as itself, not its log.}
 
 \item{x}{The result of \code{plgp_subgroups()}.}
 
@@ -31,12 +33,14 @@ the overall effect as a line.
 }
 \description{
 The average effect within each level of some covariates, over that level's
-part of the fit's population. Each arm has a mean of its own in each level, so
-that no level is drawn towards the others, and the other covariates are
+part of the fit's population. Each arm has a mean of its own in each level,
+so that no level is drawn towards the others, and the other covariates are
 adjusted for as in the fit. A \code{prior} on the effect is not used.
 }
 \details{
-A level gets no estimate unless it has three outcomes in each arm. The
+A level gets no estimate unless it has three outcomes in each arm, and
+what the measure needs, such as events. With clusters, the terms must be the
+same for all of a cluster's members. The
 intervals and p-values are not adjusted for their number.
 }
 \examples{

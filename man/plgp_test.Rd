@@ -4,7 +4,14 @@
 \alias{plgp_test}
 \title{Randomisation test}
 \usage{
-plgp_test(design, reps = 999, conf.int = FALSE, conf.level = 0.95)
+plgp_test(
+  design,
+  reps = 999,
+  conf.int = FALSE,
+  conf.level = 0.95,
+  outcome = NULL,
+  members = NULL
+)
 }
 \arguments{
 \item{design}{A \code{\link[=plgp_design]{plgp_design()}}.}
@@ -16,6 +23,8 @@ p-value is the same each time.}
 does not reject, for a numeric outcome in two arms.}
 
 \item{conf.level}{A number between 0 and 1: that interval's level.}
+
+\item{outcome, members}{As in \code{\link[=plgp_fit]{plgp_fit()}}.}
 }
 \value{
 An \code{htest}. Its \code{method} says whether it is exact, as does the flag
@@ -25,7 +34,9 @@ An \code{htest}. Its \code{method} says whether it is exact, as does the flag
 Tests the sharp null hypothesis that the arm changes no unit's outcome. It
 redraws every arm with the trial's own rule, for the same units in the same
 order. The statistic is the sum of squares between arms of the residuals from
-a fit that is blind to the arms. Arms given in \code{data} are held fixed.
+a fit that is blind to the arms. Arms given in \code{data} are held fixed. It is a fit to
+log-rank scores for a time to an event, to ranks for an ordered factor, and to
+counts less those expected for a rate.
 }
 \details{
 The test is \strong{exact} when the units and their order do not depend on the

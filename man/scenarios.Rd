@@ -26,8 +26,11 @@ It returns a list with:
 one named \code{id} and a rule's cost.
 \item \code{outcomes}: a matrix or data frame with a row per unit and a column per
 arm, control first, and \code{NA} where an arm is not available. Its column
-names, if any, name the arms.
-\item \code{effect}: the true effect of each arm but control.
+names, if any, name the arms. A data frame's columns may be ordered
+factors or \code{Surv} objects.
+\item \code{exposure}, for counts: a number per unit, or per unit and arm.
+\item \code{effect}: the true effect of each arm but control, on the scale of
+\code{coef()}: a ratio's log.
 \item \code{trend}, optionally: a function of the enrolment steps \code{1:n}, whose
 values are added to the outcomes.
 }}

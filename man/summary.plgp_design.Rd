@@ -26,7 +26,9 @@ a date.
 \item \code{missing}: covariates with missing values among the assigned units.
 \item \code{pending}: the units awaiting an outcome.
 \item \code{precision}: the standard error and 95\% interval width so far, without
-the estimate; \code{NULL} until there are enough outcomes.
+the estimate; \code{NULL} until there are enough outcomes. For a ratio they
+are of its log.
+\item \code{outcomes}: where there are several, how many units have each.
 }
 }
 \description{

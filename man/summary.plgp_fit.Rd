@@ -35,17 +35,17 @@ so it changes nothing.}
 }
 \value{
 \code{summary()} gives a list with the \code{estimand} in words, data frames of
-the \code{effects}, \code{coverage} and \code{hyperparameters}, and the \code{verdict}. Variances
-are in the outcome's units, squared. \code{coverage} has a row per arm: its
-\code{outcomes}; the \code{effective} number that its weights are worth; the
-\code{covariate} or level whose mean is furthest from the population's; and
-that \code{gap}, in SDs.
+the \code{effects}, \code{coverage} and \code{hyperparameters}, and the \code{verdict}.
+Variances are in the outcome's units, squared. \code{coverage} has a row per
+arm: its \code{outcomes}; the \code{effective} number that its weights are worth; the
+\code{covariate} or level whose mean is furthest from the population's; and that
+\code{gap}, in SDs.
 }
 \description{
 \code{coef()}, \code{vcov()} and \code{confint()} are about the average effects alone: one
 for each arm against control. \code{logLik()} is the log marginal likelihood in
 the outcome's units, with the surface and coefficients integrated out; its
-\code{df} counts the learned hyperparameters. \code{summary()} adds the estimand, the
+\code{df} counts the learned hyperparameters. A ratio is given as its log. \code{summary()} adds the estimand, the
 hyperparameters and the diagnostics.
 }
 \section{Diagnostics}{

@@ -6,7 +6,7 @@
 \alias{augment.plgp_fit}
 \title{A fit as tidy tables}
 \usage{
-\method{tidy}{plgp_fit}(x, conf.int = TRUE, conf.level = 0.95, ...)
+\method{tidy}{plgp_fit}(x, conf.int = TRUE, conf.level = 0.95, exponentiate = FALSE, ...)
 
 \method{glance}{plgp_fit}(x, ...)
 
@@ -18,6 +18,9 @@
 \item{conf.int}{A flag: whether to include the interval.}
 
 \item{conf.level}{A number between 0 and 1: its level.}
+
+\item{exponentiate}{A flag: whether to give a ratio and its interval as
+themselves. The standard error stays that of the log.}
 
 \item{...}{Not used.}
 

@@ -295,6 +295,36 @@ fuzz_calls <- function() {
       covariate = "x1",
       level = 0.9
     ),
+    list(plgp_means, fit = fit, level = 0.9),
+    list(
+      function(...) plgp_fit(Surv(time, died) ~ x1 + site, ...),
+      data = with_columns(data, time = exp(data$y), died = data$x2 > -1),
+      measure = "rmst",
+      horizon = 1.5
+    ),
+    list(
+      function(...) plgp_fit(y ~ x1 + offset(log(x2)), ...),
+      data = with_columns(
+        data,
+        y = data$id %% 4,
+        x2 = exp(data$x2),
+        ward = paste(data$arm, data$site)
+      ),
+      cluster = "ward",
+      average = "clusters"
+    ),
+    list(
+      function(...) plgp_fit(trial, measure = "win_probability", ...),
+      members = data[c("id", "y")],
+      outcome = "y"
+    ),
+    list(
+      function(...) plgp_design(y ~ x1, cbind(pool, n = 5), 6, seed = 1, ...),
+      secondary = ~ a + Surv(b, c),
+      measure = "ratio",
+      size = "n",
+      average = "members"
+    ),
     list(plgp_contrasts, fit = fit, level = 0.9),
     list(plgp_probability, fit = fit, above = 1),
     list(plgp_compare, a = fit, b = fit),

@@ -93,7 +93,7 @@ test_that("clusters are never read as covariates", {
     y ~ cluster(site),
     y ~ survival::cluster(site)
   )) {
-    expect_refusal(plgp_fit(formula, data), "clustered")
+    expect_refusal(plgp_fit(formula, data), "arm varies within site")
     expect_refusal(plgp_design(formula, data), "clustered")
   }
 })

@@ -68,7 +68,7 @@ test_that("long calls can be interrupted, and the design still works", {
       },
       list(task, ready)
     )
-    while (!file.exists(ready) && worker$is_alive()) {
+    while (!file.exists(ready) && worker$poll_process(0) != "ready") {
       Sys.sleep(0.05)
     }
     Sys.sleep(1)

@@ -101,7 +101,8 @@ test_that("with no seed, set.seed() decides", {
 
 run_heavy <- function() {
   trial <- make_trial(120, make_pool(700, 5))
-  list(picks = picks(trial), interval = confint(plgp_fit(trial)))
+  fit <- plgp_fit(trial)
+  list(picks = picks(trial), interval = c(confint(fit), predict(fit)$conf.low))
 }
 
 test_that("the instruction set and the threads change no pick", {

@@ -43,7 +43,7 @@ test_that("allocation never reads the package's defaults", {
 })
 
 test_that("only the upgrade asks which model or rule it has", {
-  expect_equal(files_with("^(paper|type)$", as_field = TRUE), "trial-upgrade.R")
+  expect_equal(files_with("^paper$", as_field = TRUE), "trial-upgrade.R")
   expect_match(files_with('^"(gain|paper|random|custom)_rule"$'), "^rule-")
 })
 
@@ -87,11 +87,11 @@ test_that("and so does a measure", {
   register(
     "doubled_measure",
     working_outcome = function(measure, data) 2 * data$y,
-    measure_title = function(measure) "doubled effect"
+    measure_traits = function(measure, data) list(title = "doubled effect on")
   )
   trial <- make_trial()
   fit <- plgp_fit(trial, measure = "doubled")
   expect_equal(confint(fit), 2 * confint(plgp_fit(trial)))
-  expect_output(print(fit), "Average doubled effect on y")
+  expect_output(print(fit), "Doubled effect on y")
   expect_refusal(plgp_fit(trial, measure = "tripled"), "difference")
 })

@@ -1,0 +1,199 @@
+# Outcomes of one column or two: a number or a category, a count with its
+# exposure, or a time with its status.
+
+# The expressions for an outcome's parts, by name: `y`, and perhaps `status` or
+# `exposure`. `offset` is the formula's, or NULL.
+outcome_parts <- function(expression, offset = NULL) {
+  parts <- list(y = expression)
+  if (rlang::is_call(expression, "Surv")) {
+    matched <- from_user(
+      match.call(function(time, event) NULL, expression),
+      "Reading `Surv(time, status)`"
+    )
+    if (length(matched) != 3) {
+      refuse("argument", "Write a censored time as {.code Surv(time, status)}.")
+    }
+    parts <- list(y = matched$time, status = matched$event)
+  }
+  if (is.null(offset)) {
+    return(parts)
+  }
+  if (length(parts) > 1 || !rlang::is_call(offset, "log", n = 1)) {
+    refuse(
+      "argument",
+      "The only offset that {.arg formula} can have is {.code offset(log(exposure))}, for a count.",
+      i = "Subtract any other from the outcome."
+    )
+  }
+  c(parts, list(exposure = offset[[2]]))
+}
+
+# `parts` have a number for each unit, and `levels` are what the numbers from
+# zero stand for, if they are codes.
+new_outcome <- function(name, parts, levels = NULL) {
+  y <- parts$y
+  type <- if (!is.null(parts$status)) {
+    "survival"
+  } else if (!is.null(parts$exposure)) {
+    "rate"
+  } else if (length(levels) > 2) {
+    "ordinal"
+  } else if (is_binary(y[!is.na(y)])) {
+    "binary"
+  } else {
+    "number"
+  }
+  list(
+    name = name,
+    type = type,
+    levels = levels,
+    y = y,
+    status = parts$status,
+    exposure = parts$exposure,
+    arm = NULL,
+    weight = rep(1, length(y))
+  )
+}
+
+is_binary <- function(y) length(y) > 0 && all(y == 0 | y == 1)
+
+take_outcome <- function(data, rows) {
+  each <- c("y", "status", "exposure", "arm", "weight")
+  data[each] <- lapply(data[each], `[`, rows)
+  data
+}
+
+# One number per unit that says how high its outcome was, whatever its arm.
+blind_score <- function(data) {
+  switch(
+    data$type,
+    ordinal = rank(data$y) / length(data$y),
+    rate = data$y - data$exposure * sum(data$y) / sum(data$exposure),
+    # The log-rank test's score: events less those expected.
+    survival = {
+      sets <- risk_sets(data)
+      data$status - cumsum(sets$events / sets$at_risk)[sets$place]
+    },
+    data$y
+  )
+}
+
+# Returns the status as `y`, 1 for an event, and its `levels` if it is text.
+clean_status <- function(x, name, event, levels = NULL) {
+  coded <- !is_text(x) && is.null(labels_of(x))
+  status <- clean_outcome(x, name, if (!coded) levels, event)
+  if (!is.null(status$levels) || is.numeric(event)) {
+    status$y <- code_event(status$y, status$levels, event, name)$y
+  }
+  list(y = status$y, levels = status$levels %||% levels)
+}
+
+# The parts, all missing where `y` is. `names` are their columns' names, and
+# `describe_rows(rows)` says which units those are.
+check_parts <- function(parts, names, describe_rows) {
+  if (length(parts) == 1) {
+    return(parts)
+  }
+  known <- !is.na(parts$y)
+  require_all <- function(ok, part, expected) {
+    rows <- which(known & !ok %in% TRUE)
+    if (length(rows) > 0) {
+      refuse(
+        "data",
+        "{.field {names[[part]]}} must be {expected}, but is
+         {.val {first_few(parts[[part]][rows])}} for {describe_rows(utils::head(rows, 5))}."
+      )
+    }
+  }
+  if (is.null(parts$status)) {
+    require_all(parts$y >= 0, "y", "a count of zero or more")
+    require_all(parts$exposure > 0, "exposure", "an exposure above zero")
+  } else {
+    require_all(parts$y >= 0, "y", "a time of zero or more")
+    require_all(
+      parts$status %in% 0:1,
+      "status",
+      "1 for an event and 0 for censoring"
+    )
+  }
+  lapply(parts, replace, !known, NA)
+}
+
+# An outcome from the columns of a table, or calls on them. A unit with a part
+# missing has no outcome.
+read_outcome <- function(expressions, name, table, arg, env, event) {
+  names <- lapply(expressions, expression_label)
+  stored <- if (is.name(expressions$y)) .subset2(table, names$y)
+  given <- if (inherits(stored, "Surv") && attr(stored, "type") == "right") {
+    names$status <- name
+    list(y = unclass(stored)[, 1], status = unclass(stored)[, 2])
+  } else {
+    Map(outcome_column_of, expressions, names, MoreArgs = list(table, arg, env))
+  }
+  if (length(given) == 1) {
+    return(single_outcome(
+      clean_outcome(given$y, name, event = event),
+      name,
+      event
+    ))
+  }
+  parts <- Map(
+    clean_amount,
+    given[names(given) != "status"],
+    names[names(given) != "status"]
+  )
+  if (!is.null(given$status)) {
+    status <- clean_status(given$status, names$status, event)$y
+    # As Surv() reads them.
+    parts$status <- status - (all(status %in% c(1, 2, NA)) && 2 %in% status)
+  } else {
+    check_no_event(event)
+  }
+  parts$y[is.na(parts[[2]])] <- NA
+  new_outcome(
+    name,
+    check_parts(parts, names, row_describer("row", attr(table, "rows")))
+  )
+}
+
+# `outcome` is from `clean_outcome()`.
+single_outcome <- function(outcome, name, event) {
+  if (length(outcome$levels) > 2) {
+    check_no_event(event)
+    return(new_outcome(name, outcome["y"], outcome$levels))
+  }
+  coded <- code_event(outcome$y, outcome$levels, event, name)
+  new_outcome(coded$name, coded["y"])
+}
+
+check_no_event <- function(event) {
+  require_that(
+    is.null(event),
+    event,
+    "event",
+    "NULL unless the outcome has two values"
+  )
+}
+
+# A time, a count or an exposure.
+clean_amount <- function(x, name, prototype = NULL) {
+  x <- plain_values(x, prototype)
+  as.numeric(clean_like(if (is.logical(x)) x + 0 else x, name, 0))
+}
+
+outcome_column_of <- function(expression, label, table, arg, env) {
+  if (is.name(expression)) {
+    return(get_column(table, label, arg))
+  }
+  variables <- setdiff(all.vars(expression), "pi")
+  inputs <- lapply(stats::setNames(nm = variables), function(variable) {
+    given <- get_column(table, variable, arg)
+    clean <- clean_column(plain_values(given), variable, reading = "as given")
+    call_input(clean, input_form(given))
+  })
+  as_column(
+    evaluate_call(expression, label, inputs, nrow(table), env),
+    label,
+    arg
+  )
+}

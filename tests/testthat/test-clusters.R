@@ -1,0 +1,165 @@
+pupils <- withr::with_seed(1, {
+  size <- sample(4:40, 16, TRUE)
+  school <- rep(1:16, size)
+  before <- rnorm(length(school)) + rnorm(16)[school]
+  arm <- school %% 2
+  score <- 2 *
+    before +
+    arm * size[school] / 20 +
+    rnorm(16, sd = 0.4)[school] +
+    rnorm(length(school))
+  data.frame(school, arm, before, urban = school > 8, score, passed = score > 0)
+})
+
+# Bell and McCaffrey's variance of the weighted difference in means.
+cr2 <- function(y, data) {
+  sum(vapply(
+    split(data.frame(y, data), data$arm),
+    function(arm) {
+      share <- c(table(arm$school)) / nrow(arm)
+      sum(
+        share^2 *
+          (tapply(arm$y, arm$school, mean) - mean(arm$y))^2 /
+          (1 - share)
+      )
+    },
+    0
+  ))
+}
+
+test_that("with no covariates it is least squares with the CR2 variance", {
+  for (y in list(pupils$score, pupils$passed)) {
+    fit <- plgp_fit(y ~ (1 | school), cbind(pupils, y))
+    expect_equal(unname(coef(fit)), coef(lm(y ~ arm, pupils))[[2]])
+    expect_equal(c(vcov(fit)), cr2(y, pupils))
+    expect_gt(diff(c(confint(fit))), 3.7 * sqrt(cr2(y, pupils)))
+  }
+  means <- aggregate(score ~ school + arm, pupils, mean)
+  fit <- plgp_fit(score ~ 1, pupils, cluster = "school", average = "clusters")
+  expect_equal(c(vcov(fit)), t.test(score ~ arm, means)$stderr^2)
+  expect_match(summary(fit)$estimand, "each cluster counting once")
+})
+
+test_that("the interval rests on the clusters, however many members there are", {
+  fit <- plgp_fit(score ~ cluster(school), pupils)
+  copied <- plgp_fit(score ~ 1, rbind(pupils, pupils), cluster = "school")
+  expect_equal(confint(copied), confint(fit))
+  expect_output(print(fit), "members of the population that the 16\\s+clusters")
+})
+
+test_that("members' covariates are adjusted for, under any measure", {
+  cases <- list(
+    list(score ~ before + urban),
+    list(passed ~ before + urban, measure = "ratio"),
+    list(score ~ before + urban, measure = "win_probability"),
+    list(Surv(pmin(exp(-score), 3), exp(-score) < 3) ~ before + urban)
+  )
+  for (case in cases) {
+    fit <- do.call(plgp_fit, c(case, list(data = pupils, cluster = "school")))
+    case[[1]][[3]] <- 1
+    plain <- do.call(plgp_fit, c(case, list(data = pupils, cluster = "school")))
+    expect_lt(vcov(fit), vcov(plain) / 2)
+    expect_equal(nrow(plgp_means(fit)), 2)
+    expect_false(anyNA(plgp_subgroups(fit, ~urban)$estimate))
+    expect_output(print(summary(fit)), "Members' covariates: before")
+  }
+  expect_refusal(plgp_subgroups(fit, ~before), "does not have")
+})
+
+test_that("a design's members are joined by id", {
+  schools <- aggregate(cbind(urban, arm) ~ school, pupils, mean)
+  trial <- plgp_design(
+    score ~ urban,
+    id = "school",
+    data = cbind(schools, score = NA),
+    seed = 1
+  )
+  members <- cbind(
+    pupils[c("school", "score", "before")],
+    pupil_id = seq_len(nrow(pupils))
+  )
+  for (average in c("members", "clusters")) {
+    expect_equal(
+      unname(confint(plgp_fit(trial, members = members, average = average))),
+      unname(confint(plgp_fit(
+        score ~ urban + before + (1 | school),
+        pupils,
+        average = average
+      ))),
+      tolerance = 1e-6
+    )
+  }
+  expect_refusal(
+    plgp_fit(trial, members = transform(members, school = school + 1)),
+    "does not know"
+  )
+  expect_refusal(
+    plgp_fit(trial, members = cbind(members, arm = 0)),
+    "was assigned to"
+  )
+  expect_refusal(
+    plgp_fit(score ~ (1 | urban), pupils),
+    "arm varies within urban"
+  )
+  expect_refusal(
+    plgp_fit(score ~ 1, pupils, average = "clusters"),
+    "only for clusters"
+  )
+})
+
+test_that("allocation knows that larger clusters are less noisy", {
+  pool <- transform(make_pool(30, 2), pupils = c(3, 12, 90))
+  trial <- plgp_design(
+    y ~ x1 + x2,
+    pool,
+    8,
+    size = "pupils",
+    model = plgp_model(fixed_kernel()),
+    seed = 1
+  )
+  covariance <- joint_covariance(
+    fixed_terms(standardise(covariate_matrix(pool))),
+    c(0.3, 0.3),
+    matrix(0.1, 2, 2)
+  )
+  noise <- 0.06 * (0.05 + 0.95 / pool$pupils) / (0.05 + 0.95 / 35)
+  target <- kronecker(rbind(-1, 1), pool$pupils / sum(pool$pupils))
+  entropy <- function(cells) {
+    # The units' own noise goes on the diagonal of the observed cells alone.
+    basis <- kronecker(diag(2), rep(1, 30))
+    h <- basis[cells, ]
+    a <- covariance[cells, cells] + diag(rep(noise, 2)[cells])
+    right <- rbind(covariance[cells, ] %*% target, crossprod(basis, target))
+    system <- rbind(cbind(a, h), cbind(t(h), matrix(0, 2, 2)))
+    c(log(
+      t(target) %*%
+        covariance %*%
+        target -
+        crossprod(solve(system, right), right)
+    )) /
+      2
+  }
+  cell <- function(units) units$id + 30 * (as.integer(units$arm) - 1)
+  enrolled <- cell(plgp_pending(trial))
+  gains <- plgp_gain(trial)
+  dense <- entropy(enrolled) -
+    vapply(cell(gains), function(new) entropy(c(enrolled, new)), 0)
+  expect_equal(gains$gain, dense, tolerance = exact)
+  expect_true(plgp_verify(trial)$ok)
+
+  units <- plgp_pending(plgp_next(trial, 6))
+  members <- data.frame(
+    id = rep(units$id, each = 3),
+    y = rep(outcome_of(units), each = 3) + c(-1, 0, 1)
+  )
+  trial <- plgp_next(trial, 6)
+  expect_match(
+    summary(plgp_fit(trial, members = members))$estimand,
+    "members of the 30 clusters of the pool"
+  )
+  expect_lt(plgp_test(trial, 99, members = members)$p.value, 0.1)
+  expect_refusal(
+    plgp_design(y ~ x1, transform(pool, pupils = 0), size = "pupils"),
+    "positive number"
+  )
+})
