@@ -21,7 +21,8 @@ outcome_parts <- function(expression, offset = NULL) {
   if (length(parts) > 1 || !rlang::is_call(offset, "log", n = 1)) {
     refuse(
       "argument",
-      "The only offset that {.arg formula} can have is {.code offset(log(exposure))}, for a count.",
+      "The only offset that {.arg formula} can have is {.code
+       offset(log(exposure))}, for a count.",
       i = "Subtract any other from the outcome."
     )
   }
@@ -101,7 +102,8 @@ check_parts <- function(parts, names, describe_rows) {
       refuse(
         "data",
         "{.field {names[[part]]}} must be {expected}, but is
-         {.val {first_few(parts[[part]][rows])}} for {describe_rows(utils::head(rows, 5))}."
+         {.val {first_few(parts[[part]][rows])}} for
+         {describe_rows(utils::head(rows, 5))}."
       )
     }
   }

@@ -40,9 +40,13 @@
 #' Arms match by name or label, or else by number with 0 for control. Labels
 #' that contradict those numbers are refused.
 #'
-#' An outcome is a number or has two values. `TRUE`, `Yes` and `Y` are the
-#' event; for other text, say which is with `event`. Labelled outcomes are read
-#' as their codes, unless the labels are Yes and No or `event` names one.
+#' An outcome is a number, an ordered factor, or has two values. `TRUE`, `Yes`
+#' and `Y` are the event; for other text, say which is with `event`. Labelled
+#' outcomes are read as their codes, unless the labels are Yes and No or `event`
+#' names one.
+#'
+#' A status in `Surv(time, status)` is read as two values too. An ordered
+#' factor's levels are those that it first came with, or those in `allowed`.
 #'
 #' @section Calls in a formula:
 #' A call sees each column in the type, units and blanks that it first came

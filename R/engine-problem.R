@@ -21,9 +21,9 @@ new_gp <- function(model, features, values, floors = NULL) {
 }
 
 # `x` holds a row for every unit that the call may touch; `unit` and `arm` are
-# the enrolled rows and their arms; `noise`, if given, scales each row's. The problem has no target until `aim_at()`
-# gives it one. `noise`, `basis` and `target` are what the core calls a
-# `CellTable`.
+# the enrolled rows and their arms; `noise`, if given, scales each row's. The
+# problem has no target until `aim_at()` gives it one. `noise`, `basis` and
+# `target` are what the core calls a `CellTable`.
 new_problem <- function(
   gp,
   x,

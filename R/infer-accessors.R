@@ -3,8 +3,8 @@
 #' `coef()`, `vcov()` and `confint()` are about the average effects alone: one
 #' for each arm against control. `logLik()` is the log marginal likelihood in
 #' the outcome's units, with the surface and coefficients integrated out; its
-#' `df` counts the learned hyperparameters. A ratio is given as its log. `summary()` adds the estimand, the
-#' hyperparameters and the diagnostics.
+#' `df` counts the learned hyperparameters. A ratio is given as its log.
+#' `summary()` adds the estimand, the hyperparameters and the diagnostics.
 #'
 #' @section Diagnostics:
 #' * **Lopsided units.** An arm differs from the population, or from another
@@ -140,7 +140,8 @@ as_ratios <- function(table, fit, exponentiate) {
   if (!fit$measure$logged) {
     refuse(
       "argument",
-      "{.arg exponentiate} is for ratios, and the measure {.val {fit$measure$name}} is not one."
+      "{.arg exponentiate} is for ratios, and the measure {.val
+       {fit$measure$name}} is not one."
     )
   }
   logs <- c("estimate", "conf.low", "conf.high")

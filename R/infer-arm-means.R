@@ -2,8 +2,8 @@
 #'
 #' What the whole population's mean outcome, risk or rate would be in each arm.
 #' For a time to an event it is the restricted mean under `"rmst"`, and
-#' otherwise the chance of being event-free. For an ordered factor it is the mean
-#' level, counting from 1.
+#' otherwise the chance of being event-free. For an ordered factor it is the
+#' mean level, counting from 1.
 #'
 #' @param fit A [plgp_fit()].
 #' @param level A number between 0 and 1: the intervals' level.

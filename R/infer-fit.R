@@ -21,23 +21,23 @@
 #' |---|---|
 #' | Number | `"difference"`, `"ratio"`, `"win_probability"` |
 #' | Two values | `"difference"`, `"ratio"`, `"odds_ratio"` |
-#' | Count, with `offset(log(exposure))` | `"ratio"`, `"difference"` (of rates) |
+#' | Count, with `offset(log(exposure))` | `"ratio"`, `"difference"` |
 #' | Ordered factor | `"win_probability"` |
 #' | `Surv(time, status)` | `"hazard_ratio"`, `"rmst"`, `"survival"` |
 #'
-#' The win probability is that a unit of one arm ranks above a unit of the other,
-#' with ties counting half. `"rmst"` is the difference in mean event-free time up
-#' to the `horizon`, and `"survival"` that in the chance of being event-free at it.
-#' Censoring must be independent of the outcome within an arm.
+#' The win probability is that a unit of one arm ranks above a unit of the
+#' other, with ties counting half. `"rmst"` is the difference in mean event-free
+#' time up to the `horizon`, and `"survival"` that in the chance of being
+#' event-free at it. Censoring must be independent of the outcome within an arm.
 #'
-#' Every measure is marginal: it compares the whole population in one arm with the
-#' whole population in another. `coef()`, `vcov()` and `confint()` give a ratio's
-#' log; `print()` and `tidy(exponentiate = TRUE)` give the ratio.
+#' Every measure is marginal: it compares the whole population in one arm with
+#' the whole population in another. `coef()`, `vcov()` and `confint()` give a
+#' ratio's log; `print()` and `tidy(exponentiate = TRUE)` give the ratio.
 #'
 #' @section Clusters:
-#' Each cluster is one unit, with its members' mean outcome, so the interval rests
-#' on the number of clusters. The members' covariates are adjusted for by a ridge
-#' regression within clusters.
+#' Each cluster is one unit, with its members' mean outcome, so the interval
+#' rests on the number of clusters. The members' covariates are adjusted for by
+#' a ridge regression within clusters.
 #'
 #' @param formula A [plgp_design()], or a formula as described there. Here its
 #'   left side may be a call, such as `log(y)`.
@@ -67,7 +67,8 @@
 #' @return A `plgp_fit`, which records the package `version` that made it. See
 #'   [its methods][summary.plgp_fit],
 #'   [predict.plgp_fit()], [plot.plgp_fit()], [tidy.plgp_fit()],
-#'   [plgp_means()], [plgp_subgroups()], [plgp_contrasts()] and [plgp_compare()].
+#'   [plgp_means()], [plgp_subgroups()], [plgp_contrasts()] and
+#'   [plgp_compare()].
 #' @examples
 #' fit <- plgp_fit(y_factual ~ bw + b.head + nnhealth + momage, ihdp[1:200, ],
 #'   arm_column = "treatment"

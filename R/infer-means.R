@@ -2,9 +2,9 @@
 
 # The means of each arm, or of each arm within each group. Their degrees of
 # freedom are `df`, or else follow from the `influence` of each unit. An effect
-# is a difference of two of them on the scale of the `link`, lies within `range`,
-# and is `null` when the arms are alike. `risks` is from `as_risks()`, and
-# `pairwise` from `measured_means()`.
+# is a difference of two of them on the scale of the `link`, lies within
+# `range`, and is `null` when the arms are alike. `risks` is from `as_risks()`,
+# and `pairwise` from `measured_means()`.
 new_means <- function(
   estimate,
   vcov,

@@ -22,8 +22,8 @@ overlap_constants <- list(
   sample_size = 4096
 )
 
-# For some `cases`: the `blocks` of columns, each with its `gate`; the `pairs` of
-# columns whose gate is open; and, from `find_gaps()`, the `gaps`.
+# For some `cases`: the `blocks` of columns, each with its `gate`; the `pairs`
+# of columns whose gate is open; and, from `find_gaps()`, the `gaps`.
 find_overlap <- function(encoder, cases) {
   unit <- cases$unit
   population <- cases$population

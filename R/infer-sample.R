@@ -218,8 +218,10 @@ cluster_name <- function(argument, term, population) {
   if (length(name) == 1 && !is.null(population)) {
     refuse(
       "argument",
-      "With a {.arg cluster}, the population is the one that the clusters came from.",
-      i = "For another, make a design whose units are the clusters, and give its fit {.arg members}."
+      "With a {.arg cluster}, the population is the one that the clusters came
+       from.",
+      i = "For another, make a design whose units are the clusters, and give its
+       fit {.arg members}."
     )
   }
   if (length(name) == 1) name

@@ -57,7 +57,7 @@ plgp_subgroups <- function(fit, by, level = 0.95, exponentiate = FALSE) {
   structure(
     user_table(as_ratios(stack_lists(tables), fit, exponentiate)),
     class = c("plgp_subgroups", "data.frame"),
-    overall = shown_effects(fit, level)$estimate,
+    overall = shown_effects(fit, level),
     null = fit$means$null,
     logged = fit$measure$logged,
     exponentiated = exponentiate,

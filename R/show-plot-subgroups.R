@@ -33,7 +33,6 @@ plot.plgp_subgroups <- function(x, ...) {
     low = scale(x$conf.low),
     high = scale(x$conf.high)
   )
-  overall <- attr(x, "overall")
   effect_plot(
     data,
     attr(x, "axis") %||% "Effect",
@@ -41,9 +40,10 @@ plot.plgp_subgroups <- function(x, ...) {
     logged
   ) +
     ggplot2::geom_vline(
-      xintercept = overall,
-      colour = rep_len(palette, length(overall)),
-      alpha = 0.5
+      ggplot2::aes(xintercept = .data$estimate, colour = .data$term),
+      attr(x, "overall"),
+      alpha = 0.5,
+      show.legend = FALSE
     ) +
     ggplot2::scale_y_discrete(labels = function(label) {
       sub("^[0-9]+ ", "", label)

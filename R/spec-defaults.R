@@ -48,7 +48,8 @@ defaults <- list(
   ratio_tolerance = 2,
   # Whether text ids that are numbers sort as numbers.
   ids_by_number = TRUE,
-  # The share of a member's variance that its cluster is taken to have in common.
+  # The share of a member's variance that its cluster is taken to have in
+  # common.
   icc = 0.05,
   # Scores this close, relatively, are tied.
   tie = 1e-8,

@@ -87,7 +87,8 @@ new_measure <- function(name, horizon, data) {
   if (traits$needs_horizon && is.null(horizon)) {
     refuse(
       "argument",
-      "The measure {.val {measure$name}} needs a {.arg horizon}: the time at which, or up to which, arms are compared."
+      "The measure {.val {measure$name}} needs a {.arg horizon}: the time at
+       which, or up to which, arms are compared."
     )
   }
   if (!is.null(horizon) && data$type != "survival") {
@@ -97,15 +98,19 @@ new_measure <- function(name, horizon, data) {
   measure
 }
 
+measures_for <- function(data) {
+  Filter(
+    function(name) data$type %in% traits_for(bare_measure(name), data)$types,
+    measure_names()
+  )
+}
+
 refuse_measure <- function(measure, data) {
-  suits <- function(name) {
-    data$type %in% traits_for(bare_measure(name), data)$types
-  }
   refuse(
     "argument",
     "The measure {.val {measure$name}} does not suit {.field {data$name}}, which
      is {outcome_types[[data$type]]}.",
-    i = "It can have {.val {Filter(suits, measure_names())}}."
+    i = "It can have {.val {measures_for(data)}}."
   )
 }
 

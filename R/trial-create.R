@@ -13,7 +13,8 @@
 #' @param formula A formula. Its left side names the primary outcome, and may be
 #'   `Surv(time, status)`. For a count, add `offset(log(exposure))`, which is
 #'   recorded with it. A pool's column of an outcome is never read or kept. `.`
-#'   stands for every column but the id, the arm, the outcomes and a rule's cost.
+#'   stands for every column but the id, the arm, the outcomes and a rule's
+#'   cost.
 #' @param pool A data frame or matrix of candidates, whose unnamed columns are
 #'   `x1`, `x2`, ...; or `NULL` if units will arrive, for [plgp_assign()].
 #' @param n A whole number of units to pick now.
@@ -42,9 +43,9 @@
 #' @param secondary `NULL`, or a one-sided formula of further outcomes:
 #'   `~ dbp12 + qol + Surv(days, died)`. Each visit is an outcome of its own.
 #' @param measure,horizon The primary outcome's, as in [plgp_fit()].
-#' @param size Where the units are clusters, `NULL` or a string naming the pool's
-#'   column of their sizes. The rule then knows that a larger cluster is less
-#'   noisy, taking its members' correlation to be 0.05.
+#' @param size Where the units are clusters, `NULL` or a string naming the
+#'   pool's column of their sizes. The rule then knows that a larger cluster is
+#'   less noisy, taking its members' correlation to be 0.05.
 #' @param average A string: whether the effect is to be averaged over the
 #'   clusters' `"members"`, or over the `"clusters"`.
 #' @return A `plgp_design`.

@@ -4,9 +4,10 @@
 #' entered again. Those far outside the range of the others are recorded with a
 #' warning. If the data frame has an arm column, it must agree with the trial.
 #'
-#' A sheet may have any of the trial's outcomes, and other columns, so a database
-#' export goes in as it is. A unit is pending until it has the primary outcome.
-#' Longer follow-up of a censored unit, or of a count, is news and needs no `amend`.
+#' A sheet may have any of the trial's outcomes, and other columns, so a
+#' database export goes in as it is. A unit is pending until it has the primary
+#' outcome. Longer follow-up of a censored unit, or of a count, is news and
+#' needs no `amend`.
 #'
 #' A blank on a sheet changes nothing. To retract outcomes, give only them, as
 #' `NA`s named by id or as a one-row data frame, with `amend = TRUE`.
@@ -161,7 +162,8 @@ record_outcome <- function(
     refuse(
       "state",
       "Unit {.val {id_text(design$ids[unit[i]])}} already has {.code {label}} =
-       {show_entry(design, label, old, i)}, not {show_entry(design, label, parts, i)}.",
+       {show_entry(design, label, old, i)}, not {show_entry(design, label,
+       parts, i)}.",
       i = "To change it, call again with {.code amend = TRUE}."
     )
   }

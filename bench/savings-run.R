@@ -44,8 +44,8 @@ groups <- list(
     fit = our_estimate,
     ancova = ancova
   ),
-  `savings-unplanned` = group(pools, 200, at_random, sizes = small),
-  `walk-unplanned` = group(trials, 60, at_random, fit = our_estimate),
+  `savings-unplanned` = group(pools, 150, at_random, sizes = small),
+  `walk-unplanned` = group(trials, 40, at_random, fit = our_estimate),
   `savings-random` = group(
     pools,
     300,
@@ -73,8 +73,8 @@ groups <- list(
   `walk-atkinson` = group(trials, 100, arriving(atkinson), ancova = ancova),
   `walk-cube` = group(trials, 20, cube_rule, bart = bart_estimate),
   `walk-forest` = group(trials, 30, at_random, grf = forest_estimate),
-  `savings-large` = group(pools, 40, ours, sizes = 300),
-  `savings-learn` = group(pools, 40, function(n) plgp_rule(learn = TRUE)),
+  `savings-large` = group(pools, 30, ours, sizes = 300),
+  `savings-learn` = group(pools, 30, function(n) plgp_rule(learn = TRUE)),
   `savings-minimisation` = group(
     pools,
     20,

@@ -7,7 +7,8 @@ for (file in c(
   "peers",
   "markdown",
   "lopsided",
-  "validity-interval"
+  "validity-interval",
+  "validity-measures"
 )) {
   source(file.path("bench", paste0(file, ".R")))
 }
@@ -272,6 +273,8 @@ parts <- list(
   subgroups = subgroup_validity,
   power = small_trial_power,
   weak = weak_covariates,
+  measures = measure_coverage,
+  clusters = cluster_coverage,
   size = false_positives,
   test = test_size,
   plan = plan_error,

@@ -53,9 +53,13 @@ refused.
 Arms match by name or label, or else by number with 0 for control. Labels
 that contradict those numbers are refused.
 
-An outcome is a number or has two values. \code{TRUE}, \code{Yes} and \code{Y} are the
-event; for other text, say which is with \code{event}. Labelled outcomes are read
-as their codes, unless the labels are Yes and No or \code{event} names one.
+An outcome is a number, an ordered factor, or has two values. \code{TRUE}, \code{Yes}
+and \code{Y} are the event; for other text, say which is with \code{event}. Labelled
+outcomes are read as their codes, unless the labels are Yes and No or \code{event}
+names one.
+
+A status in \code{Surv(time, status)} is read as two values too. An ordered
+factor's levels are those that it first came with, or those in \code{allowed}.
 }
 
 \section{Calls in a formula}{

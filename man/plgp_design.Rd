@@ -29,7 +29,8 @@ plgp_design(
 \item{formula}{A formula. Its left side names the primary outcome, and may be
 \code{Surv(time, status)}. For a count, add \code{offset(log(exposure))}, which is
 recorded with it. A pool's column of an outcome is never read or kept. \code{.}
-stands for every column but the id, the arm, the outcomes and a rule's cost.}
+stands for every column but the id, the arm, the outcomes and a rule's
+cost.}
 
 \item{pool}{A data frame or matrix of candidates, whose unnamed columns are
 \code{x1}, \code{x2}, ...; or \code{NULL} if units will arrive, for \code{\link[=plgp_assign]{plgp_assign()}}.}
@@ -73,9 +74,9 @@ event. \code{NULL} will do for 0 and 1, logicals, and Yes and No.}
 
 \item{measure, horizon}{The primary outcome's, as in \code{\link[=plgp_fit]{plgp_fit()}}.}
 
-\item{size}{Where the units are clusters, \code{NULL} or a string naming the pool's
-column of their sizes. The rule then knows that a larger cluster is less
-noisy, taking its members' correlation to be 0.05.}
+\item{size}{Where the units are clusters, \code{NULL} or a string naming the
+pool's column of their sizes. The rule then knows that a larger cluster is
+less noisy, taking its members' correlation to be 0.05.}
 
 \item{average}{A string: whether the effect is to be averaged over the
 clusters' \code{"members"}, or over the \code{"clusters"}.}

@@ -63,7 +63,8 @@ design's own, or else members.}
 A \code{plgp_fit}, which records the package \code{version} that made it. See
 \link[=summary.plgp_fit]{its methods},
 \code{\link[=predict.plgp_fit]{predict.plgp_fit()}}, \code{\link[=plot.plgp_fit]{plot.plgp_fit()}}, \code{\link[=tidy.plgp_fit]{tidy.plgp_fit()}},
-\code{\link[=plgp_means]{plgp_means()}}, \code{\link[=plgp_subgroups]{plgp_subgroups()}}, \code{\link[=plgp_contrasts]{plgp_contrasts()}} and \code{\link[=plgp_compare]{plgp_compare()}}.
+\code{\link[=plgp_means]{plgp_means()}}, \code{\link[=plgp_subgroups]{plgp_subgroups()}}, \code{\link[=plgp_contrasts]{plgp_contrasts()}} and
+\code{\link[=plgp_compare]{plgp_compare()}}.
 }
 \description{
 Fits the model to a trial's outcomes so far, or to any data set with an arm
@@ -88,27 +89,27 @@ events or none. See \code{vignette("model")}.
    Outcome \tab \code{measure}, the default first \cr
    Number \tab \code{"difference"}, \code{"ratio"}, \code{"win_probability"} \cr
    Two values \tab \code{"difference"}, \code{"ratio"}, \code{"odds_ratio"} \cr
-   Count, with \code{offset(log(exposure))} \tab \code{"ratio"}, \code{"difference"} (of rates) \cr
+   Count, with \code{offset(log(exposure))} \tab \code{"ratio"}, \code{"difference"} \cr
    Ordered factor \tab \code{"win_probability"} \cr
    \code{Surv(time, status)} \tab \code{"hazard_ratio"}, \code{"rmst"}, \code{"survival"} \cr
 }
 
 
-The win probability is that a unit of one arm ranks above a unit of the other,
-with ties counting half. \code{"rmst"} is the difference in mean event-free time up
-to the \code{horizon}, and \code{"survival"} that in the chance of being event-free at it.
-Censoring must be independent of the outcome within an arm.
+The win probability is that a unit of one arm ranks above a unit of the
+other, with ties counting half. \code{"rmst"} is the difference in mean event-free
+time up to the \code{horizon}, and \code{"survival"} that in the chance of being
+event-free at it. Censoring must be independent of the outcome within an arm.
 
-Every measure is marginal: it compares the whole population in one arm with the
-whole population in another. \code{coef()}, \code{vcov()} and \code{confint()} give a ratio's
-log; \code{print()} and \code{tidy(exponentiate = TRUE)} give the ratio.
+Every measure is marginal: it compares the whole population in one arm with
+the whole population in another. \code{coef()}, \code{vcov()} and \code{confint()} give a
+ratio's log; \code{print()} and \code{tidy(exponentiate = TRUE)} give the ratio.
 }
 
 \section{Clusters}{
 
-Each cluster is one unit, with its members' mean outcome, so the interval rests
-on the number of clusters. The members' covariates are adjusted for by a ridge
-regression within clusters.
+Each cluster is one unit, with its members' mean outcome, so the interval
+rests on the number of clusters. The members' covariates are adjusted for by
+a ridge regression within clusters.
 }
 
 \examples{

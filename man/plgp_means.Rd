@@ -21,8 +21,8 @@ A data frame with a row per \code{arm}, control first: the \code{estimate},
 \description{
 What the whole population's mean outcome, risk or rate would be in each arm.
 For a time to an event it is the restricted mean under \code{"rmst"}, and
-otherwise the chance of being event-free. For an ordered factor it is the mean
-level, counting from 1.
+otherwise the chance of being event-free. For an ordered factor it is the
+mean level, counting from 1.
 }
 \examples{
 fit <- plgp_fit(weight ~ 1, PlantGrowth, arm_column = "group")

@@ -24,9 +24,10 @@ entered again. Those far outside the range of the others are recorded with a
 warning. If the data frame has an arm column, it must agree with the trial.
 }
 \details{
-A sheet may have any of the trial's outcomes, and other columns, so a database
-export goes in as it is. A unit is pending until it has the primary outcome.
-Longer follow-up of a censored unit, or of a count, is news and needs no \code{amend}.
+A sheet may have any of the trial's outcomes, and other columns, so a
+database export goes in as it is. A unit is pending until it has the primary
+outcome. Longer follow-up of a censored unit, or of a count, is news and
+needs no \code{amend}.
 
 A blank on a sheet changes nothing. To retract outcomes, give only them, as
 \code{NA}s named by id or as a one-row data frame, with \code{amend = TRUE}.

@@ -34,9 +34,9 @@ An \code{htest}. Its \code{method} says whether it is exact, as does the flag
 Tests the sharp null hypothesis that the arm changes no unit's outcome. It
 redraws every arm with the trial's own rule, for the same units in the same
 order. The statistic is the sum of squares between arms of the residuals from
-a fit that is blind to the arms. Arms given in \code{data} are held fixed. It is a fit to
-log-rank scores for a time to an event, to ranks for an ordered factor, and to
-counts less those expected for a rate.
+a fit that is blind to the arms. Arms given in \code{data} are held fixed. It is a
+fit to log-rank scores for a time to an event, to ranks for an ordered
+factor, and to counts less those expected for a rate.
 }
 \details{
 The test is \strong{exact} when the units and their order do not depend on the

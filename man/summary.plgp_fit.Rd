@@ -45,8 +45,8 @@ arm: its \code{outcomes}; the \code{effective} number that its weights are worth
 \code{coef()}, \code{vcov()} and \code{confint()} are about the average effects alone: one
 for each arm against control. \code{logLik()} is the log marginal likelihood in
 the outcome's units, with the surface and coefficients integrated out; its
-\code{df} counts the learned hyperparameters. A ratio is given as its log. \code{summary()} adds the estimand, the
-hyperparameters and the diagnostics.
+\code{df} counts the learned hyperparameters. A ratio is given as its log.
+\code{summary()} adds the estimand, the hyperparameters and the diagnostics.
 }
 \section{Diagnostics}{
 

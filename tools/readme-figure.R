@@ -2,32 +2,40 @@
 source(file.path("vignettes", "savings-tables.R"))
 savings <- utils::read.csv(file.path("vignettes", "savings.csv"))
 
-baseline <- rows_of(savings, "random ancova", 100)
-shown <- c("default", "atkinson ancova", "mgcv gam")
+kinds <- c(
+  `real numeric` = "Real trials,\nnumeric outcome",
+  `real binary` = "Real trials,\nbinary outcome",
+  other = "Made-up,\nnear linear",
+  nonlinear = "Made-up,\nnonlinear"
+)
 data <- do.call(
   rbind,
-  lapply(shown, function(method) {
-    ratio <- rows_of(savings, method, 100)$rmse / baseline$rmse
+  lapply(names(kinds), function(kind) {
+    width <- function(method) rows_of(savings, method, kind)$width
     data.frame(
-      label = baseline$scenario,
-      x = ratio,
-      group = method_names[[method]]
+      kind = kinds[[kind]],
+      ratio = (width("atkinson ancova") / width("default"))^2
     )
   })
 )
-data <- data[
-  rep(order(data$x[data$group == "Default"]), 3) +
-    rep(0:2, each = nrow(baseline)) * nrow(baseline),
-]
-plot <- plgpdesign:::row_plot(
+data$kind <- factor(data$kind, rev(kinds))
+plot <- plgpdesign:::new_plot(
   data,
-  "RMSE over that of random sampling with ANCOVA, at 100 units",
-  reference = 1
-)
+  ggplot2::aes(.data$ratio, .data$kind),
+  "Subjects that Atkinson's coin with ANCOVA needs for our width, over ours",
+  NULL
+) +
+  ggplot2::geom_vline(xintercept = 1, colour = "grey50", linetype = 2) +
+  ggplot2::geom_point(
+    position = ggplot2::position_jitter(0, 0.15, seed = 1),
+    colour = "#0072B2",
+    alpha = 0.7
+  ) +
+  ggplot2::scale_x_log10()
 ggplot2::ggsave(
   file.path("man", "figures", "savings.png"),
-  plot + ggplot2::expand_limits(x = 0),
+  plot,
   width = 7.5,
-  height = 6,
+  height = 3,
   dpi = 110
 )

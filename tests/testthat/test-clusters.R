@@ -40,7 +40,7 @@ test_that("with no covariates it is least squares with the CR2 variance", {
   expect_match(summary(fit)$estimand, "each cluster counting once")
 })
 
-test_that("the interval rests on the clusters, however many members there are", {
+test_that("the interval rests on the clusters, however many members", {
   fit <- plgp_fit(score ~ cluster(school), pupils)
   copied <- plgp_fit(score ~ 1, rbind(pupils, pupils), cluster = "school")
   expect_equal(confint(copied), confint(fit))

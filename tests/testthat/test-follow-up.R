@@ -67,7 +67,7 @@ test_that("so is a count over a longer exposure", {
   expect_named(coef(plgp_fit(trial)), "treatment / control")
 })
 
-test_that("secondary outcomes are recorded, amended and fitted like the primary", {
+test_that("secondary outcomes are recorded and fitted like the primary", {
   trial <- start(qol ~ x1, secondary = ~ pain + mood + Surv(days, died))
   trial <- plgp_record(trial, export[c("id", "pain", "days", "died")])
   expect_equal(nrow(plgp_pending(trial)), 40)

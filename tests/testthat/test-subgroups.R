@@ -64,6 +64,7 @@ test_that("several arms, a design's pool and 0/1 outcomes all work", {
   subgroups <- plgp_subgroups(plgp_fit(record_all(trial)), ~sex)
   expect_equal(subgroups$term, rep(c("b - a", "c - a"), 2))
   expect_equal(subgroups$estimate, c(2, 4, 2, 4), tolerance = 0.1)
+  expect_equal(nrow(ggplot2::layer_data(plot(subgroups), 4)), 2)
   events <- record_all(trial, function(units) outcome_of(units) > 3.5)
   limits <- plgp_subgroups(plgp_fit(events), ~sex)[c("conf.low", "conf.high")]
   expect_true(all(abs(limits) <= 1 & limits$conf.low < limits$conf.high))
