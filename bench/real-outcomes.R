@@ -170,7 +170,7 @@ individual_table <- function() {
 }
 
 # The same ratio on made-up trials of 200 whose covariates act through a curve
-# and a product.
+# and a product. The ceiling is the standard analysis, told the true curve.
 nonlinear_row <- function(name) {
   case <- measure_cases[[name]]
   offset <- if (is.call(case[[1]][[3]])) deparse(case[[1]][[3]])
@@ -192,12 +192,18 @@ nonlinear_row <- function(name) {
       ),
       quote = TRUE
     )
-    c(ours(made, made$data), standard(made, made$data))
+    told <- utils::modifyList(made, list(x = "curve"))
+    c(
+      ours(made, made$data),
+      standard(made, made$data),
+      standard(told, cbind(made$data, curve = curved$V1))
+    )
   })
   spread <- apply(estimates, 1, stats::sd)
   data.frame(
     Measure = name,
     `Subjects: standard over ours` = sprintf("%.2f", (spread[3] / spread[1])^2),
+    Ceiling = sprintf("%.2f", (spread[3] / spread[5])^2),
     check.names = FALSE
   )
 }
