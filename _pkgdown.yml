@@ -12,6 +12,8 @@ reference:
       - plgp_record
       - plgp_drop
       - plgp_add
+      - plgp_correct
+      - plgp_update
   - title: Follow it
     contents:
       - plgp_pending
@@ -20,6 +22,8 @@ reference:
       - plgp_verify
       - summary.plgp_design
       - plot.plgp_design
+      - plgp_baseline
+      - plgp_methods
       - plgp_report
   - title: Analyse
     contents:

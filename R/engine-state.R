@@ -62,6 +62,9 @@ state_parts <- function(protocol, state) {
 }
 
 trial_state <- function(design, history = trial_at(design)) {
+  for (earlier in rev(history$undone)) {
+    design <- replace_values(design, earlier$rows, earlier$columns)
+  }
   protocol <- design$protocol
   ranked <- c(candidate_rows(design, history), role_rows(design, "population"))
   new_state(

@@ -189,6 +189,7 @@ fit_basis <- function(fit) {
       if (fit$missing > 0) paste0(", with ", fit$missing, " missing"),
       "."
     ),
+    flow_sentence(fit$flow),
     paste0("Model: ", format(fit$model), "."),
     if (length(members$covariates) > 0) {
       paste0("Members' covariates: ", name_list(members$covariates), ".")
@@ -244,6 +245,7 @@ document_fit <- function(x) {
     shown_effects(x),
     c(
       fit_basis(x)[1],
+      flow_sentence(x$flow),
       concerns,
       if (!is.null(concerns)) "See ?summary.plgp_fit."
     )

@@ -116,14 +116,7 @@ read_members <- function(design, history, table, label, event) {
   data <- read_outcome(parts, label, table, "members", baseenv(), event)
   known <- which(!is.na(data$y))
   check_assigned(design, history, row[known])
-  arm <- intersect(c("arm", protocol$arm_column), names(table))[1]
-  if (!is.na(arm)) {
-    check_arms_agree(
-      design,
-      row,
-      match_arms(get_column(table, arm, "members"), protocol$arms, arm)
-    )
-  }
+  check_sheet_arms(design, row, table, "members")
   others <- setdiff(
     names(table),
     c(

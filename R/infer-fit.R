@@ -167,12 +167,16 @@ fit_design <- function(design, asked = list(), screen = FALSE) {
     # A trial's formula cannot be changed, so nothing in it is refused.
     screen_sample(sample, NULL)
   }
-  new_fit(
+  fit <- new_fit(
     sample,
     analysis_model(protocol),
     asked$measure %||% settled$measure,
     asked$horizon %||% settled$horizon
   )
+  if (is.null(asked$members) && count_events(design, "drop") > 0) {
+    fit$flow <- trial_flow(design, label = label)$stages
+  }
+  fit
 }
 
 outcome_label <- function(protocol, outcome) {

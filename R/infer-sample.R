@@ -37,7 +37,7 @@ design_sample <- function(
   check_estimable(protocol$analysis, protocol$arms, arm)
   read <- with_rule_covariates(design)
   population <- population_rows(design, history)
-  whom <- describe_population(design, population)
+  whom <- describe_population(design, history, population)
   if (!is.null(given)) {
     read <- add_rows(read$covariates, read$columns, given, "population")
     check_rows(read$table, "population")
@@ -120,9 +120,10 @@ cluster_weights <- function(protocol, columns, counts) {
   }
 }
 
-describe_population <- function(design, population) {
+describe_population <- function(design, history, population) {
   if (is.null(population)) {
-    "assigned"
+    all_eligible <- !any(history$unit %in% history$ineligible)
+    if (all_eligible) "assigned" else "assigned and eligible"
   } else if (has_role(design, "population")) {
     "of the given population"
   } else if (has_role(design, "pool")) {

@@ -80,6 +80,7 @@ plgp_test <- function(
     if (last_mend(design)$event > 0) {
       "arms drawn before the rule was mended are held fixed"
     },
+    if (count_events(design, "observe") > 0) "given arms are held fixed",
     why_powerless(arm, redrawn)
   )
   result <- list(

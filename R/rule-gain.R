@@ -119,16 +119,15 @@ explain.gain_rule <- function(rule) {
   policy <- rule$policy
   c(
     sprintf(
-      "The first %g units had random arms, in a permuted block. After that,
-       the arm that would teach most about the average effect (Horii's
-       criterion) was drawn with probability %g; ties were broken at random.",
-      policy$start,
+      "The arm that would teach most about the average effect (Horii's
+       criterion) [was|will be] drawn with probability %g, and ties broken at
+       random.",
       policy$coin
     ),
     if (is.finite(policy$tolerance)) {
       sprintf(
-        "An arm was barred when it would have left any arm more than %g units
-         from its share.",
+        "An arm [was|will be] barred where it would put any arm more than %g
+         units from its share.",
         policy$tolerance
       )
     }

@@ -24,6 +24,6 @@ rule_title.paper_rule <- function(rule) {
 
 #' @export
 explain.paper_rule <- function(rule) {
-  "After the random start, chance only broke ties."
+  "Past any random start, chance [only broke|will only break] ties."
 }
 # nolint end

@@ -26,6 +26,8 @@ rule_title.random_rule <- function(rule) {
 
 #' @export
 explain.random_rule <- function(rule) {
-  if (rule$policy$block > 0) sprintf("Blocks had %g units.", rule$policy$block)
+  if (rule$policy$block > 0) {
+    sprintf("Blocks [had|will have] %g units.", rule$policy$block)
+  }
 }
 # nolint end

@@ -8,6 +8,9 @@
 #'   * `"balance"`: each arm's covariate means less the population's, in SDs.
 #'   * `"picks"`: who was picked from the pool, on its first two principal
 #'     components or on `covariates`.
+#'   * `"consort"`: the flow of units from screening to analysis, with the
+#'     reasons for drops.
+#'   * `"recruitment"`: the units assigned over time, by stratum.
 #' @param covariates `NULL`, or a character vector naming two covariates.
 #' @param ... Not used.
 #' @return A ggplot.
@@ -15,30 +18,40 @@
 #' trial <- plgp_design(y ~ bw + b.head + momage + sex, ihdp, n = 60, seed = 1)
 #' plot(trial)
 #' plot(trial, "balance")
+#' plot(trial, "consort")
 #' plot(trial, "picks", covariates = c("bw", "momage"))
 #' @export
 plot.plgp_design <- function(
   x,
-  type = c("precision", "balance", "picks"),
+  type = c("precision", "balance", "picks", "consort", "recruitment"),
   covariates = NULL,
   ...
 ) {
   design <- check_design(x)
   check_no_dots(...)
-  type <- check_choice(type, c("precision", "balance", "picks"))
+  type <- check_choice(
+    type,
+    c("precision", "balance", "picks", "consort", "recruitment")
+  )
   check_unused(type != "picks" && !is.null(covariates), "covariates", type)
   history <- trial_at(design)
-  if (length(history$unit) == 0) {
+  if (length(history$unit) == 0 && type != "consort") {
     refuse("state", "No unit has an arm yet, so there is nothing to plot.")
   }
-  if (type != "precision" && length(design$protocol$covariates$labels) == 0) {
+  if (
+    type %in%
+      c("balance", "picks") &&
+      length(design$protocol$covariates$labels) == 0
+  ) {
     refuse("argument", "The trial has no covariates to plot.")
   }
   switch(
     type,
     precision = plot_precision(design, history),
     balance = plot_balance(design, history),
-    picks = plot_picks(design, history, covariates)
+    picks = plot_picks(design, history, covariates),
+    consort = plot_consort(design, history),
+    recruitment = plot_recruitment(design, history)
   )
 }
 

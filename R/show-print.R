@@ -11,6 +11,7 @@ document <- function(x) {
     plgp_fit_summary = document_fit_summary(x),
     plgp_plan = document_plan(x),
     plgp_simulation = document_simulation(x),
+    plgp_table = list(as.data.frame(x)),
     list(as.vector(x))
   )
 }
@@ -73,10 +74,15 @@ knit_print.plgp_object <- function(x, ...) {
   knitr::asis_output(paste0("\n\n", parts, "\n\n", collapse = ""))
 }
 
-# Character references are never read as markup, in any output format.
+# Character references are never read as markup, in any output format. Pandoc
+# would also restyle quotes, dashes and dots.
 escape_markdown <- function(text) {
   text <- gsub("[\r\n]+", " ", text)
-  special <- gregexpr("[][\\\\`*_{}<>#|$~^@&!]", text)
+  special <- gregexpr(
+    "[][\\\\`*_{}<>#|$~^@&!'\"]|-(?=-)|[.](?=[.])",
+    text,
+    perl = TRUE
+  )
   regmatches(text, special) <- lapply(regmatches(text, special), function(x) {
     sprintf("&#%d;", vapply(x, utf8ToInt, 0L))
   })

@@ -1,12 +1,14 @@
 #' Summarise a trial's progress
 #'
 #' @param object A [plgp_design()].
-#' @param blind A flag. With `TRUE` the result holds nothing by arm, and no
-#'   precision.
+#' @param blind A flag. With `TRUE` the result holds nothing by arm, no
+#'   precision, and nothing of the rule.
 #' @param ... Not used.
 #' @return A `plgp_design_summary`: a list of data frames, which prints as text
 #'   or, in R Markdown, as tables.
-#'   * `flow`: units at each stage, by arm.
+#'   * `flow`: units at each stage from screening to analysis, by arm.
+#'   * `reasons`: the units dropped, by stage, type and reason.
+#'   * `strata`: where the rule has them, the units assigned in each.
 #'   * `balance`: each covariate's mean (or each level's share) by arm and in
 #'     the population, and `std.diff`, the widest gap between two arms in
 #'     standard deviations. A date's mean is in days since 1970, and prints as
@@ -36,12 +38,15 @@ summary.plgp_design <- function(object, blind = FALSE, ...) {
     0L
   )
   missing <- missing[missing > 0]
+  flow <- trial_flow(design, history, blind)
   waiting <- units$status %in% c("invited", "pending")
   structure(
     list(
       header = document_design(design, blind)[[1]],
       blind = blind,
-      flow = flow_table(units, units[[design$protocol$outcomes[[1]]$y]], blind),
+      flow = flow$stages,
+      reasons = flow$reasons,
+      strata = strata_table(design, history, blind),
       balance = balance_table(design, history, blind),
       missing = new_table(list(
         covariate = as.character(names(missing)),
@@ -69,37 +74,19 @@ outcome_counts <- function(design, history) {
   }
 }
 
-flow_table <- function(units, y, blind) {
-  assigned <- !is.na(units$arm)
-  stages <- list(
-    `invited, awaiting an arm` = units$status == "invited",
-    `declined before assignment` = !assigned & units$status == "declined",
-    `otherwise dropped before assignment` = !assigned &
-      units$status %in% c("lost", "ineligible"),
-    assigned = assigned,
-    `outcome recorded` = !is.na(y),
-    `outcome pending` = units$status == "pending",
-    `declined, no outcome` = assigned & is.na(y) & units$status == "declined",
-    `lost, no outcome` = assigned & is.na(y) & units$status == "lost",
-    `ineligible, no outcome` = assigned &
-      is.na(y) &
-      units$status == "ineligible"
+strata_table <- function(design, history, blind) {
+  stratum <- assigned_strata(design, history)
+  if (is.null(stratum)) {
+    return(NULL)
+  }
+  names <- sort(unique(stratum))
+  groups <- lapply(names, `==`, stratum)
+  arm <- if (!blind) arm_factor(history$arm, design$protocol$arms)
+  counts_table(
+    list(stratum = names),
+    count_by_arm(groups, arm),
+    vapply(groups, sum, 0L)
   )
-  total <- vapply(stages, sum, 0L, USE.NAMES = FALSE)
-  by_arm <- lapply(if (!blind) levels(units$arm), function(arm) {
-    count <- vapply(stages, function(at) sum(at & units$arm %in% arm), 0L)
-    unname(replace(count, 1:3, NA))
-  })
-  names(by_arm) <- avoid_names(
-    if (!blind) levels(units$arm),
-    c("stage", "total")
-  )
-  table <- new_table(c(
-    list(stage = names(stages)),
-    by_arm,
-    list(total = total)
-  ))
-  take_rows(table, total > 0 | seq_along(total) %in% 4:6)
 }
 
 # A number per unit for each covariate, or each level of one.
@@ -225,7 +212,7 @@ document_design <- function(x, blind = FALSE) {
     paste0("Units: ", toString(paste(counts, names(counts))), "."),
     paste0("Covariates: ", name_list(covariates), "."),
     paste0("Model: ", format(design$protocol$model), "."),
-    paste0("Rule: ", format(design$protocol$rule), ".")
+    if (!blind) paste0("Rule: ", format(design$protocol$rule), ".")
   ))
 }
 
@@ -233,6 +220,8 @@ document_design_summary <- function(x) {
   ids <- id_text(x$pending[[1]])
   c(
     list(x$header, "Flow of units:", x$flow),
+    if (nrow(x$reasons) > 0) list("Units dropped:", x$reasons),
+    if (!is.null(x$strata)) list("Assigned in each stratum:", x$strata),
     if (!is.null(x$outcomes)) list("Outcomes, the primary first:", x$outcomes),
     if (length(ids) > 0) paste0("Awaiting an outcome: ", name_list(ids), "."),
     if (nrow(x$balance) > 0) {

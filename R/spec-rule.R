@@ -15,6 +15,7 @@ allocate <- function(rule, protocol, state, units, u) UseMethod("allocate")
 rule_title <- function(rule) UseMethod("rule_title")
 
 # Sentences on how a settled rule draws arms, for a paper's methods.
+# Words in `[past|future]` depend on whether the trial has begun.
 explain <- function(rule) UseMethod("explain")
 
 # A rule is `adaptive` if whom it picks depends on earlier arms, and

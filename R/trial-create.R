@@ -1,7 +1,8 @@
 #' Start a trial
 #'
 #' Sets up a trial and picks its first `n` units. The result is a plain R value:
-#' each verb returns an updated copy, and [saveRDS()] is all that saving takes.
+#' each verb returns an updated copy. Save a live trial once with [saveRDS()],
+#' and then change it through [plgp_update()].
 #' `vignette("plgpdesign")` follows one trial from plan to report.
 #'
 #' @section Covariates:
@@ -32,8 +33,9 @@
 #'   its name or label, or 0 for control, 1 for the next, and so on.
 #' @param seed A whole number that fixes every random draw of the trial, without
 #'   touching R's random stream. `NULL` takes one draw from that stream. Whoever
-#'   has the design can work out its next allocation, so keep it from those who
-#'   recruit.
+#'   has the design can work out its next allocation, and a seed such as 1 or
+#'   the year is easily guessed: leave it out of a live trial, and see
+#'   [plgp_update()] on concealment.
 #' @param allowed `NULL`, or a list named by covariate or outcome. Each element
 #'   is a category's levels, or the lowest and highest values of a number or a
 #'   date: `list(site = c("Leeds", "York"), age = c(18, 100))`. Any other value
@@ -52,7 +54,7 @@
 #' @seealso [plgp_next()], [plgp_record()], [plgp_fit()], [plgp_limits]
 #' @examples
 #' pool <- ihdp[c("bw", "b.head", "momage", "sex")]
-#' trial <- plgp_design(score ~ ., pool, n = 6, seed = 1)
+#' trial <- plgp_design(score ~ ., pool, n = 6)
 #' trial
 #' plgp_pending(trial)
 #' @export

@@ -13,7 +13,7 @@
 #'   [plgp_drop()] for the others.
 #' @return The updated design. [plgp_pending()] lists the picks.
 #' @examples
-#' trial <- plgp_design(y ~ bw + momage, ihdp, seed = 1)
+#' trial <- plgp_design(y ~ bw + momage, ihdp)
 #' trial <- plgp_next(trial, 4, among = 1:100, assign = FALSE)
 #' invited <- plgp_pending(trial)$id
 #' trial <- plgp_drop(trial, invited[1], "declined")
@@ -119,44 +119,92 @@ log_assignments <- function(design, state, n, ...) {
 #' @param design A [plgp_design()].
 #' @param units A vector of ids that the trial knows, or a data frame or matrix
 #'   with a row per unit. Rows with a new id are arrivals, and need every
-#'   covariate.
+#'   covariate. Rows that carry an arm are refused, unless `given`.
+#' @param given A flag. `TRUE` draws nothing, and enters the arms in the arm
+#'   column of `units`: for those allocated elsewhere, such as from a back-up
+#'   list. Later draws balance against them, and [plgp_test()] holds them fixed.
+#' @param reason,by `NULL`, or strings for the log: why, and who made the entry.
 #' @return The updated design. [plgp_pending()] lists the arms.
 #' @examples
 #' trial <- plgp_design(y ~ bw + momage + sex,
-#'   rule = plgp_rule(ratio = c(1, 2), strata = "sex"), seed = 1
+#'   rule = plgp_rule(ratio = c(1, 2), strata = "sex")
 #' )
 #' trial <- plgp_assign(trial, ihdp[1, ])
 #' trial <- plgp_assign(trial, ihdp[2:60, ])
 #' with(plgp_pending(trial), table(sex, arm))
 #' @export
-plgp_assign <- function(design, units) {
+plgp_assign <- function(
+  design,
+  units,
+  given = FALSE,
+  reason = NULL,
+  by = NULL
+) {
   design <- check_design(design)
+  check_flag(given)
   if (NROW(units) == 0 && !is.null(units)) {
     return(design)
   }
   if (is.null(dim(units))) {
-    rows <- match_ids(units, design$ids, "units")
-    check_unique_ids(design$ids[rows], "units")
+    entered <- list(
+      design = design,
+      rows = match_ids(units, design$ids, "units")
+    )
+    check_unique_ids(design$ids[entered$rows], "units")
+    units <- NULL
   } else {
     check_limit(nrow(units), "enrolled")
     units <- as_table(units, "units")
     check_rows(units, "units")
     entered <- enter_units(design, units, "arrival", "units")
-    design <- entered$design
-    rows <- entered$rows
   }
-  design <- relearn(design)
   history <- trial_at(design)
-  check_assignable(design, history, rows)
+  check_assignable(entered$design, history, entered$rows)
+  assigned <- if (given) {
+    enter_arms(entered$design, history, entered$rows, units)
+  } else {
+    check_no_arms(design$protocol, units)
+    draw_arms(entered$design, history, entered$rows)
+  }
+  sign_events(assigned, design, reason, by)
+}
+
+draw_arms <- function(design, history, rows) {
+  if (design$protocol$rule$learn) {
+    design <- relearn(design)
+    history <- trial_at(design)
+  }
   steps <- length(history$unit) + seq_along(rows)
   u <- arm_uniforms(design$protocol, "assign", steps)
-  state <- allocate_units(
-    design$protocol,
-    trial_state(design, history),
-    rows,
-    u
-  )
+  state <- trial_state(design, history)
+  state <- allocate_units(design$protocol, state, rows, u)
   log_assignments(design, state, length(rows), picked = FALSE)
+}
+
+enter_arms <- function(design, history, rows, table) {
+  check_limit(length(history$unit) + length(rows), "enrolled")
+  arm <- sheet_arms(design$protocol, table, "units")
+  if (is.null(arm) || anyNA(arm)) {
+    refuse(
+      "data",
+      "With {.code given = TRUE}, {.arg units} must be a table with an arm for
+       every row, in the column {.field {design$protocol$arm_column}}."
+    )
+  }
+  log_events(design, "observe", rows, arm = arm)
+}
+
+check_no_arms <- function(protocol, table) {
+  for (name in intersect(c("arm", protocol$arm_column), names(table))) {
+    if (!all(is_blank(get_column(table, name, "units")))) {
+      refuse(
+        "data",
+        "{.arg units} already has arms, in the column {.field {name}}.",
+        i = "To enter them, call again with {.code given = TRUE}. To draw arms,
+         leave the column out."
+      )
+    }
+  }
 }
 
 check_assignable <- function(design, history, rows) {
@@ -173,7 +221,8 @@ check_assignable <- function(design, history, rows) {
     refuse(
       "state",
       "{cli::qty(dropped)}Unit{?s} {.val {dropped}} {?was/were} dropped, and
-       cannot be assigned."
+       cannot be assigned.",
+      i = "{.fn plgp_restore} undoes a drop."
     )
   }
 }

@@ -25,6 +25,11 @@ empty_log <- list(
   to_population = logical(),
   drop_type = character(),
   reason = character(),
+  by = character(),
+  # A correction in words; and, on the first of a batch, the `rows` it changed
+  # and their earlier `columns`.
+  change = character(),
+  earlier = list(),
   # The hyperparameters that the rule learned, and from how many outcomes.
   learned = list(),
   learned_from = integer()
@@ -40,6 +45,8 @@ event_types <- c(
   "amend",
   "follow",
   "drop",
+  "restore",
+  "correct",
   "learn",
   "mend"
 )
@@ -49,7 +56,7 @@ trial_events <- c("create", "learn", "mend")
 
 outcome_events <- c("record", "amend", "follow")
 
-drop_types <- c("declined", "lost", "ineligible")
+drop_types <- c("declined", "lost", "ineligible", "withdrawn")
 
 # An event for each of `unit`. A list field goes on the first of them.
 log_events <- function(design, event, unit = NA_integer_, ...) {
@@ -77,12 +84,30 @@ log_events <- function(design, event, unit = NA_integer_, ...) {
   design
 }
 
+# Puts a `reason`, and whom they are `by`, on the events that `design` has gained
+# since it was `before`.
+sign_events <- function(design, before, reason, by) {
+  signature <- list(reason = reason, by = by)
+  for (name in names(Filter(Negate(is.null), signature))) {
+    new <- seq_along(design$log$event) > length(before$log$event)
+    design$log[[name]][new] <- check_string(signature[[name]], name)
+  }
+  design
+}
+
+# Whether `design` has every event of `saved`, in order.
+continues <- function(design, saved) {
+  start <- lapply(design$log, `[`, seq_along(saved$log$event))
+  identical(start, saved$log)
+}
+
 # The trial as it stood after an event, by default the last.
 #
 # `assign_event`, `unit`, `arm`, `probability`, `gain`, `y` and `live`
 # are for the assigned units, in order. `drawn` marks those whose arm the trial
 # drew. `invited` are the units still waiting for an arm. `values` are what the
 # rule last learned, and `amended` says if an outcome has changed since.
+# `undone` has the baseline values that later corrections replaced.
 trial_at <- function(design, event = NULL) {
   log <- design$log
   type <- if (is.null(event)) log$event else log$event[seq_len(event)]
@@ -93,9 +118,11 @@ trial_at <- function(design, event = NULL) {
   recorded <- latest(log, unit, primary)
   y <- log$value[recorded]
   parts <- design$protocol$outcomes[[1]]
-  drops <- which(type == "drop")
-  dropped <- unique(log$unit[drops])
-  drop_type <- log$drop_type[latest(log, dropped, drops)]
+  drops <- which(type == "drop" | type == "restore")
+  drops <- latest(log, unique(log$unit[drops]), drops)
+  drops <- drops[type[drops] == "drop"]
+  dropped <- log$unit[drops]
+  drop_type <- log$drop_type[drops]
   invite_event <- which(type == "invite")
   additions <- which(type == "add")
   learning <- max(0L, which(type == "learn"))
@@ -115,14 +142,25 @@ trial_at <- function(design, event = NULL) {
     invited = without(log$unit[invite_event], c(unit, dropped)),
     dropped = dropped,
     drop_type = drop_type,
+    drop_reason = log$reason[drops],
     ineligible = dropped[drop_type == "ineligible"],
     added = log$unit[additions],
     added_to_population = log$unit[additions[log$to_population[additions]]],
     values = if (learning > 0) log$learned[[learning]],
     learned_from = sum(log$learned_from[learning]),
-    amended = learning > 0 && any(amendments > learning)
+    amended = learning > 0 && any(amendments > learning),
+    undone = if (!is.null(event)) {
+      log$earlier[lengths(log$earlier) > 0 & seq_along(log$event) > event]
+    }
   )
 }
+
+event_times <- function(design, events) .POSIXct(design$log$time[events], "UTC")
+
+count_events <- function(design, type) sum(design$log$event == type)
+
+# The units that the rule chose.
+picked_rows <- function(design) design$log$unit[which(design$log$picked)]
 
 # Each unit's latest event among the given ones.
 latest <- function(log, unit, events) {
@@ -160,7 +198,7 @@ count_changes <- function(log) {
   first_drop <- drops[match(log$unit, log$unit[drops])]
   # An outcome brings a dropped unit back into view.
   since_drop <- (seq_along(log$event) >= first_drop) %in% TRUE
-  cumsum(log$event %in% c("add", "learn") | since_drop)
+  cumsum(log$event %in% c("add", "learn", "observe", "correct") | since_drop)
 }
 
 # Splits events where any of the keys changes.
@@ -237,6 +275,7 @@ sound_log <- function(design) {
     !is.infinite(c(log$value, log$exposure)),
     sound_parts(log, design$protocol$outcomes),
     log$drop_type[log$event == "drop"] %in% drop_types,
+    vapply(log$earlier[lengths(log$earlier) > 0], sound_correction, NA, design),
     vapply(log$learned[learning], sound_values, NA, design$protocol)
   )
 }
@@ -288,22 +327,24 @@ log_from_format_1 <- function(saved, learned) {
 #' @return A data frame with the `time`, the `event`, the unit's id, and what
 #'   applies of `arm`, `probability`, `gain`, `value`, `detail` and `reason`.
 #'   Where the trial has them, there are also which `outcome`, its `status` and
-#'   its `exposure`. A level's `value` counts from zero.
+#'   its `exposure`, and whom an event was `by`. A level's `value` counts from zero.
 #'
 #' | Event | Meaning |
 #' |---|---|
 #' | `create` | The trial began |
 #' | `add` | A candidate was added; `detail` says if to the population too |
-#' | `observe` | A unit came in `data`, with its arm |
+#' | `observe` | A unit came with its arm, in `data` or as `given = TRUE` |
 #' | `invite` | A unit was picked, with no arm yet |
 #' | `assign` | An arm was drawn, for a unit `picked` by the rule or `given` |
 #' | `record`, `amend` | An outcome `value` was entered, or changed |
 #' | `follow` | A censored unit, or a count, was followed for longer |
 #' | `drop` | A unit left; `detail` says how |
+#' | `restore` | A drop was undone |
+#' | `correct` | A baseline value was changed; `detail` says from and to what |
 #' | `learn` | The rule learned from `value` outcomes |
 #' | `mend` | A later version mended a fault in the rule; `reason` says which |
 #' @examples
-#' trial <- plgp_design(y ~ bw, ihdp, n = 2, seed = 1)
+#' trial <- plgp_design(y ~ bw, ihdp, n = 2)
 #' first <- plgp_pending(trial)$id[1]
 #' trial <- plgp_record(trial, data.frame(id = first, y = 720))
 #' trial <- plgp_record(trial, data.frame(id = first, y = 72), amend = TRUE)
@@ -317,6 +358,8 @@ plgp_log <- function(design) {
   detail[drawn] <- ifelse(log$picked[drawn], "picked", "given")
   added <- log$event == "add"
   detail[added] <- ifelse(log$to_population[added], "population", "candidate")
+  corrected <- log$event == "correct"
+  detail[corrected] <- log$change[corrected]
   table <- list(
     time = .POSIXct(log$time, "UTC"),
     event = log$event,
@@ -334,6 +377,7 @@ plgp_log <- function(design) {
   }
   further <- intersect(c("status", "exposure"), unlist(lapply(outcomes, names)))
   table[further] <- log[further]
+  table$by <- if (!all(is.na(log$by))) log$by
   names(table)[3] <- avoid_names(design$protocol$id, names(table)[-3])
   user_table(table)
 }

@@ -2,7 +2,9 @@
 #'
 #' Outcomes may come in any order and any subset, and the same value may be
 #' entered again. Those far outside the range of the others are recorded with a
-#' warning. If the data frame has an arm column, it must agree with the trial.
+#' warning. If the data frame has the arm or baseline values, they must agree
+#' with the trial's. That catches a wrong id, and copies of a trial that have
+#' diverged.
 #'
 #' A sheet may have any of the trial's outcomes, and other columns, so a
 #' database export goes in as it is. A unit is pending until it has the primary
@@ -17,15 +19,22 @@
 #'   of the primary outcome named by id. See [plgp_data] for their types.
 #' @param amend A flag. `TRUE` allows a recorded value to be changed or
 #'   retracted. Both values stay in [plgp_log()].
+#' @param reason,by `NULL`, or strings for the log: why, and who made the change.
 #' @return The updated design.
 #' @examples
-#' trial <- plgp_design(y ~ bw + momage, ihdp, n = 4, seed = 1)
+#' trial <- plgp_design(y ~ bw + momage, ihdp, n = 4)
 #' ids <- plgp_pending(trial)$id
 #' trial <- plgp_record(trial, data.frame(id = ids[1:3], y = c(5.1, 72, NA)))
 #' trial <- plgp_record(trial, setNames(7.2, ids[2]), amend = TRUE)
 #' as.data.frame(trial)
 #' @export
-plgp_record <- function(design, outcomes, amend = FALSE) {
+plgp_record <- function(
+  design,
+  outcomes,
+  amend = FALSE,
+  reason = NULL,
+  by = NULL
+) {
   design <- check_design(design)
   check_flag(amend)
   protocol <- design$protocol
@@ -39,22 +48,19 @@ plgp_record <- function(design, outcomes, amend = FALSE) {
     design$ids,
     "outcomes"
   )
-  arm <- intersect(c("arm", protocol$arm_column), names(table))[1]
-  if (!is.na(arm)) {
-    check_arms_agree(
-      design,
-      unit,
-      match_arms(get_column(table, arm, "outcomes"), protocol$arms, arm)
-    )
+  check_sheet_arms(design, unit, table, "outcomes")
+  check_same_units(design, table, unit, "outcomes", mention)
+  may_retract <- listed || length(unit) == 1
+  recorded <- record_sheet(design, unit, table, "outcomes", amend, may_retract)
+  sign_events(recorded, design, reason, by)
+}
+
+# The arms in a table's arm column, or NULL if it has none.
+sheet_arms <- function(protocol, table, arg) {
+  name <- intersect(c("arm", protocol$arm_column), names(table))[1]
+  if (!is.na(name)) {
+    match_arms(get_column(table, name, arg), protocol$arms, name)
   }
-  record_sheet(
-    design,
-    unit,
-    table,
-    "outcomes",
-    amend,
-    listed || length(unit) == 1
-  )
 }
 
 named_outcomes <- function(x, protocol) {
@@ -73,7 +79,11 @@ named_outcomes <- function(x, protocol) {
   new_table(stats::setNames(list(names(x), values), c(protocol$id, columns)))
 }
 
-check_arms_agree <- function(design, unit, arm) {
+check_sheet_arms <- function(design, unit, table, arg) {
+  arm <- sheet_arms(design$protocol, table, arg)
+  if (is.null(arm)) {
+    return()
+  }
   history <- trial_at(design)
   assigned <- history$arm[match(unit, history$unit)]
   i <- which(arm != assigned)[1]

@@ -248,6 +248,16 @@ sound_values <- function(values, protocol) {
     all(mapply(are_doubles, values, lengths(like)), values$noise > 0)
 }
 
+sound_correction <- function(earlier, design) {
+  all(
+    in_range(earlier$rows, length(design$ids)),
+    !anyNA(earlier$rows),
+    names(earlier$columns) %in% names(design$units),
+    vapply(earlier$columns, is.atomic, NA),
+    lengths(earlier$columns) == length(earlier$rows)
+  )
+}
+
 sound_units <- function(design) {
   n <- length(design$ids)
   protocol <- design$protocol

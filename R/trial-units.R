@@ -1,4 +1,4 @@
-# The trial's table of units, which only ever grows.
+# The trial's table of units, which never loses a row.
 
 # A unit came in the `pool`, or in a `population` given apart from it; or it was
 # `added` as a candidate, or is an `arrival` that came to be given an arm.
@@ -72,7 +72,8 @@ enter_units <- function(design, table, role, arg) {
   }
   new <- is.na(rows)
   if (!all(new)) {
-    check_same_units(design, slice_table(table, which(!new)), rows[!new], arg)
+    known_part <- slice_table(table, which(!new))
+    check_same_units(design, known_part, rows[!new], arg, refuse)
     table <- slice_table(table, which(new))
   }
   if (any(new)) {
@@ -145,35 +146,6 @@ next_numbers <- function(ids, rows, arg) {
   max(ids, 0L, na.rm = TRUE) + rows
 }
 
-# A known id with other covariates is someone else, or a slip.
-check_same_units <- function(design, table, rows, arg) {
-  covariates <- design$protocol$covariates
-  for (name in intersect(given_columns(design$protocol), names(table))) {
-    x <- plain_values(
-      get_column(table, name, arg),
-      covariates$forms[[name]]$prototype
-    )
-    column <- design$units[[name]]
-    known <- column[rows]
-    given <- clean_column(x, name, column, "as given")
-    same <- if (is.factor(given) || is.factor(known)) {
-      as.character(given) == as.character(known)
-    } else {
-      same_number(as.numeric(given), as.numeric(known))
-    }
-    row <- which(!same)[1]
-    if (!is.na(row)) {
-      refuse(
-        "id",
-        "Unit {.val {id_text(design$ids[rows[row]])}} has {.field {name}} =
-         {format(known[row])} in the trial, but {format(given[row])} in
-         {.arg {arg}}.",
-        i = "A new unit needs a new id."
-      )
-    }
-  }
-}
-
 # Up to the rounding of a trip through a text file.
 same_number <- function(a, b) abs(a - b) <= 1e-12 * pmax(abs(a), abs(b))
 
@@ -237,12 +209,18 @@ frozen_moments <- function(design) {
   column_moments(columns, design$protocol$model)
 }
 
-# A column's earlier values now have another type. That seldom changes what the
-# rule saw, but if it does the log must say so.
-settle_reread <- function(design, names) {
+# After values have changed.
+rescale <- function(design) {
   if (!is.null(design$protocol$moments)) {
     design$protocol$moments <- frozen_moments(design)
   }
+  design
+}
+
+# A column's earlier values now have another type. That seldom changes what the
+# rule saw, but if it does the log must say so.
+settle_reread <- function(design, names) {
+  design <- rescale(design)
   if (!design$protocol$rule$replayable || is.null(audit_arms(design))) {
     return(design)
   }

@@ -4,14 +4,20 @@
 \alias{plgp_assign}
 \title{Draw arms for given units}
 \usage{
-plgp_assign(design, units)
+plgp_assign(design, units, given = FALSE, reason = NULL, by = NULL)
 }
 \arguments{
 \item{design}{A \code{\link[=plgp_design]{plgp_design()}}.}
 
 \item{units}{A vector of ids that the trial knows, or a data frame or matrix
 with a row per unit. Rows with a new id are arrivals, and need every
-covariate.}
+covariate. Rows that carry an arm are refused, unless \code{given}.}
+
+\item{given}{A flag. \code{TRUE} draws nothing, and enters the arms in the arm
+column of \code{units}: for those allocated elsewhere, such as from a back-up
+list. Later draws balance against them, and \code{\link[=plgp_test]{plgp_test()}} holds them fixed.}
+
+\item{reason, by}{\code{NULL}, or strings for the log: why, and who made the entry.}
 }
 \value{
 The updated design. \code{\link[=plgp_pending]{plgp_pending()}} lists the arms.
@@ -27,7 +33,7 @@ and rescales the covariates each time the trial has doubled.
 }
 \examples{
 trial <- plgp_design(y ~ bw + momage + sex,
-  rule = plgp_rule(ratio = c(1, 2), strata = "sex"), seed = 1
+  rule = plgp_rule(ratio = c(1, 2), strata = "sex")
 )
 trial <- plgp_assign(trial, ihdp[1, ])
 trial <- plgp_assign(trial, ihdp[2:60, ])

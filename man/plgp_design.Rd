@@ -58,8 +58,9 @@ its name or label, or 0 for control, 1 for the next, and so on.}
 
 \item{seed}{A whole number that fixes every random draw of the trial, without
 touching R's random stream. \code{NULL} takes one draw from that stream. Whoever
-has the design can work out its next allocation, so keep it from those who
-recruit.}
+has the design can work out its next allocation, and a seed such as 1 or
+the year is easily guessed: leave it out of a live trial, and see
+\code{\link[=plgp_update]{plgp_update()}} on concealment.}
 
 \item{allowed}{\code{NULL}, or a list named by covariate or outcome. Each element
 is a category's levels, or the lowest and highest values of a number or a
@@ -86,7 +87,8 @@ A \code{plgp_design}.
 }
 \description{
 Sets up a trial and picks its first \code{n} units. The result is a plain R value:
-each verb returns an updated copy, and \code{\link[=saveRDS]{saveRDS()}} is all that saving takes.
+each verb returns an updated copy. Save a live trial once with \code{\link[=saveRDS]{saveRDS()}},
+and then change it through \code{\link[=plgp_update]{plgp_update()}}.
 \code{vignette("plgpdesign")} follows one trial from plan to report.
 }
 \section{Covariates}{
@@ -99,7 +101,7 @@ each kind of column is read, and what is refused.
 
 \examples{
 pool <- ihdp[c("bw", "b.head", "momage", "sex")]
-trial <- plgp_design(score ~ ., pool, n = 6, seed = 1)
+trial <- plgp_design(score ~ ., pool, n = 6)
 trial
 plgp_pending(trial)
 }

@@ -2,36 +2,47 @@
 % Please edit documentation in R/trial-drop.R
 \name{plgp_drop}
 \alias{plgp_drop}
+\alias{plgp_restore}
 \title{Take units out of a trial}
 \usage{
 plgp_drop(
   design,
   id,
-  type = c("declined", "lost", "ineligible"),
-  reason = NULL
+  type = c("declined", "lost", "ineligible", "withdrawn"),
+  reason = NULL,
+  by = NULL
 )
+
+plgp_restore(design, id, reason, by = NULL)
 }
 \arguments{
 \item{design}{A \code{\link[=plgp_design]{plgp_design()}}.}
 
 \item{id}{A vector of ids.}
 
-\item{type}{A string. Only \code{"ineligible"} takes the units out of the
+\item{type}{A string. \code{"withdrawn"} is for a unit that took part and then
+left by choice. Only \code{"ineligible"} takes the units out of the
 population whose average effect is estimated.}
 
 \item{reason}{A character vector for the log, with one reason or one per
-unit; or \code{NULL}.}
+unit. A drop may have none.}
+
+\item{by}{\code{NULL}, or a string for the log: who made the change.}
 }
 \value{
 The updated design.
 }
 \description{
-A dropped unit is never picked or assigned again. One that already has an arm
+A dropped unit is not picked or assigned, until \code{plgp_restore()} undoes the
+drop. One that already has an arm
 stays in the counts, and its outcome is used if it ever comes. Until then the
 rule plans without it.
 }
 \examples{
-trial <- plgp_design(y ~ bw + momage, ihdp, n = 4, seed = 1)
+trial <- plgp_design(y ~ bw + momage, ihdp, n = 4)
 trial <- plgp_drop(trial, plgp_pending(trial)$id[2], "lost", "moved away")
 as.data.frame(trial)
+
+lost <- subset(as.data.frame(trial), status == "lost")$id
+plgp_restore(trial, lost, "traced to a new address", by = "site 2")
 }

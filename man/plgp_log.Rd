@@ -13,16 +13,18 @@ plgp_log(design)
 A data frame with the \code{time}, the \code{event}, the unit's id, and what
 applies of \code{arm}, \code{probability}, \code{gain}, \code{value}, \code{detail} and \code{reason}.
 Where the trial has them, there are also which \code{outcome}, its \code{status} and
-its \code{exposure}. A level's \code{value} counts from zero.\tabular{ll}{
+its \code{exposure}, and whom an event was \code{by}. A level's \code{value} counts from zero.\tabular{ll}{
    Event \tab Meaning \cr
    \code{create} \tab The trial began \cr
    \code{add} \tab A candidate was added; \code{detail} says if to the population too \cr
-   \code{observe} \tab A unit came in \code{data}, with its arm \cr
+   \code{observe} \tab A unit came with its arm, in \code{data} or as \code{given = TRUE} \cr
    \code{invite} \tab A unit was picked, with no arm yet \cr
    \code{assign} \tab An arm was drawn, for a unit \code{picked} by the rule or \code{given} \cr
    \code{record}, \code{amend} \tab An outcome \code{value} was entered, or changed \cr
    \code{follow} \tab A censored unit, or a count, was followed for longer \cr
    \code{drop} \tab A unit left; \code{detail} says how \cr
+   \code{restore} \tab A drop was undone \cr
+   \code{correct} \tab A baseline value was changed; \code{detail} says from and to what \cr
    \code{learn} \tab The rule learned from \code{value} outcomes \cr
    \code{mend} \tab A later version mended a fault in the rule; \code{reason} says which \cr
 }
@@ -31,7 +33,7 @@ its \code{exposure}. A level's \code{value} counts from zero.\tabular{ll}{
 Every event, in order. Nothing in it is ever changed or removed.
 }
 \examples{
-trial <- plgp_design(y ~ bw, ihdp, n = 2, seed = 1)
+trial <- plgp_design(y ~ bw, ihdp, n = 2)
 first <- plgp_pending(trial)$id[1]
 trial <- plgp_record(trial, data.frame(id = first, y = 720))
 trial <- plgp_record(trial, data.frame(id = first, y = 72), amend = TRUE)

@@ -27,7 +27,7 @@ still awaiting an outcome count in the choice, so a batch needs no outcomes,
 and ten picks followed by ten are the same as twenty.
 }
 \examples{
-trial <- plgp_design(y ~ bw + momage, ihdp, seed = 1)
+trial <- plgp_design(y ~ bw + momage, ihdp)
 trial <- plgp_next(trial, 4, among = 1:100, assign = FALSE)
 invited <- plgp_pending(trial)$id
 trial <- plgp_drop(trial, invited[1], "declined")

@@ -30,7 +30,7 @@ suffix \code{.1}.
 arm.
 }
 \examples{
-trial <- plgp_design(y ~ bw + momage, ihdp, n = 3, seed = 1)
+trial <- plgp_design(y ~ bw + momage, ihdp, n = 3)
 trial <- plgp_record(trial, setNames(4.2, plgp_pending(trial)$id[1]))
 plgp_pending(trial)
 as.data.frame(trial)

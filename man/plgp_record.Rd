@@ -4,7 +4,7 @@
 \alias{plgp_record}
 \title{Record outcomes}
 \usage{
-plgp_record(design, outcomes, amend = FALSE)
+plgp_record(design, outcomes, amend = FALSE, reason = NULL, by = NULL)
 }
 \arguments{
 \item{design}{A \code{\link[=plgp_design]{plgp_design()}}.}
@@ -14,6 +14,8 @@ of the primary outcome named by id. See \link{plgp_data} for their types.}
 
 \item{amend}{A flag. \code{TRUE} allows a recorded value to be changed or
 retracted. Both values stay in \code{\link[=plgp_log]{plgp_log()}}.}
+
+\item{reason, by}{\code{NULL}, or strings for the log: why, and who made the change.}
 }
 \value{
 The updated design.
@@ -21,7 +23,9 @@ The updated design.
 \description{
 Outcomes may come in any order and any subset, and the same value may be
 entered again. Those far outside the range of the others are recorded with a
-warning. If the data frame has an arm column, it must agree with the trial.
+warning. If the data frame has the arm or baseline values, they must agree
+with the trial's. That catches a wrong id, and copies of a trial that have
+diverged.
 }
 \details{
 A sheet may have any of the trial's outcomes, and other columns, so a
@@ -33,7 +37,7 @@ A blank on a sheet changes nothing. To retract outcomes, give only them, as
 \code{NA}s named by id or as a one-row data frame, with \code{amend = TRUE}.
 }
 \examples{
-trial <- plgp_design(y ~ bw + momage, ihdp, n = 4, seed = 1)
+trial <- plgp_design(y ~ bw + momage, ihdp, n = 4)
 ids <- plgp_pending(trial)$id
 trial <- plgp_record(trial, data.frame(id = ids[1:3], y = c(5.1, 72, NA)))
 trial <- plgp_record(trial, setNames(7.2, ids[2]), amend = TRUE)

@@ -2,43 +2,45 @@
 % Please edit documentation in R/show-report.R
 \name{plgp_report}
 \alias{plgp_report}
-\alias{plgp_methods}
 \title{Report to a monitoring committee}
 \usage{
 plgp_report(design, file, blind = FALSE, overwrite = FALSE)
-
-plgp_methods(design)
 }
 \arguments{
 \item{design}{A \code{\link[=plgp_design]{plgp_design()}}.}
 
 \item{file}{A string: the path to write. Its ending chooses the format:
-\code{.html}, \code{.docx} or \code{.pdf} (which needs LaTeX).}
+\code{.html}, \code{.docx} or \code{.pdf}.}
 
-\item{blind}{A flag. \code{TRUE} reports nothing by arm, and no estimate.}
+\item{blind}{A flag. \code{TRUE} reports nothing by arm, no estimate, and not the
+rule's coin, cap or block sizes.}
 
 \item{overwrite}{A flag: whether an existing \code{file} may be replaced.}
 }
 \value{
-\code{plgp_report()}: the file's path, invisibly. \code{plgp_methods()}: a
-string, which prints and knits as a paragraph.
+The file's path, invisibly.
 }
 \description{
-\code{plgp_report()} knits the flow of units, covariate balance, the estimate, its
-diagnostics and a methods paragraph. It needs the rmarkdown package and
-pandoc. To adapt the report, start from its template with
+Knits a report for clinicians: recruitment over time and by stratum, the flow
+of units with reasons for withdrawals, baseline values and outcomes by arm,
+the estimates, and \code{\link[=plgp_methods]{plgp_methods()}}. It needs pandoc, and the rmarkdown and
+callr packages. To adapt it, start from its template with
 \code{rmarkdown::draft("report.Rmd", "monitoring-report", "plgpdesign")}.
 }
 \details{
-\code{plgp_methods()} writes that paragraph from the trial's settings.
+A PDF needs XeLaTeX and the DejaVu fonts, and for Chinese, Japanese or Korean
+text Noto Sans CJK or Droid Sans Fallback. A character that the fonts lack is
+an error, never a gap.
 }
 \examples{
 trial <- plgp_design(y ~ bw + momage, ihdp, n = 30, seed = 1)
 ids <- plgp_pending(trial)$id
 trial <- plgp_record(trial, setNames(ihdp$y_factual[ids], ids))
-plgp_methods(trial)
 
-if (requireNamespace("rmarkdown") && rmarkdown::pandoc_available()) {
+\donttest{
+if (rlang::is_installed(c("callr", "rmarkdown")) &&
+  rmarkdown::pandoc_available()) {
   plgp_report(trial, tempfile(fileext = ".html"), blind = TRUE)
+}
 }
 }

@@ -34,6 +34,6 @@ the events before the mend stand as logged. The result says when either
 applies. A custom rule cannot be replayed.
 }
 \examples{
-trial <- plgp_design(y ~ bw + momage, ihdp, n = 20, seed = 1)
+trial <- plgp_design(y ~ bw + momage, ihdp, n = 20)
 plgp_verify(trial)
 }

@@ -4,7 +4,12 @@
 \alias{plot.plgp_design}
 \title{Plot a trial's progress}
 \usage{
-\method{plot}{plgp_design}(x, type = c("precision", "balance", "picks"), covariates = NULL, ...)
+\method{plot}{plgp_design}(
+  x,
+  type = c("precision", "balance", "picks", "consort", "recruitment"),
+  covariates = NULL,
+  ...
+)
 }
 \arguments{
 \item{x}{A \code{\link[=plgp_design]{plgp_design()}}.}
@@ -17,6 +22,9 @@ fit, and before that in noise SDs under the prior.
 \item \code{"balance"}: each arm's covariate means less the population's, in SDs.
 \item \code{"picks"}: who was picked from the pool, on its first two principal
 components or on \code{covariates}.
+\item \code{"consort"}: the flow of units from screening to analysis, with the
+reasons for drops.
+\item \code{"recruitment"}: the units assigned over time, by stratum.
 }}
 
 \item{covariates}{\code{NULL}, or a character vector naming two covariates.}
@@ -33,5 +41,6 @@ Plot a trial's progress
 trial <- plgp_design(y ~ bw + b.head + momage + sex, ihdp, n = 60, seed = 1)
 plot(trial)
 plot(trial, "balance")
+plot(trial, "consort")
 plot(trial, "picks", covariates = c("bw", "momage"))
 }

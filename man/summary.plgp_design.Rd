@@ -9,8 +9,8 @@
 \arguments{
 \item{object}{A \code{\link[=plgp_design]{plgp_design()}}.}
 
-\item{blind}{A flag. With \code{TRUE} the result holds nothing by arm, and no
-precision.}
+\item{blind}{A flag. With \code{TRUE} the result holds nothing by arm, no
+precision, and nothing of the rule.}
 
 \item{...}{Not used.}
 }
@@ -18,7 +18,9 @@ precision.}
 A \code{plgp_design_summary}: a list of data frames, which prints as text
 or, in R Markdown, as tables.
 \itemize{
-\item \code{flow}: units at each stage, by arm.
+\item \code{flow}: units at each stage from screening to analysis, by arm.
+\item \code{reasons}: the units dropped, by stage, type and reason.
+\item \code{strata}: where the rule has them, the units assigned in each.
 \item \code{balance}: each covariate's mean (or each level's share) by arm and in
 the population, and \code{std.diff}, the widest gap between two arms in
 standard deviations. A date's mean is in days since 1970, and prints as

@@ -9,7 +9,10 @@ drawn <- function(plot, layer) ggplot2::layer_data(plot, layer)
 test_that("the summary counts and averages what the trial holds", {
   units <- as.data.frame(trial)
   report <- summary(trial)
-  expect_equal(unlist(report$flow[1, 2:3]), c(table(units$arm)))
+  expect_equal(
+    unlist(report$flow[report$flow$stage == "assigned", 2:3]),
+    c(table(units$arm))
+  )
   expect_equal(
     unlist(report$balance[1, 2:3]),
     c(tapply(units$x1, units$arm, mean))
@@ -75,13 +78,14 @@ test_that("the report has its parts, and users' text stays text", {
     file <- withr::local_tempfile(fileext = ".html")
     plgp_report(design, file, ...)
     expect_refusal(plgp_report(design, file), "exists")
-    gsub("\\s+", " ", paste(readLines(file), collapse = " "))
+    text <- gsub("\\s+", " ", paste(readLines(file), collapse = " "))
+    gsub('src="data:[^"]*"|<(script|style).*?</\\1>', "", text, perl = TRUE)
   }
   open <- knit(trial)
-  for (part in c("<table", "drug - sham", "Diagnostics", "&lt;b&gt;*south*")) {
+  for (part in c("<table", "drug - sham", "Baseline", "&lt;b&gt;*south*")) {
     expect_true(grepl(part, open, fixed = TRUE), label = part)
   }
-  expect_false(grepl("drug - sham|>sham<|<img", knit(trial, blind = TRUE)))
+  expect_false(grepl("\\bsham\\b|85%|0[.]85", knit(trial, blind = TRUE)))
   expect_true(grepl("no estimate", knit(plgp_design(y ~ x1))))
 })
 

@@ -1,0 +1,178 @@
+#' Write a trial's methods paragraph
+#'
+#' Says how units were chosen, allocated and analysed, from the protocol and
+#' the log, so it claims only what happened. Before any unit has an arm it is
+#' the protocol's wording, in the future tense.
+#'
+#' @param design A [plgp_design()].
+#' @param blind A flag. `TRUE` withholds the arms' names and the rule's
+#'   settings, which would help to guess the next arm.
+#' @return A string, which prints and knits as a paragraph.
+#' @examples
+#' trial <- plgp_design(y ~ bw + momage, ihdp)
+#' plgp_methods(trial)
+#' plgp_methods(plgp_next(trial, 30))
+#' @export
+plgp_methods <- function(design, blind = FALSE) {
+  design <- check_design(design)
+  check_flag(blind)
+  protocol <- design$protocol
+  history <- trial_at(design)
+  say <- narrator(future = length(history$unit) == 0)
+  text <- c(
+    say(
+      "Units [were|will be] allocated to %s, in a trial run with the R package
+       plgpdesign.",
+      if (blind) {
+        count_of(length(protocol$arms), "arm")
+      } else {
+        paste(protocol$arms, collapse = " or ")
+      }
+    ),
+    describe_recruitment(design, history, say),
+    if (blind) {
+      "The allocation rule's settings are withheld."
+    } else if (any(history$drawn) || length(history$unit) == 0) {
+      describe_rule(design, history, say)
+    },
+    describe_corrections(design),
+    say(
+      "The covariates [were|will be]: %s.",
+      name_list(names(protocol$covariates$expressions), Inf)
+    ),
+    describe_analysis(design, history, say)
+  )
+  new_text(gsub("\n +", " ", paste(text, collapse = " ")))
+}
+
+# A `sprintf()` that first picks the tense in each `[past|future]`.
+narrator <- function(future) {
+  function(text, ...) {
+    text <- gsub("\\[([^|]*)\\|([^]]*)\\]", if (future) "\\2" else "\\1", text)
+    if (...length() == 0) text else sprintf(text, ...)
+  }
+}
+
+describe_recruitment <- function(design, history, say) {
+  pool <- count_of(length(candidate_rows(design, history)), "candidate")
+  if (length(history$unit) == 0) {
+    return(
+      if (has_pool(design)) {
+        say("The rule will be used to choose the participants from %s.", pool)
+      } else {
+        "Units will be allocated as they arrive."
+      }
+    )
+  }
+  picked <- picked_rows(design)
+  others <- length(without(history$unit[history$drawn], picked))
+  picked <- length(picked)
+  given <- sum(!history$drawn)
+  c(
+    if (picked > 0) {
+      say("The rule chose %s from %s.", count_of(picked, "participant"), pool)
+    },
+    if (length(history$invitations) > 0) {
+      "Invited units had no arm until they accepted."
+    },
+    if (others > 0) {
+      say(
+        "Arms were drawn for %s that the rule did not choose.",
+        count_of(others, "unit")
+      )
+    },
+    if (given > 0) {
+      say(
+        "For %s the arm was set outside the package.",
+        count_of(given, "unit")
+      )
+    }
+  )
+}
+
+describe_rule <- function(design, history, say) {
+  rule <- design$protocol$rule
+  planned <- length(history$unit) == 0
+  start <- rule$policy$start
+  # Units whose arms were given use up the start.
+  random <- if (planned) start else sum(utils::head(history$drawn, start))
+  untitled <- rule
+  untitled$learn <- FALSE
+  c(
+    say("The rule [was|will be] %s.", format(untitled)),
+    if (rule$adaptive && rule$replayable && random > 0) {
+      say("The first %s [had|will have] random arms.", count_of(random, "unit"))
+    },
+    if (planned || !rule$adaptive || random < sum(history$drawn)) {
+      say(explain(rule))
+    },
+    if (rule$learn && planned) {
+      "The rule will be tuned to the outcomes as they come, pooled over arms."
+    } else if (count_events(design, "learn") > 0) {
+      say(
+        "The rule was tuned %s to the outcomes so far, pooled over arms.",
+        count_of(count_events(design, "learn"), "time")
+      )
+    } else if (rule$replayable) {
+      say("Allocation [never read|will never read] an outcome.")
+    }
+  )
+}
+
+describe_corrections <- function(design) {
+  corrected <- count_events(design, "correct")
+  if (corrected > 0) {
+    paste0(
+      "The log has ",
+      count_of(corrected, "correction"),
+      " of baseline values; arms already drawn stood."
+    )
+  }
+}
+
+describe_analysis <- function(design, history, say) {
+  protocol <- design$protocol
+  population <- population_rows(design, history)
+  whom <- if (is.null(population)) {
+    "the population that the participants come from"
+  } else {
+    paste(
+      "the",
+      count_of(length(population), "unit"),
+      describe_population(design, history, population)
+    )
+  }
+  c(
+    say(
+      "The %s %s [is|will be] estimated by %s, with units in the arm assigned.",
+      planned_title(design),
+      protocol$outcome,
+      format(protocol$model)
+    ),
+    if (protocol$analysis$effect == "varying") {
+      say("It [is|will be] averaged over %s.", whom)
+    } else {
+      say("It [is|will be] taken to be the same for every unit.")
+    },
+    interval_methods[[protocol$analysis$interval]]$text,
+    if (length(protocol$outcomes) > 1) {
+      say(
+        "The secondary outcomes are: %s.",
+        name_list(names(protocol$outcomes)[-1], Inf)
+      )
+    }
+  )
+}
+
+planned_title <- function(design) {
+  protocol <- design$protocol
+  event <- any_event(design, protocol$outcome)
+  data <- recorded_outcome(
+    design,
+    trial_at(design),
+    protocol$outcome,
+    event
+  )$data
+  name <- protocol$measure %||% default_measures[[data$type]]
+  traits_for(bare_measure(name, protocol$horizon), data)$title
+}
