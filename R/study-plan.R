@@ -8,7 +8,8 @@
 #' During a trial, leave `sd` out to take the scale from the outcomes so far,
 #' and give `width` to learn how many more units it takes. Stopping when the
 #' interval is narrow enough is safe. Stopping once it excludes zero is not, and
-#' the package offers no such rule.
+#' the package offers no such rule. Such a plan fits the outcomes by arm, so it
+#' is unblinded: leave it to whoever may see them, or give `sd`.
 #'
 #' A `prior` in the model narrows the planned interval as it will the fit's.
 #' Power is that of the data alone.

@@ -7,7 +7,7 @@
 #'   effect is estimated.
 #' @return The updated design.
 #' @examples
-#' trial <- plgp_design(y ~ bw + momage, ihdp[1:20, ], n = 20, seed = 1)
+#' trial <- plgp_design(y ~ bw + momage, ihdp[1:20, ], n = 20)
 #' trial <- plgp_add(trial, ihdp[21:100, ], population = TRUE)
 #' plgp_next(trial, 5)
 #' @export

@@ -17,7 +17,7 @@ trial_columns <- c("step", "arm", "probability", "gain", "status")
 #'   `status` is `"invited"`, `"pending"`, `"observed"`, or the type given to
 #'   [plgp_drop()].
 #' @examples
-#' trial <- plgp_design(y ~ bw + momage, ihdp, n = 3, seed = 1)
+#' trial <- plgp_design(y ~ bw + momage, ihdp, n = 3)
 #' trial <- plgp_record(trial, setNames(4.2, plgp_pending(trial)$id[1]))
 #' plgp_pending(trial)
 #' as.data.frame(trial)

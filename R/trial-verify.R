@@ -20,7 +20,7 @@
 #'   row of [plgp_log()] at which the replay first differs, and `problem` says
 #'   how.
 #' @examples
-#' trial <- plgp_design(y ~ bw + momage, ihdp, n = 20, seed = 1)
+#' trial <- plgp_design(y ~ bw + momage, ihdp, n = 20)
 #' plgp_verify(trial)
 #' @export
 plgp_verify <- function(design) {
