@@ -70,7 +70,10 @@ class WildSearch {
     const double needed = is_code(far)
                               ? reach(core.range(), core.size(), 1)
                               : reach(core.range(), core.distinct(), factor_);
-    return few && core.size() >= 4 && gap > needed ? core : all;
+    // Cut after cut can whittle a small sample down to a chance clump.
+    const bool most =
+        2 * core.size() >= all.size() || 2 * core.distinct() >= all.distinct();
+    return few && most && core.size() >= 4 && gap > needed ? core : all;
   }
 
  private:

@@ -137,3 +137,10 @@ test_that("an argument that is not used is an error", {
   expect_refusal(plot(trial, "balance", covariates = c("x1", "x2")), "not used")
   expect_refusal(plot(fit, "residuals", level = 0.9), "not used")
 })
+
+test_that("a chance clump in a small sample is never taken for the usual", {
+  withr::local_seed(1)
+  flagged <- replicate(2000, length(wild_rows(rnorm(14), "outcome")))
+  expect_lte(max(flagged), 7)
+  expect_lt(mean(flagged > 0), 0.01)
+})
