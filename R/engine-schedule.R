@@ -38,7 +38,14 @@ learn_if_due <- function(protocol, state) {
       known
     ))
   )
+  if (is.null(learned)) {
+    return(NULL)
+  }
   # Values by arm would make the allocation chase the noisier arm, which
   # inflates the type I error.
-  if (!is.null(learned)) pool_over_arms(learned$gp$values)
+  values <- pool_over_arms(learned$gp$values)
+  least <- protocol$rule$learning$least_own *
+    pmax(values$noise[1], values$shared)
+  values$own[] <- pmax(values$own, least * learned$free$own)
+  values
 }

@@ -38,8 +38,10 @@ defaults <- list(
   # The search ends when a Newton step promises fewer nats than this.
   search_tolerance = 0.01,
   # A learning rule first learns from this many outcomes per arm, and again
-  # when they have grown by this factor.
-  learning = list(first_per_arm = 10, growth = 1.5),
+  # when they have grown by this factor. However little the effect seems to
+  # vary, the rule allows it `least_own` of the larger of the noise and the
+  # shared variance: else it stops mirroring the population.
+  learning = list(first_per_arm = 10, growth = 1.5, least_own = 0.3),
   # A block holds the ratio this many times.
   block_repeats = 2L,
   # The random start is one block, but no more than this many units per arm.

@@ -233,6 +233,7 @@ sound_rule <- function(rule, n_arms) {
     are_doubles(policy$weight, n_arms, 1e-20, 1),
     are_numbers(rule$round_size, 1, 1, 1e9),
     rule$round_size %% 1 == 0,
+    are_numbers(rule$learning$least_own, 1, 0, 1),
     vapply(rule$learning[c("first_per_arm", "growth")], are_numbers, NA, 1, 1)
   )
 }

@@ -26,7 +26,7 @@ format_1_constants <- list(
     relevance = c(1, 0.7, 0, 1)
   ),
   search_tolerance = 0.01,
-  learning = list(first_per_arm = 10, growth = 1.5),
+  learning = list(first_per_arm = 10, growth = 1.5, least_own = 0),
   block_repeats = 2L,
   start_per_arm = 4L,
   ratio_tolerance = 2,

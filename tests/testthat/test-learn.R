@@ -88,3 +88,9 @@ test_that("only a learning rule reads outcomes, and on schedule", {
   trial <- plgp_record(trial, setNames(1, picks(trial)$id[1]), amend = TRUE)
   expect_equal(learned_from(plgp_next(plgp_next(trial))), c(20, 32, 32))
 })
+
+test_that("a learning rule still allows for an effect that varies", {
+  trial <- make_trial(30, rule = plgp_rule(learn = TRUE))
+  values <- trial_at(plgp_next(trial, 1))$values
+  expect_true(all(values$own >= 0.3 * pmax(values$noise[1], values$shared)))
+})
