@@ -122,7 +122,8 @@ read_members <- function(design, history, table, label, event) {
     c(
       protocol$id,
       trial_columns,
-      arm,
+      "arm",
+      protocol$arm_column,
       unlist(protocol$outcomes),
       given_columns(protocol)
     )

@@ -106,17 +106,23 @@ describe_rule <- function(design, history, say) {
     if (planned || !rule$adaptive || random < sum(history$drawn)) {
       say(explain(rule))
     },
-    if (rule$learn && planned) {
-      "The rule will be tuned to the outcomes as they come, pooled over arms."
-    } else if (count_events(design, "learn") > 0) {
-      say(
-        "The rule was tuned %s to the outcomes so far, pooled over arms.",
-        count_of(count_events(design, "learn"), "time")
-      )
-    } else if (rule$replayable) {
-      say("Allocation [never read|will never read] an outcome.")
-    }
+    describe_learning(design, planned, say)
   )
+}
+
+describe_learning <- function(design, planned, say) {
+  rule <- design$protocol$rule
+  times <- count_events(design, "learn")
+  if (rule$learn && planned) {
+    "The rule will be tuned to the outcomes as they come, pooled over arms."
+  } else if (times > 0) {
+    say(
+      "The rule was tuned %s to the outcomes so far, pooled over arms.",
+      count_of(times, "time")
+    )
+  } else if (rule$replayable) {
+    say("Allocation [never read|will never read] an outcome.")
+  }
 }
 
 describe_corrections <- function(design) {

@@ -124,6 +124,8 @@ log_correction <- function(design, before, changes) {
   rows <- unique(changes$rows)
   columns <- covariate_columns(design)
   check_widths(lengths(lapply(columns, attr, "levels")), columns)
+  reread <- reread_names(before$units, design$units)
+  note_new_levels(before$units, columns, reread)
   flag_wild_corrections(design, before)
   design <- log_events(
     rescale(design),
@@ -132,7 +134,6 @@ log_correction <- function(design, before, changes) {
     change = changes$text,
     earlier = list(rows = rows, columns = lapply(before$units, `[`, rows))
   )
-  reread <- reread_names(before$units, design$units)
   if (length(reread) > 0) settle_reread(design, reread) else design
 }
 

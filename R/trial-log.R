@@ -84,12 +84,13 @@ log_events <- function(design, event, unit = NA_integer_, ...) {
   design
 }
 
-# Puts a `reason`, and whom they are `by`, on the events that `design` has gained
-# since it was `before`.
+# Puts a `reason`, and whom they are `by`, on the events that `design` has
+# gained since it was `before`.
 sign_events <- function(design, before, reason, by) {
   signature <- list(reason = reason, by = by)
   for (name in names(Filter(Negate(is.null), signature))) {
-    new <- seq_along(design$log$event) > length(before$log$event)
+    new <- seq_along(design$log$event) > length(before$log$event) &
+      !design$log$event %in% trial_events
     design$log[[name]][new] <- check_string(signature[[name]], name)
   }
   design
@@ -327,7 +328,8 @@ log_from_format_1 <- function(saved, learned) {
 #' @return A data frame with the `time`, the `event`, the unit's id, and what
 #'   applies of `arm`, `probability`, `gain`, `value`, `detail` and `reason`.
 #'   Where the trial has them, there are also which `outcome`, its `status` and
-#'   its `exposure`, and whom an event was `by`. A level's `value` counts from zero.
+#'   its `exposure`, and whom an event was `by`. A level's `value` counts from
+#'   zero.
 #'
 #' | Event | Meaning |
 #' |---|---|

@@ -19,7 +19,8 @@
 #'   of the primary outcome named by id. See [plgp_data] for their types.
 #' @param amend A flag. `TRUE` allows a recorded value to be changed or
 #'   retracted. Both values stay in [plgp_log()].
-#' @param reason,by `NULL`, or strings for the log: why, and who made the change.
+#' @param reason,by `NULL`, or strings for the log: why, and who made the
+#'   change.
 #' @return The updated design.
 #' @examples
 #' trial <- plgp_design(y ~ bw + momage, ihdp, n = 4)

@@ -111,7 +111,9 @@ write_trial <- function(design, path) {
   draft <- paste0(path, ".part")
   unlink(draft)
   withr::defer(unlink(draft))
-  on_file_fault("{.val {path}} could not be saved, and is as it was. Is the disk full?", {
+  fault <- "{.val {path}} could not be saved, and is as it was. Is the disk
+    full?"
+  on_file_fault(fault, {
     create_like(draft, path)
     saveRDS(design, draft)
     # R does not report every failed write.

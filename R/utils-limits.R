@@ -32,8 +32,8 @@
 #' @section Errors:
 #' Every error has class `plgp_error`, and one of `plgp_error_argument`,
 #' `_data`, `_id`, `_state`, `_fit`, `_limit`, `_format`, `_file`,
-#' `_numerical` or `_user_code`. A design is a value, so a refused call leaves it
-#' as it was.
+#' `_numerical` or `_user_code`. A design is a value, so a refused call leaves
+#' it as it was.
 #'
 #' @name plgp_limits
 #' @examples

@@ -1,6 +1,7 @@
 # Real trials with other outcomes than a number, against the standard analyses.
 # Writes docs/outcomes.md. From the package's root:
-#   Rscript bench/real-outcomes.R <folder of RCT Bench's cluster trials> [part ...]
+#   Rscript bench/real-outcomes.R <folder of RCT Bench's cluster trials> [part
+#   ...]
 # Needs RobinCar2, survRM2, clubSandwich and medicaldata.
 library(plgpdesign)
 library(survival)

@@ -44,8 +44,8 @@ interrupted without harm to the design.
 
 Every error has class \code{plgp_error}, and one of \code{plgp_error_argument},
 \verb{_data}, \verb{_id}, \verb{_state}, \verb{_fit}, \verb{_limit}, \verb{_format}, \verb{_file},
-\verb{_numerical} or \verb{_user_code}. A design is a value, so a refused call leaves it
-as it was.
+\verb{_numerical} or \verb{_user_code}. A design is a value, so a refused call leaves
+it as it was.
 }
 
 \examples{

@@ -15,7 +15,8 @@ of the primary outcome named by id. See \link{plgp_data} for their types.}
 \item{amend}{A flag. \code{TRUE} allows a recorded value to be changed or
 retracted. Both values stay in \code{\link[=plgp_log]{plgp_log()}}.}
 
-\item{reason, by}{\code{NULL}, or strings for the log: why, and who made the change.}
+\item{reason, by}{\code{NULL}, or strings for the log: why, and who made the
+change.}
 }
 \value{
 The updated design.

@@ -226,6 +226,26 @@ fuzz_calls <- function() {
       amend = TRUE
     ),
     list(plgp_drop, design = trial, id = 3, type = "lost", reason = "moved"),
+    list(
+      plgp_correct,
+      design = trial,
+      units = transform(data, x1 = x1 / 2),
+      reason = "checked",
+      by = "monitor"
+    ),
+    list(
+      function(...) plgp_restore(plgp_drop(trial, 3), ...),
+      id = 3,
+      reason = "slip",
+      by = "monitor"
+    ),
+    list(
+      function(...) plgp_assign(trial, ...),
+      units = transform(pool[31:34, ], arm = "control"),
+      given = TRUE,
+      reason = "back-up list"
+    ),
+    list(plgp_baseline, design = trial, blind = FALSE, of = "outcomes"),
     list(plgp_gain, design = trial),
     list(plgp_pending, design = trial),
     list(plgp_log, design = trial),

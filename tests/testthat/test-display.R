@@ -105,3 +105,13 @@ test_that("before any outcome, precision is in the model's own noise SDs", {
   )
   expect_equal(tail(drawn(plot(trial), 1)$y, 1), 2 / sqrt(dense$precision))
 })
+
+test_that("a report knits from inside a document, with dashes as typed", {
+  skip_if_not_installed("rmarkdown")
+  skip_if_not(rmarkdown::pandoc_available())
+  file <- withr::local_tempfile(fileext = ".html")
+  dashed <- plgp_design(y ~ x1, arms = c("A--1", "B...2"))
+  chunk <- c("```{r setup}", "plgp_report(dashed, file)", "```")
+  knitr::knit(text = chunk, envir = environment(), quiet = TRUE)
+  expect_match(paste(readLines(file), collapse = " "), "A--1,\\s+B[.]{3}2")
+})

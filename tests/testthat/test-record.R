@@ -52,6 +52,14 @@ test_that("a corrected pool gives the fit of one that was always right", {
   )
 })
 
+test_that("a column that was empty can be filled, and the audit is whole", {
+  pool <- transform(walk_ins(1:30), stage = NA)
+  trial <- suppressMessages(plgp_design(y ~ ., pool, 10, seed = 1))
+  filled <- data.frame(id = 1:30, stage = c("early", "late"))
+  trial <- plgp_next(suppressMessages(plgp_correct(trial, filled, "came")), 10)
+  expect_equal(plgp_verify(trial)[c("ok", "arms")], list(ok = TRUE, arms = 20))
+})
+
 test_that("outcomes are corrected too, and a lone blank retracts", {
   trial <- plgp_record(started(), setNames(1:20 + 0.5, 1:20))
   trial <- plgp_correct(trial, data.frame(id = 1, y = 7), "slip")
