@@ -229,7 +229,7 @@ fuzz_calls <- function() {
     list(
       plgp_correct,
       design = trial,
-      units = transform(data, x1 = x1 / 2),
+      units = with_columns(data, x1 = data$x1 / 2),
       reason = "checked",
       by = "monitor"
     ),
