@@ -35,8 +35,10 @@ Whoever has the file or the seed can work out the next arm, so keep both from
 those who recruit, and leave \code{seed} out of a live trial. Even without them,
 someone with this package and every earlier unit's covariates and arm guesses
 about 84\% of the default rule's arms. From the arms' counts alone it is 57\%,
-against 71\% under blocks of four. A lower \code{coin} in \code{\link[=plgp_rule]{plgp_rule()}} lowers the
-first figure to about that coin, at some cost in precision.
+against 71\% under blocks of four. The first figure is about the \code{coin} of
+\code{\link[=plgp_rule]{plgp_rule()}}. With 100 walk-ins and five covariates, imbalance costs 0.8
+units' worth of information at the default 0.85, 1.7 at 0.7, 2.9 at 0.6 and 6
+at 0.5 (Atkinson's loss, over 200 trials).
 }
 
 \examples{
