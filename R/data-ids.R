@@ -64,7 +64,7 @@ find_ids <- function(ids, known) {
     ids <- as.character(ids)
   }
   if (is.numeric(ids) == is.numeric(known)) {
-    return(match(ids, known, incomparables = NA))
+    return(match_present(ids, known))
   }
   if (is.numeric(ids)) {
     found <- match(id_text(ids), known)
@@ -75,8 +75,11 @@ find_ids <- function(ids, known) {
   # R itself names a vector "1e+05", which is exact below 15 digits.
   exact <- ids == id_text(number) |
     (ids == as.character(number) & abs(number) < 1e15)
-  match(replace(number, !exact %in% TRUE, NA), known, incomparables = NA)
+  match_present(replace(number, !exact %in% TRUE, NA), known)
 }
+
+# With `incomparables`, `match()` would hash a whole pool to find one id.
+match_present <- function(ids, known) replace(match(ids, known), is.na(ids), NA)
 
 match_ids <- function(ids, known, arg) {
   ids <- clean_ids(ids, arg)
