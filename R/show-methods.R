@@ -66,11 +66,11 @@ describe_recruitment <- function(design, history, say) {
   }
   picked <- picked_rows(design)
   others <- length(without(history$unit[history$drawn], picked))
-  picked <- length(picked)
   given <- sum(!history$drawn)
   c(
-    if (picked > 0) {
-      say("The rule chose %s from %s.", count_of(picked, "participant"), pool)
+    if (length(picked) > 0) {
+      chosen <- count_of(length(picked), "participant")
+      say("The rule chose %s from %s.", chosen, pool)
     },
     if (length(history$invitations) > 0) {
       "Invited units had no arm until they accepted."
@@ -96,10 +96,10 @@ describe_rule <- function(design, history, say) {
   start <- rule$policy$start
   # Units whose arms were given use up the start.
   random <- if (planned) start else sum(utils::head(history$drawn, start))
-  untitled <- rule
-  untitled$learn <- FALSE
+  # Whether it learned is for the log to say.
+  rule$learn <- FALSE
   c(
-    say("The rule [was|will be] %s.", format(untitled)),
+    say("The rule [was|will be] %s.", format(rule)),
     if (rule$adaptive && rule$replayable && random > 0) {
       say("The first %s [had|will have] random arms.", count_of(random, "unit"))
     },
@@ -151,7 +151,7 @@ describe_analysis <- function(design, history, say) {
   c(
     say(
       "The %s %s [is|will be] estimated by %s, with units in the arm assigned.",
-      planned_title(design),
+      planned_title(design, history),
       protocol$outcome,
       format(protocol$model)
     ),
@@ -170,15 +170,10 @@ describe_analysis <- function(design, history, say) {
   )
 }
 
-planned_title <- function(design) {
+planned_title <- function(design, history) {
   protocol <- design$protocol
   event <- any_event(design, protocol$outcome)
-  data <- recorded_outcome(
-    design,
-    trial_at(design),
-    protocol$outcome,
-    event
-  )$data
+  data <- recorded_outcome(design, history, protocol$outcome, event)$data
   name <- protocol$measure %||% default_measures[[data$type]]
   traits_for(bare_measure(name, protocol$horizon), data)$title
 }

@@ -6,7 +6,8 @@
 #'
 #' Values that agree with the trial's, and columns that it does not hold, are
 #' passed over. A blank changes nothing. To take a value back to unknown, give
-#' one row with the id and only `NA`s.
+#' one row with the id and only `NA`s. Baseline values cannot be corrected if a
+#' call in the formula depends on other rows, as `I(x - mean(x))` does.
 #'
 #' @param design A [plgp_design()].
 #' @param units A data frame with the id column, and any baseline or outcome
@@ -106,7 +107,6 @@ correct_baseline <- function(design, rows, baseline, retracting) {
 recompute_calls <- function(design) {
   count <- length(design$ids)
   covariates <- design$protocol$covariates
-  # A call that depends on other rows was fixed on the first of them.
   read <- extend_calls(covariates, as.list(design$units), 0, count, "units")
   derived <- setdiff(read$covariates$labels, given_columns(design$protocol))
   for (name in derived) {

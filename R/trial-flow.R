@@ -1,8 +1,8 @@
 # The one account of where every unit went, from screening to analysis.
 
-# A row per screened unit: its `arm`; whether it was `invited`, had an arm
+# For each unit approached: its `arm`; whether it is `invited`, had an arm
 # `given` and has the outcome `recorded`; and its `drop` and `reason`.
-flow_units <- function(design, history, label = design$protocol$outcome) {
+flow_units <- function(design, history, label) {
   rows <- unique(c(history$unit, history$invitations, history$dropped))
   place <- match(rows, history$unit)
   drop <- match(rows, history$dropped)

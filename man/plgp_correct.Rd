@@ -27,7 +27,8 @@ with what was known at the time. \code{\link[=plgp_log]{plgp_log()}} keeps the o
 \details{
 Values that agree with the trial's, and columns that it does not hold, are
 passed over. A blank changes nothing. To take a value back to unknown, give
-one row with the id and only \code{NA}s.
+one row with the id and only \code{NA}s. Baseline values cannot be corrected if a
+call in the formula depends on other rows, as \code{I(x - mean(x))} does.
 }
 \examples{
 trial <- plgp_design(y ~ bw + momage, ihdp, n = 4)
