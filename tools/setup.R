@@ -8,6 +8,10 @@ Sys.setenv(R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep))
 if (!nzchar(Sys.getenv("MAKEFLAGS"))) {
   Sys.setenv(MAKEFLAGS = "-j2")
 }
+# testthat needs fs, which otherwise wants libuv's headers on the machine.
+if (!nzchar(Sys.getenv("USE_BUNDLED_LIBUV"))) {
+  Sys.setenv(USE_BUNDLED_LIBUV = "1")
+}
 
 # Entries of DESCRIPTION, such as "Rcpp (>= 1.0.10)".
 declared <- function(fields) {
