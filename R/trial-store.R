@@ -2,7 +2,7 @@
 
 # The version of the layout. A change to it needs a migration in
 # R/trial-upgrade.R, and new fixtures in the tests.
-design_format <- 2L
+design_format <- 3L
 
 # The design in today's format, checked. Every verb starts here.
 check_design <- function(design) {
@@ -18,6 +18,9 @@ check_design <- function(design) {
   }
   if (identical(format, 1L)) {
     design <- unless_damaged(upgrade_format_1(design), "layout")
+  }
+  if (identical(design[["format"]], 2L)) {
+    design <- unless_damaged(upgrade_format_2(design), "layout")
   }
   # A trial's protocol comes back unchanged call after call, and checking it
   # costs as much as recording an outcome.

@@ -85,6 +85,12 @@ upgrade_format_1 <- function(saved) {
   role[trial_at(design)$added] <- "added"
   runs <- rle(as.character(role))
   design$roles <- list(role = runs$values, count = runs$lengths)
+  design$format <- 2L
+  design
+}
+
+upgrade_format_2 <- function(design) {
+  design$format <- 3L
   design
 }
 

@@ -139,7 +139,7 @@ test_that("a saved trial works in a fresh process, with outcomes pending", {
 test_that("future and damaged designs are refused", {
   trial <- make_trial(6)
   expect_refusal(
-    plgp_next(replace(trial, "format", 3L)),
+    plgp_next(replace(trial, "format", design_format + 1L)),
     "newer plgpdesign",
     "format"
   )
