@@ -53,7 +53,7 @@ special_kind <- function(term) {
 # `.` stands for the columns of `table`, less `excluded`, which
 # may not be named either, and `skipped`, which may.
 read_formula <- function(formula, table, excluded, model, skipped = NULL) {
-  right <- formula[-2]
+  right <- if (length(formula) == 3) formula[-2] else formula
   dotted <- "." %in% all.vars(right)
   if (dotted && is.null(table)) {
     refuse(
@@ -104,6 +104,21 @@ read_formula <- function(formula, table, excluded, model, skipped = NULL) {
     swept = swept,
     functions = freeze_functions(calls, environment(formula) %||% globalenv())
   )
+}
+
+# The covariates of clusters' members, as from `read_formula()`, or NULL.
+read_member_formula <- function(formula, outcomes, id, arm_column) {
+  if (is.null(formula)) {
+    return(NULL)
+  }
+  require_that(
+    rlang::is_formula(formula, lhs = FALSE) && !"." %in% all.vars(formula),
+    formula,
+    "member_covariates",
+    "a one-sided formula that names its columns, such as `~ pretest + sex`"
+  )
+  excluded <- c(unlist(outcomes, use.names = FALSE), id, arm = arm_column)
+  read_formula(formula, NULL, excluded, plgp_model())
 }
 
 expression_label <- function(expression) {

@@ -102,7 +102,8 @@ check_one_arm_each <- function(row, arm, ids, name) {
 }
 
 # A design's members: their `case` among the assigned units, their outcome
-# `data`, and their covariates, which are all their other columns.
+# `data`, and the protocol's `member_covariates`. An export's other columns may
+# have been measured after the arms were given, so they are not read.
 read_members <- function(design, history, table, label, event) {
   protocol <- design$protocol
   table <- as_table(table, "members")
@@ -117,44 +118,26 @@ read_members <- function(design, history, table, label, event) {
   known <- which(!is.na(data$y))
   check_assigned(design, history, row[known])
   check_sheet_arms(design, row, table, "members")
-  others <- setdiff(
-    names(table),
-    c(
-      protocol$id,
-      trial_columns,
-      "arm",
-      protocol$arm_column,
-      unlist(protocol$outcomes),
-      given_columns(protocol)
-    )
-  )
-  ids <- grepl("(^|[._ ])id$", others, ignore.case = TRUE) |
-    grepl(person_id_pattern, others, ignore.case = TRUE) |
-    vapply(
-      others,
-      function(name) looks_like_id(.subset2(table, name), name),
-      NA
-    )
-  others <- others[!ids]
-  covariates <- list(
-    expressions = lapply(stats::setNames(nm = others), as.name),
-    variables = others
-  )
+  covariates <- protocol$member_covariates %||% list(expressions = list())
   read <- extend_columns(covariates, NULL, table, "members")
   describe_rows <- row_describer("row", attr(table, "rows"))
   flag_wild_covariates(read$covariates, read$columns, 0, describe_rows)
-  columns <- take_rows(read$columns, known)
+  columns <- take_rows(
+    take_columns(read$columns, read$covariates$labels),
+    known
+  )
   data <- take_outcome(data, known)
   flag_giveaways(
     columns,
     data$y,
     history$arm[match(row[known], history$unit)],
     label,
-    others
+    refusable = NULL
   )
   unit <- unique(row[known])
   case <- match(row[known], unit)
   varying <- !vapply(columns, is_cluster_level, NA, case)
+  flag_cluster_level(names(columns)[!varying])
   list(
     unit = unit,
     data = data,
@@ -162,6 +145,17 @@ read_members <- function(design, history, table, label, event) {
     counts = tabulate(row, length(design$ids)),
     missing = length(row) - length(known)
   )
+}
+
+flag_cluster_level <- function(names) {
+  if (length(names) > 0) {
+    caution(
+      "constant",
+      "{.field {names}} in {.arg member_covariates} {?does/do} not vary within
+       clusters, and adjust{?s/} for nothing.",
+      i = "A cluster's own covariates belong in the design's formula."
+    )
+  }
 }
 
 # The members' part in each cluster's mean may also act on the whole cluster, so

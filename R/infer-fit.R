@@ -67,11 +67,14 @@
 #' @param cluster For a formula, a string naming the column by which arms were
 #'   given. `(1 | site)` or `cluster(site)` in the formula says the same.
 #' @param members For a design whose units are clusters, a data frame with a row
-#'   per member: the cluster's id and the outcome. Its other columns that vary
-#'   within clusters are covariates, but for ids and the design's own.
+#'   per member: the cluster's id and the outcome, and any
+#'   `member_covariates`. No other column is adjusted for.
 #' @param average A string: whether the effect is averaged over the clusters'
 #'   `"members"`, or over the `"clusters"`, whatever their size. `NULL` is a
 #'   design's own, or else members.
+#' @param member_covariates A one-sided formula of the columns of `members` to
+#'   adjust for, such as `~ pretest + sex`. They must have been measured before
+#'   the arms were given. `NULL` is the design's own, and `~ 1` is none.
 #' @return A `plgp_fit`, which records the package `version` that made it. See
 #'   [summary.plgp_fit()], [coef.plgp_fit()],
 #'   [predict.plgp_fit()], [plot.plgp_fit()], [tidy.plgp_fit()],
@@ -100,7 +103,8 @@ plgp_fit <- function(
   outcome = NULL,
   cluster = NULL,
   members = NULL,
-  average = NULL
+  average = NULL,
+  member_covariates = NULL
 ) {
   require_that(!missing(formula), NULL, "formula", "a design or a formula")
   asked <- list(
@@ -114,6 +118,7 @@ plgp_fit <- function(
     outcome = outcome,
     cluster = cluster,
     members = members,
+    member_covariates = member_covariates,
     average = if (!is.null(average)) check_average(average)
   )
   given <- names(match.call())[-1]
@@ -126,14 +131,13 @@ plgp_fit <- function(
     if (!missing(model)) {
       design$protocol$analysis <- model
     }
+    design <- with_member_covariates(design, member_covariates, members)
     return(fit_design(design, asked, screen = TRUE))
   }
   check_formula(formula)
   require_that(!missing(data), NULL, "data", "a data frame")
-  refuse_given(
-    names(Filter(Negate(is.null), asked[c("outcome", "members")])),
-    "a formula"
-  )
+  for_designs <- asked[c("outcome", "members", "member_covariates")]
+  refuse_given(names(Filter(Negate(is.null), for_designs)), "a formula")
   asked$average <- asked$average %||% "members"
   sample <- data_sample(formula, data, asked)
   check_clustered(average, sample)
@@ -144,6 +148,23 @@ refuse_given <- function(arguments, what) {
   if (length(arguments) > 0) {
     refuse("argument", "{.arg {arguments}} cannot be given with {what}.")
   }
+}
+
+with_member_covariates <- function(design, formula, members) {
+  if (is.null(formula)) {
+    return(design)
+  }
+  if (is.null(members)) {
+    refuse("argument", "{.arg member_covariates} needs {.arg members}.")
+  }
+  protocol <- design$protocol
+  design$protocol$member_covariates <- read_member_formula(
+    formula,
+    protocol$outcomes,
+    protocol$id,
+    protocol$arm_column
+  )
+  design
 }
 
 check_average <- function(average) {

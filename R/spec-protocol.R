@@ -5,9 +5,9 @@
 # first. `size`, where units are clusters, has the `column` of their sizes.
 # `model` is what allocation uses, with every default filled in. `analysis` is
 # the model as the user chose it, so that a better estimator reaches the trial.
-# `covariates` are from `read_formula()`. `moments` scale them, and are NULL
-# where the scaling follows the arrivals. `stopping` is settled, or NULL.
-# `mends` counts the entries of
+# `covariates`, and any `member_covariates`, are from `read_formula()`.
+# `moments` scale the former, and are NULL where the scaling follows the
+# arrivals. `stopping` is settled, or NULL. `mends` counts the entries of
 # `rule_mends` that the trial has taken in.
 new_protocol <- function(
   outcomes,
@@ -27,7 +27,8 @@ new_protocol <- function(
   stopping = NULL,
   moments = NULL,
   constants = defaults,
-  mends = length(rule_mends)
+  mends = length(rule_mends),
+  member_covariates = NULL
 ) {
   check_target_suits(rule, model)
   protocol <- list(
@@ -46,6 +47,7 @@ new_protocol <- function(
     arm_column = arm_column,
     arms = arms,
     covariates = covariates,
+    member_covariates = member_covariates,
     moments = moments,
     model = settle_model(model, constants),
     analysis = model,

@@ -52,6 +52,9 @@
 #'   clusters' `"members"`, or over the `"clusters"`.
 #' @param stopping `NULL` for a trial with no interim looks, or a
 #'   [plgp_stopping()] plan.
+#' @param member_covariates Where the units are clusters, `NULL` or a one-sided
+#'   formula of their members' baseline columns: `~ pretest + sex`. Fits, looks
+#'   and tests that are given `members` adjust for these, and for no other.
 #' @return A `plgp_design`.
 #' @seealso [plgp_next()], [plgp_record()], [plgp_fit()], [plgp_limits]
 #' @examples
@@ -79,7 +82,8 @@ plgp_design <- function(
   horizon = NULL,
   size = NULL,
   average = c("members", "clusters"),
-  stopping = NULL
+  stopping = NULL,
+  member_covariates = NULL
 ) {
   check_formula(formula)
   terms <- split_formula(formula)
@@ -130,6 +134,12 @@ plgp_design <- function(
     arm_column = arm_column,
     arms = arms,
     covariates = covariates,
+    member_covariates = read_member_formula(
+      member_covariates,
+      outcomes,
+      id,
+      arm_column
+    ),
     model = model,
     rule = rule,
     seed = check_seed(seed),

@@ -13,6 +13,8 @@ sound_protocol <- function(protocol) {
     n_arms <= limits$arms[[1]],
     sound_outcomes(protocol),
     sound_covariates(protocol$covariates),
+    is.null(protocol$member_covariates) ||
+      sound_covariates(protocol$member_covariates),
     rlang::is_scalar_integer(protocol$seed),
     is_number(protocol$seed),
     are_numbers(

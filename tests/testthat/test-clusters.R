@@ -72,6 +72,7 @@ test_that("a design's members are joined by id", {
     score ~ urban,
     id = "school",
     data = cbind(schools, score = NA),
+    member_covariates = ~before,
     seed = 1
   )
   members <- cbind(
@@ -161,5 +162,46 @@ test_that("allocation knows that larger clusters are less noisy", {
   expect_refusal(
     plgp_design(y ~ x1, transform(pool, pupils = 0), size = "pupils"),
     "positive number"
+  )
+})
+
+test_that("only the members' covariates that are named are adjusted for", {
+  schools <- data.frame(school = 1:16)
+  start <- function(...) {
+    plgp_design(score ~ 1, schools, 16, "school", seed = 1, ...)
+  }
+  trial <- start()
+  units <- plgp_pending(trial)
+  members <- pupils[c("school", "before", "urban", "score")]
+  treated <- members$school %in% units$school[units$arm == "treatment"]
+  members$month6 <- members$score + sin(seq_along(treated))
+  plain <- plgp_fit(trial, members = members)
+  expect_equal(coef(plain)[[1]], coef(lm(members$score ~ treated))[[2]])
+
+  named <- start(member_covariates = ~before)
+  adjusted <- plgp_fit(named, members = members)
+  expect_lt(vcov(adjusted), vcov(plain) / 2)
+  refit <- function(design, formula) {
+    confint(plgp_fit(design, members = members, member_covariates = formula))
+  }
+  expect_equal(refit(trial, ~before), confint(adjusted))
+  expect_equal(refit(trial, ~ I(2 * before)), confint(adjusted))
+  expect_equal(refit(named, ~1), confint(plain))
+  statistic <- function(design, table) {
+    plgp_test(design, 9, members = table)$statistic
+  }
+  bare <- members[c("school", "score")]
+  expect_equal(statistic(trial, members), statistic(trial, bare))
+  expect_true(statistic(named, members) != statistic(trial, members))
+
+  expect_warning(refit(trial, ~urban), "does not vary")
+  expect_refusal(plgp_fit(named, members = bare), "no column before")
+  expect_refusal(refit(trial, ~.), "names its columns")
+  expect_refusal(start(member_covariates = "before"), "one-sided formula")
+  expect_refusal(start(member_covariates = ~score), "cannot be a covariate")
+  expect_refusal(plgp_fit(trial, member_covariates = ~before), "needs")
+  expect_refusal(
+    plgp_fit(score ~ 1, pupils, member_covariates = ~before),
+    "with a formula"
   )
 })
