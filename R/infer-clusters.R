@@ -73,6 +73,7 @@ cluster_sample <- function(sample, cluster, arm, name, average) {
     covariates$variables,
     names(sample$columns)
   )
+  sample$covariates$of_members <- names(which(!whole))
   sample$ids <- stats::setNames(list(ids[unit]), name)
   sample$cases <- new_cases(
     unit,

@@ -44,6 +44,9 @@ design_sample <- function(
     population <- read$rows
     whom <- "of the given population"
   }
+  if (!is.null(members)) {
+    read$covariates$of_members <- protocol$member_covariates$variables
+  }
   rows <- population %||% without(history$unit, history$ineligible)
   cases <- new_cases(
     unit,

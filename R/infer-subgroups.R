@@ -12,8 +12,8 @@
 #'
 #' @param fit A [plgp_fit()].
 #' @param by A one-sided formula of the fit's variables, or calls on them:
-#'   `~ sex + I(age > 65)`. Each term must be a category or take at most ten
-#'   values. Missing values are a level.
+#'   `~ sex + I(age > 65)`. Each term must be a category of at most 50 levels,
+#'   or take at most ten values. Missing values are a level.
 #' @param level A number between 0 and 1: the intervals' level.
 #' @param exponentiate A flag: whether to give a ratio as itself, not its log.
 #' @param x The result of `plgp_subgroups()`.
@@ -69,13 +69,25 @@ fewest_in_subgroup <- 3
 subgroup_columns <- function(fit, by) {
   covariates <- fit$covariates
   unknown <- setdiff(all.vars(by), c(covariates$variables, "pi"))
+  varying <- intersect(unknown, covariates$of_members)
+  if (length(varying) > 0) {
+    refuse(
+      "argument",
+      "{.field {varying}} var{?ies/y} within clusters, and a subgroup must be
+       made of whole clusters.",
+      i = "For the effect among some of the members, fit their rows alone."
+    )
+  }
   if (length(unknown) > 0) {
     refuse(
       "argument",
       "{.arg by} names {.field {unknown}}, which the fit does not have for its
        units.",
       i = "Add {cli::qty(unknown)}{?it/them} to the fit's formula. Its variables
-       are {name_list(covariates$variables)}."
+       are {name_list(covariates$variables)}.",
+      i = if (!is.null(fit$cases$members)) {
+        "A term must also be the same for all of a cluster's members."
+      }
     )
   }
   covariates$expressions <- subgroup_terms(by, "by")
@@ -100,11 +112,9 @@ subgroup_columns <- function(fit, by) {
 }
 
 as_subgroups <- function(x, label, rows) {
-  x <- as_category(
-    plain_values(x)[replace(rep(NA_integer_, length(x)), rows, rows)],
-    label
-  )
+  x <- plain_values(x)[replace(rep(NA_integer_, length(x)), rows, rows)]
   check_few_levels(x, label)
+  x <- as_category(x, label)
   if (anyNA(x[rows])) {
     x <- addNA(x)
     levels(x)[nlevels(x)] <- "(missing)"

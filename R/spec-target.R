@@ -58,14 +58,21 @@ check_target_suits <- function(rule, model) {
   }
 }
 
+# A number with many values is a measurement, but a category may be the sites of
+# a large trial.
+most_subgroups <- c(number = 10, category = 50)
+
 check_few_levels <- function(x, label) {
-  count <- if (is.factor(x)) nlevels(x) else length(unique(x[!is.na(x)]))
-  numbers <- !is.factor(x) || length(not_numbers(levels(x))) == 0
-  if (count > if (numbers) 10 else 50) {
+  count <- length(unique(x[!is.na(x)]))
+  kind <- if (is_text(x)) "category" else "number"
+  if (count > most_subgroups[[kind]]) {
     refuse(
       "argument",
       "{.code {label}} has {count} values, too many for subgroups.",
-      i = "Group them, as with {.code cut(age, c(0, 65, Inf))}."
+      i = "Group them, as with {.code cut(age, c(0, 65, Inf))}.",
+      i = if (count <= most_subgroups[["category"]]) {
+        "If they are a category's codes, wrap the term in {.fn factor}."
+      }
     )
   }
 }

@@ -63,7 +63,8 @@ test_that("members' covariates are adjusted for, under any measure", {
     expect_false(anyNA(plgp_subgroups(fit, ~urban)$estimate))
     expect_output(print(summary(fit)), "Members' covariates: before")
   }
-  expect_refusal(plgp_subgroups(fit, ~before), "does not have")
+  expect_refusal(plgp_subgroups(fit, ~before), "before varies within clusters")
+  expect_refusal(plgp_subgroups(fit, ~other), "same for all of a cluster")
 })
 
 test_that("a design's members are joined by id", {
@@ -181,6 +182,7 @@ test_that("only the members' covariates that are named are adjusted for", {
   named <- start(member_covariates = ~before)
   adjusted <- plgp_fit(named, members = members)
   expect_lt(vcov(adjusted), vcov(plain) / 2)
+  expect_refusal(plgp_subgroups(adjusted, ~before), "varies within clusters")
   refit <- function(design, formula) {
     confint(plgp_fit(design, members = members, member_covariates = formula))
   }

@@ -78,3 +78,18 @@ test_that("what cannot make subgroups is refused", {
   constant <- plgp_fit(y ~ site, data, model = plgp_model(effect = "constant"))
   expect_refusal(plgp_subgroups(constant, ~site), "same for every unit")
 })
+
+test_that("numbered sites are subgroups once they are a category", {
+  data <- transform(make_data(240), code = rep(101:112, each = 20))
+  data$site <- factor(data$code)
+  fit <- plgp_fit(y ~ site + code, data)
+  sites <- plgp_subgroups(fit, ~site)
+  means <- tapply(data$y, data[c("site", "arm")], mean)
+  expect_equal(sites$level, as.character(101:112))
+  expect_equal(sites$estimate, unname(means[, 2] - means[, 1]))
+  expect_equal(plgp_subgroups(fit, ~ factor(code))$estimate, sites$estimate)
+  expect_refusal(plgp_subgroups(fit, ~code), "12 values.*factor")
+  aimed <- plgp_rule(target = ~site)
+  trial <- plgp_design(y ~ 1, data["site"], 30, rule = aimed, seed = 1)
+  expect_equal(nrow(plgp_pending(trial)), 30)
+})
