@@ -11,7 +11,8 @@ check_formula <- function(formula) {
 }
 
 # Takes the terms that are not covariates out of a formula. Returns the
-# `formula` that is left, what is inside its `offset()`, and its `cluster`.
+# `formula` that is left, what is inside its `offset()`, and the columns that
+# together tell its `cluster`.
 split_formula <- function(formula) {
   found <- list()
   strip <- function(term) {
@@ -31,13 +32,35 @@ split_formula <- function(formula) {
     term
   }
   formula[[3]] <- strip(formula[[3]])
-  if (is.call(found$cluster)) {
+  list(
+    formula = formula,
+    offset = found$offset,
+    cluster = if (!is.null(found$cluster)) cluster_columns(found$cluster)
+  )
+}
+
+# The names in `site` or `centre:id`.
+cluster_columns <- function(term) {
+  if (rlang::is_call(term, c(":", "("))) {
+    return(unique(unlist(lapply(as.list(term)[-1], cluster_columns))))
+  }
+  if (!is.name(term)) {
     refuse(
       "argument",
-      "A cluster must be one column, not {.code {deparse1(found$cluster)}}."
+      "A cluster must be a column, or columns joined by {.code :}, not
+       {.code {deparse1(term)}}.",
+      i = nested_cluster_advice(all.vars(term))
     )
   }
-  list(formula = formula, offset = found$offset, cluster = found$cluster)
+  as.character(term)
+}
+
+nested_cluster_advice <- function(columns) {
+  if (length(columns) > 1) {
+    "Name the one level at which arms were given: {.code (1 | centre)} if to
+     whole centres, or {.code (1 | centre:id)} if to units that are numbered
+     within them."
+  }
 }
 
 special_kind <- function(term) {

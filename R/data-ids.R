@@ -149,16 +149,19 @@ person_id_pattern <- paste0(
   "[._ ]?(id|no|num|number))$"
 )
 
-# A long export has a row for each visit, and would count a person many times.
-check_one_row_each <- function(table, arg) {
-  names <- grep(
+is_person_id <- function(names) {
+  grepl(
     person_id_pattern,
-    names(table),
+    names,
     ignore.case = TRUE,
     perl = TRUE,
-    value = TRUE,
     useBytes = TRUE
   )
+}
+
+# A long export has a row for each visit, and would count a person many times.
+check_one_row_each <- function(table, arg) {
+  names <- names(table)[is_person_id(names(table))]
   if (length(names) == 0) {
     return()
   }

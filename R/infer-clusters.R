@@ -52,6 +52,21 @@ is_cluster_level <- function(x, cluster) {
   all(key == key[match(cluster, cluster)])
 }
 
+# An id for each row's cluster, from the one or more columns that tell it.
+cluster_ids <- function(data, names) {
+  parts <- lapply(names, function(name) {
+    ids <- get_column(data, name, "data")
+    clean_ids(if (is.logical(ids)) as.character(ids) else ids, name)
+  })
+  if (length(parts) == 1) {
+    return(parts[[1]])
+  }
+  group <- group_numbers(parts)
+  firsts <- lapply(parts, function(ids) id_text(ids[!duplicated(group)]))
+  # Ids that have colons of their own could join up alike.
+  make.unique(do.call(paste, c(firsts, sep = ":")))[group]
+}
+
 # A formula's `sample`, with its rows gathered into clusters. `cluster` has a
 # value for each row, and `arm` an arm.
 cluster_sample <- function(sample, cluster, arm, name, average) {
@@ -92,12 +107,21 @@ check_one_arm_each <- function(row, arm, ids, name) {
   first <- given[match(row[given], row[given])]
   mixed <- first_few(ids[row[given][arm[given] != arm[first]]])
   if (length(mixed) > 0) {
+    single <- !grepl(":", name, fixed = TRUE)
     refuse(
       "data",
       "The arm varies within {.field {name}} {.val {mixed}}, so arms were not
        given by cluster.",
-      i = "If units were given their arms one by one, adjust for
-       {.code factor({name})} instead."
+      i = if (single) {
+        "If {.field {name}} is numbered within another column, such as a centre,
+         name both in the formula: {.code (1 | centre:{name})}."
+      },
+      i = if (single && !is_person_id(name)) {
+        "If units were given their arms one by one, name no cluster, and adjust
+         for {.code factor({name})}."
+      } else {
+        "A unit can have only one arm, so a crossover trial cannot be fitted."
+      }
     )
   }
 }

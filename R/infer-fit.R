@@ -66,6 +66,7 @@
 #'   `secondary` outcomes. `NULL` is the primary.
 #' @param cluster For a formula, a string naming the column by which arms were
 #'   given. `(1 | site)` or `cluster(site)` in the formula says the same.
+#'   For units that are numbered within centres, write `(1 | centre:id)`.
 #' @param members For a design whose units are clusters, a data frame with a row
 #'   per member: the cluster's id and the outcome, and any
 #'   `member_covariates`. No other column is adjusted for.

@@ -144,7 +144,7 @@ data_sample <- function(formula, data, asked) {
   data <- as_table(data, "data")
   check_rows(data, "data")
   terms <- split_formula(formula)
-  cluster <- cluster_name(asked$cluster, terms$cluster, asked$population)
+  cluster <- declared_cluster(asked$cluster, terms$cluster, asked$population)
   if (is.null(cluster)) {
     check_one_row_each(data, "data")
   }
@@ -168,13 +168,14 @@ data_sample <- function(formula, data, asked) {
        {.field {arm_column}}."
     )
   }
-  # A change from baseline may be adjusted for the baseline.
+  # A change from baseline may be adjusted for the baseline, and units that are
+  # numbered within centres for the centre.
   covariates <- read_formula(
     terms$formula,
     data,
-    c(label, cluster, arm = arm_column),
+    c(label, if (length(cluster) == 1) cluster, arm = arm_column),
     asked$model,
-    skipped = c("id", unlist(lapply(parts, all.vars)))
+    skipped = c("id", cluster, unlist(lapply(parts, all.vars)))
   )
   read <- extend_columns(covariates, NULL, data, "data")
   describe_rows <- row_describer("row", attr(data, "rows"))
@@ -211,17 +212,23 @@ data_sample <- function(formula, data, asked) {
   if (is.null(cluster)) {
     return(sample)
   }
-  ids <- get_column(data, cluster, "data")
-  ids <- clean_ids(if (is.logical(ids)) as.character(ids) else ids, cluster)
-  cluster_sample(sample, ids, as.integer(arm), cluster, asked$average)
+  ids <- cluster_ids(data, cluster)
+  name <- paste(cluster, collapse = ":")
+  cluster_sample(sample, ids, as.integer(arm), name, asked$average)
 }
 
-cluster_name <- function(argument, term, population) {
-  name <- unique(c(check_column_names(argument, "cluster"), as.character(term)))
-  if (length(name) > 1) {
-    refuse("argument", "Units can have one cluster, not {.field {name}}.")
+# The columns that together tell a row's cluster, or NULL.
+declared_cluster <- function(argument, term, population) {
+  named <- c(as.list(check_column_names(argument, "cluster")), list(term))
+  named <- unique(named[lengths(named) > 0])
+  if (length(named) > 1) {
+    refuse(
+      "argument",
+      "Units can have one cluster, not {.field {unique(unlist(named))}}.",
+      i = nested_cluster_advice(unlist(named))
+    )
   }
-  if (length(name) == 1 && !is.null(population)) {
+  if (length(named) == 1 && !is.null(population)) {
     refuse(
       "argument",
       "With a {.arg cluster}, the population is the one that the clusters came
@@ -230,7 +237,7 @@ cluster_name <- function(argument, term, population) {
        fit {.arg members}."
     )
   }
-  if (length(name) == 1) name
+  unlist(named)
 }
 
 # Names what in a sample is likely a mistake. A covariate in `refusable` is

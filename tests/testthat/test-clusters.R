@@ -207,3 +207,24 @@ test_that("only the members' covariates that are named are adjusted for", {
     "with a formula"
   )
 })
+
+test_that("clusters may be numbered within centres", {
+  nested <- transform(pupils, centre = (school - 1) %/% 3, id = (school - 1) %% 3)
+  fit <- plgp_fit(score ~ (1 | centre:id), nested)
+  expect_equal(c(vcov(fit)), cr2(pupils$score, pupils))
+  expect_equal(
+    confint(plgp_fit(score ~ centre + cluster(centre:id), nested)),
+    confint(plgp_fit(score ~ centre + (1 | school), nested))
+  )
+  for (code in expression(
+    plgp_fit(score ~ (1 | centre / id), nested),
+    plgp_fit(score ~ 1, nested, cluster = c("centre", "id")),
+    plgp_fit(score ~ 1, nested, cluster = "id")
+  )) {
+    expect_refusal(eval(code), "1 [|] centre:id")
+  }
+  error <- expect_error(plgp_fit(score ~ (1 | id), nested))
+  expect_no_match(conditionMessage(error), "factor")
+  colons <- data.frame(a = c("x:y", "x"), b = c("z", "y:z"))
+  expect_length(unique(cluster_ids(colons, c("a", "b"))), 2)
+})
