@@ -23,7 +23,8 @@ plgp_design(
   horizon = NULL,
   size = NULL,
   average = c("members", "clusters"),
-  stopping = NULL
+  stopping = NULL,
+  member_covariates = NULL
 )
 }
 \arguments{
@@ -85,6 +86,10 @@ clusters' \code{"members"}, or over the \code{"clusters"}.}
 
 \item{stopping}{\code{NULL} for a trial with no interim looks, or a
 \code{\link[=plgp_stopping]{plgp_stopping()}} plan.}
+
+\item{member_covariates}{Where the units are clusters, \code{NULL} or a one-sided
+formula of their members' baseline columns: \code{~ pretest + sex}. Fits, looks
+and tests that are given \code{members} adjust for these, and for no other.}
 }
 \value{
 A \code{plgp_design}.

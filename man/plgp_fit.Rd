@@ -17,7 +17,8 @@ plgp_fit(
   outcome = NULL,
   cluster = NULL,
   members = NULL,
-  average = NULL
+  average = NULL,
+  member_covariates = NULL
 )
 }
 \arguments{
@@ -49,15 +50,20 @@ as the event. \code{NULL} is a design's own, or else 1, \code{TRUE} or Yes.}
 \code{secondary} outcomes. \code{NULL} is the primary.}
 
 \item{cluster}{For a formula, a string naming the column by which arms were
-given. \code{(1 | site)} or \code{cluster(site)} in the formula says the same.}
+given. \code{(1 | site)} or \code{cluster(site)} in the formula says the same.
+For units that are numbered within centres, write \code{(1 | centre:id)}.}
 
 \item{members}{For a design whose units are clusters, a data frame with a row
-per member: the cluster's id and the outcome. Its other columns that vary
-within clusters are covariates, but for ids and the design's own.}
+per member: the cluster's id and the outcome, and any
+\code{member_covariates}. No other column is adjusted for.}
 
 \item{average}{A string: whether the effect is averaged over the clusters'
 \code{"members"}, or over the \code{"clusters"}, whatever their size. \code{NULL} is a
 design's own, or else members.}
+
+\item{member_covariates}{A one-sided formula of the columns of \code{members} to
+adjust for, such as \code{~ pretest + sex}. They must have been measured before
+the arms were given. \code{NULL} is the design's own, and \code{~ 1} is none.}
 }
 \value{
 A \code{plgp_fit}, which records the package \code{version} that made it. See

@@ -13,8 +13,8 @@ plgp_subgroups(fit, by, level = 0.95, exponentiate = FALSE)
 \item{fit}{A \code{\link[=plgp_fit]{plgp_fit()}}.}
 
 \item{by}{A one-sided formula of the fit's variables, or calls on them:
-\code{~ sex + I(age > 65)}. Each term must be a category or take at most ten
-values. Missing values are a level.}
+\code{~ sex + I(age > 65)}. Each term must be a category of at most 50 levels,
+or take at most ten values. Missing values are a level.}
 
 \item{level}{A number between 0 and 1: the intervals' level.}
 

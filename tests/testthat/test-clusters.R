@@ -209,7 +209,11 @@ test_that("only the members' covariates that are named are adjusted for", {
 })
 
 test_that("clusters may be numbered within centres", {
-  nested <- transform(pupils, centre = (school - 1) %/% 3, id = (school - 1) %% 3)
+  nested <- transform(
+    pupils,
+    centre = (school - 1) %/% 3,
+    id = (school - 1) %% 3
+  )
   fit <- plgp_fit(score ~ (1 | centre:id), nested)
   expect_equal(c(vcov(fit)), cr2(pupils$score, pupils))
   expect_equal(
