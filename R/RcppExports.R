@@ -73,3 +73,7 @@ cpp_encode <- function(columns, plan, rows) {
     .Call(`_plgpdesign_cpp_encode`, columns, plan, rows)
 }
 
+cpp_crossing_chances <- function(lower, upper, rho) {
+    .Call(`_plgpdesign_cpp_crossing_chances`, lower, upper, rho)
+}
+

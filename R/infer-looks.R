@@ -10,10 +10,7 @@ look_constants <- list(
   # With fewer outcomes per arm, the information is too rough to call a look.
   fewest_per_arm = 10,
   # The most that `monitored_means()` takes back of the model's credit.
-  most_doubt = 0.06,
-  # Past these, rpact's integration is inaccurate or refuses.
-  most_correlation = 0.99,
-  most_looks = 20
+  most_doubt = 0.06
 )
 
 # The means with the variance that a monitored trial uses. Such a trial tends to
@@ -104,7 +101,7 @@ look_correlation <- function(earlier, later) {
   })
   correlation <- (noise + do.call(pmin, rest)) /
     sqrt(earlier$variance * later$variance)
-  pmin(pmax(correlation, 0.1, na.rm = TRUE), look_constants$most_correlation)
+  pmin(pmax(correlation, 0.1, na.rm = TRUE), highest_correlation)
 }
 
 last_look <- function(looks) if (length(looks) > 0) looks[[length(looks)]]
@@ -153,7 +150,7 @@ look_progress <- function(stopping, aim, looks, information, outcomes, full) {
       ceiling(outcomes * next_look / max(fraction, 1e-6))
     ),
     due = full || (reached && outcomes >= fewest),
-    final = full || complete || length(looks) + 1 >= look_constants$most_looks
+    final = full || complete
   )
 }
 
@@ -164,7 +161,7 @@ new_look <- function(stopping, aim, looks, evidence, final) {
     seq_along(evidence$estimate),
     function(i) {
       path <- look_path(looks, evidence, i)
-      next_bounds(stopping, aim, path, min(fraction, 1), final)
+      next_bounds(stopping, aim, path, fraction, final)
     },
     numeric(2)
   )

@@ -39,8 +39,7 @@
 #' @param max_n A whole number of units at which the trial ends whatever its
 #'   information, or `Inf`.
 #' @return A `plgp_stopping`. `as.data.frame()` gives its bounds at the planned
-#'   looks, for two arms, on the scale of a standard normal statistic. They come
-#'   from the \pkg{rpact} package.
+#'   looks, for two arms, on the scale of a standard normal statistic.
 #' @examples
 #' stopping <- plgp_stopping(effect = 0.75, power = 0.9, max_n = 300)
 #' stopping

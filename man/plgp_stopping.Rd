@@ -40,8 +40,7 @@ information, or \code{Inf}.}
 }
 \value{
 A \code{plgp_stopping}. \code{as.data.frame()} gives its bounds at the planned
-looks, for two arms, on the scale of a standard normal statistic. They come
-from the \pkg{rpact} package.
+looks, for two arms, on the scale of a standard normal statistic.
 }
 \description{
 A group-sequential plan, for the \code{stopping} argument of \code{\link[=plgp_design]{plgp_design()}}. It

@@ -222,6 +222,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_crossing_chances
+SEXP cpp_crossing_chances(std::vector<double> lower, std::vector<double> upper, std::vector<double> rho);
+RcppExport SEXP _plgpdesign_cpp_crossing_chances(SEXP lowerSEXP, SEXP upperSEXP, SEXP rhoSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< std::vector<double> >::type lower(lowerSEXP);
+    Rcpp::traits::input_parameter< std::vector<double> >::type upper(upperSEXP);
+    Rcpp::traits::input_parameter< std::vector<double> >::type rho(rhoSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_crossing_chances(lower, upper, rho));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_plgpdesign_cpp_has_avx2", (DL_FUNC) &_plgpdesign_cpp_has_avx2, 0},
@@ -242,6 +254,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_plgpdesign_cpp_moments", (DL_FUNC) &_plgpdesign_cpp_moments, 1},
     {"_plgpdesign_cpp_fences", (DL_FUNC) &_plgpdesign_cpp_fences, 3},
     {"_plgpdesign_cpp_encode", (DL_FUNC) &_plgpdesign_cpp_encode, 3},
+    {"_plgpdesign_cpp_crossing_chances", (DL_FUNC) &_plgpdesign_cpp_crossing_chances, 3},
     {NULL, NULL, 0}
 };
 

@@ -1,0 +1,16 @@
+# The chances that a monitored trial crosses its bounds.
+
+# Closer looks than this are as one, and would need too fine a grid.
+highest_correlation <- 0.9999
+
+# For standard normal statistics, the chance of first leaving the bounds at each
+# look, `below` and `above`. Two looks' correlation is the root of the ratio of
+# their `clock`s.
+crossing_chances <- function(lower, upper, clock) {
+  correlation <- sqrt(clock[-length(clock)] / clock[-1])
+  cpp_crossing_chances(
+    pmin.int(lower, upper),
+    upper,
+    pmin.int(correlation, highest_correlation)
+  )
+}
