@@ -155,7 +155,7 @@ class FeaturePosterior : public Joint {
   }
 
   double run_cost() const {
-    return 3.0 * KernelBlock::kRows * features_.cost();
+    return 3 * Index{KernelBlock::kRows} * features_.cost();
   }
 
   Matrix features_of(const Run& run) const {
@@ -232,15 +232,15 @@ inline Matrix feature_surfaces(const Context& context, const Features& features,
   const Index size = features.size();
   const std::vector<Run> runs = runs_by_arm(enrolled, arms);
   Matrix parts = Matrix::Zero(size, runs.size());
-  parallel_for(
-      context, runs.size(), KernelBlock::kRows * features.cost(), [&](Index r) {
-        const Run& run = runs[r];
-        const Matrix phi = features.at(
-            context.dense, gather(units, run.unit.data(), run.unit.size()));
-        Vector own(phi.rows());
-        for (Index i = 0; i < own.size(); ++i) own[i] = alpha[run.place[i]];
-        parts.col(r) = phi.transpose().lazyProduct(own);
-      });
+  const double run_cost = Index{KernelBlock::kRows} * features.cost();
+  parallel_for(context, runs.size(), run_cost, [&](Index r) {
+    const Run& run = runs[r];
+    const Matrix phi = features.at(
+        context.dense, gather(units, run.unit.data(), run.unit.size()));
+    Vector own(phi.rows());
+    for (Index i = 0; i < own.size(); ++i) own[i] = alpha[run.place[i]];
+    parts.col(r) = phi.transpose().lazyProduct(own);
+  });
   const Matrix prior = features.prior(context);
   Vector sums = Vector::Zero(prior.rows());
   for (size_t r = 0; r < runs.size(); ++r) {

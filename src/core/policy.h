@@ -17,11 +17,11 @@ constexpr double kSlack = 1e-9;
 
 // How the coin is tossed under unequal shares; see `steered_arms()`.
 struct Steering {
-  double slope = 0;    // chance per unit of advantage; 0 for the plain coin
-  double overall = 0;  // chance per unit that the trial is off its shares
-  double stratum = 0;  // the same for the unit's stratum
-  double ramp = 0;     // the units over which the coin comes in
-  double stratum_ramp = 0;  // the same within a stratum
+  double slope;         // chance per unit of advantage; 0 for the plain coin
+  double overall;       // chance per unit that the trial is off its shares
+  double stratum;       // the same for the unit's stratum
+  double ramp;          // the units over which the coin comes in
+  double stratum_ramp;  // the same within a stratum
 };
 
 struct Policy {

@@ -14,9 +14,9 @@ namespace plgp {
 
 // Values beyond the fences are wild.
 struct Fences {
-  double low = -HUGE_VAL;
-  double high = HUGE_VAL;
-  Index wild = 0;
+  double low;
+  double high;
+  Index wild;
 };
 
 // Such as 99, 999 or -9.
@@ -108,7 +108,7 @@ inline Fences find_fences(const double* x, Index size, double factor,
     high = x[i] > high ? x[i] : high;
     count += !std::isnan(x[i]);
   }
-  if (count < 4 || !std::isfinite(high - low)) return {};
+  if (count < 4 || !std::isfinite(high - low)) return {-HUGE_VAL, HUGE_VAL, 0};
   double below = HUGE_VAL, above = HUGE_VAL;  // gaps to the nearest wild values
   Index usual = count;
   if (has_wide_gap(x, size, low, high)) {
