@@ -77,7 +77,7 @@ test_that("after a mend, earlier arms stand, and the audit and test say so", {
       rule_mends,
       list(
         list(reason = "for blocks", affects = function(protocol) FALSE),
-        list(reason = "the coin", affects = function(protocol) TRUE)
+        list(reason = "the coin", affects = is.list, change = identity)
       )
     )
   )
