@@ -14,12 +14,24 @@ fixture_units <- function(n) {
 }
 
 # Records an outcome for every pending unit but the last `leave`.
-observe_pending <- function(trial, leave = 0) {
+observe_pending <- function(trial, leave = 0, effect = 1) {
   units <- plgp_pending(trial)
   units <- units[!is.na(units$arm), ]
   units <- units[seq_len(nrow(units) - leave), ]
-  y <- sin(units$age / 8) + as.integer(units$arm) + cos(7 * units$id) / 2
+  y <- sin(units$age / 8) + effect * as.integer(units$arm)
+  y <- y + cos(7 * units$id) / 2
+  if ("status" %in% names(trial$protocol$outcomes[[1]])) {
+    days <- ceiling(30 * exp(y / 4 + sin(3 * units$id)))
+    died <- units$id %% 5 > 0
+    return(plgp_record(trial, data.frame(id = units$id, days, died)))
+  }
   plgp_record(trial, stats::setNames(round(y, 2), units$id))
+}
+
+# Enrols `n` more units, and takes a look. The arms are alike, so that the trial
+# does not end.
+look_after <- function(trial, n) {
+  plgp_look(observe_pending(plgp_next(trial, n), effect = 0))
 }
 
 # Two batches of ten, with outcomes before each so that a learning rule learns.

@@ -41,13 +41,66 @@ test_that("a format 1 trial with an unequal ratio opens whole, and is mended", {
   expect_output(print(plgp_verify(later)), "passes.* 20 arms")
 })
 
-for (file in list.files(test_path("fixtures", "format-2"), full.names = TRUE)) {
+format_2 <- list.files(test_path("fixtures", "format-2"), full.names = TRUE)
+
+for (file in format_2) {
   test_that(paste("format 2 goes on with the same picks:", basename(file)), {
     saved <- readRDS(file)
     expect_identical(as.data.frame(saved$trial), saved$table)
     expect_identical(plgp_log(saved$trial), saved$log)
     expect_true(plgp_verify(saved$trial)$ok)
     expect_equal(next_twenty(saved$trial), saved$next_picks, tolerance = 1e-4)
+  })
+}
+
+test_that("a later mend changes only what it mends", {
+  saved <- lapply(format_2, readRDS)
+  before <- lapply(saved, function(x) check_design(x$trial)$protocol)
+  # Too small a change to move a pick.
+  narrow_ties <- function(protocol) {
+    protocol$rule$policy$tie <- 0.99e-8
+    protocol
+  }
+  mend <- list(reason = "ties", affects = is.list, change = narrow_ties)
+  local_internal("rule_mends", c(rule_mends, list(mend)))
+  for (i in seq_along(saved)) {
+    mended <- check_design(saved[[i]]$trial)
+    expected <- narrow_ties(before[[i]])
+    expected$mends <- expected$mends + 1L
+    expect_identical(mended$protocol, expected)
+    expect_identical(check_design(mended), mended)
+    expect_identical(tail(plgp_log(mended)$reason, 1), "ties")
+    expect_equal(next_twenty(mended), saved[[i]]$next_picks, tolerance = 1e-4)
+  }
+})
+
+test_that("format 1 is mended as version 0.2.0 did it, whatever the defaults", {
+  earlier <- readRDS(saved_fixtures(all = TRUE)[["strata"]])$trial
+  mended <- readRDS(test_path("fixtures", "format-2", "mended.rds"))$trial
+  other <- list(others = 3, steering = list(slope = 0.1))
+  local_internal("defaults", modifyList(defaults, other))
+  expect_identical(
+    check_design(earlier)$protocol$rule,
+    check_design(mended)$protocol$rule
+  )
+})
+
+monitored <- c("looks", "margin", "margin-higher", "margin-lower", "survival")
+
+for (name in monitored) {
+  test_that(paste("format 2 keeps its looks and its hypothesis:", name), {
+    saved <- readRDS(test_path("fixtures", "format-2", paste0(name, ".rds")))
+    expect_identical(plgp_looks(saved$trial), saved$looks)
+    local_quiet()
+    later <- look_after(saved$trial, 40)
+    # A better estimator may move these a little. Another null value or
+    # direction would move them far.
+    columns <- c("estimate", "statistic", "efficacy")
+    expect_equal(
+      tail(plgp_looks(later), 1)[columns],
+      tail(saved$later_looks, 1)[columns],
+      tolerance = 0.15
+    )
   })
 }
 
