@@ -42,7 +42,10 @@ plgp_report <- function(design, file, blind = FALSE, overwrite = FALSE) {
   )
   ending <- tolower(sub(".*[.]", "", file))
   require_that(
-    ending %in% names(formats) && dir.exists(dirname(file)),
+    ending %in%
+      names(formats) &&
+      dir.exists(dirname(file)) &&
+      !dir.exists(file),
     file,
     "file",
     "a path in an existing folder, ending in .html, .docx or .pdf"
@@ -70,7 +73,8 @@ plgp_report <- function(design, file, blind = FALSE, overwrite = FALSE) {
   saveRDS(design, trial, compress = FALSE)
   params <- list(trial = trial, blind = blind)
   output <- render_apart(input, formats[[ending]], params)
-  if (!file.copy(output, file, overwrite = TRUE)) {
+  # A report that is replaced stays as private as it was.
+  if (!file.copy(output, file, overwrite = TRUE, copy.mode = FALSE)) {
     refuse("argument", "{.val {file}} could not be written.")
   }
   invisible(file)
