@@ -11,6 +11,13 @@
 #' file system with working locks: one synchronised between machines has none.
 #' Keep back-ups too, as a power cut can lose what was just written.
 #'
+#' @section Sharing a trial:
+#' Give the file and its folder to a group that may write to both. The file
+#' keeps its group and its mode, and belongs to whoever saved it last, unless
+#' that was root. Access control lists on the file itself are not kept, so set
+#' them on the folder. The lock follows the file's permissions. A read-only file
+#' is refused.
+#'
 #' @section Concealment:
 #' Whoever has the file or the seed can work out the next arm, so keep both from
 #' those who recruit, and leave `seed` out of a live trial. Even without them,
@@ -51,6 +58,10 @@ plgp_update <- function(file, fun, timeout = 60) {
   }
   # Links to one file must share one lock.
   path <- normalizePath(file)
+  on_file_fault(
+    "{.val {file}} cannot be changed: it is read-only, or not shared with you.",
+    close(file(path, "r+b", raw = TRUE))
+  )
   lock <- lock_trial(path, timeout)
   withr::defer(filelock::unlock(lock))
   opened <- tools::md5sum(path)
@@ -75,31 +86,6 @@ plgp_update <- function(file, fun, timeout = 60) {
   design
 }
 
-lock_trial <- function(path, timeout) {
-  name <- paste0(path, ".lock")
-  # The library would make a lock file that only its owner can use.
-  lock <- on_file_fault("{.val {path}} could not be locked.", {
-    if (!file.exists(name)) {
-      create_like(name, path)
-    }
-    filelock::lock(name, timeout = 1000 * timeout)
-  })
-  if (is.null(lock)) {
-    refuse(
-      "file",
-      "Another process has held {.val {path}} for {timeout} second{?s}. Nothing
-       was changed.",
-      i = "Try again. The lock ends with the process that holds it."
-    )
-  }
-  lock
-}
-
-create_like <- function(name, path) {
-  file.create(name)
-  Sys.chmod(name, file.mode(path), use_umask = FALSE)
-}
-
 read_trial <- function(path) {
   on_file_fault(
     "{.val {path}} cannot be read: it is cut short, or is not a saved trial.
@@ -111,23 +97,24 @@ read_trial <- function(path) {
 # Renaming is atomic, so a reader sees the old file or the new.
 write_trial <- function(design, path) {
   draft <- paste0(path, ".part")
-  unlink(draft)
-  withr::defer(unlink(draft))
+  withr::defer(remove_file(draft))
   fault <- "{.val {path}} could not be saved, and is as it was. Is the disk
-    full?"
+    full, or the folder read-only?"
   on_file_fault(fault, {
-    create_like(draft, path)
+    remove_file(draft)
+    create_file(draft, "600")
     saveRDS(design, draft)
     # R does not report every failed write.
     readRDS(draft)
-    file.rename(draft, path)
   })
-}
-
-on_file_fault <- function(message, code, env = parent.frame()) {
-  result <- tryCatch(code, error = identity, warning = identity)
-  if (inherits(result, "condition")) {
-    refuse("file", message, parent = result, env = env)
+  copy_access(path, draft)
+  if (loses_group(path, draft)) {
+    refuse(
+      "file",
+      "{.val {path}} is as it was: saving would take it from its group, and so
+       change who may open it.",
+      i = "Join that group, or give the file one that you belong to."
+    )
   }
-  result
+  on_file_fault(fault, file.rename(draft, path))
 }

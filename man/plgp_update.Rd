@@ -29,6 +29,15 @@ the lock free. An empty \code{.lock} file stays beside it. The folder must be on
 file system with working locks: one synchronised between machines has none.
 Keep back-ups too, as a power cut can lose what was just written.
 }
+\section{Sharing a trial}{
+
+Give the file and its folder to a group that may write to both. The file
+keeps its group and its mode, and belongs to whoever saved it last, unless
+that was root. Access control lists on the file itself are not kept, so set
+them on the folder. The lock follows the file's permissions. A read-only file
+is refused.
+}
+
 \section{Concealment}{
 
 Whoever has the file or the seed can work out the next arm, so keep both from
