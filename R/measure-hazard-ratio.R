@@ -46,16 +46,42 @@ pair_outcome.hazard_ratio_measure <- function(measure, data) {
     resid = FALSE
   )
   effect <- cox$coefficients[[1]]
-  risk <- exp(effect * treated)
-  sets <- risk_sets(data, data$weight * risk)
-  mean <- risk_sets(data, data$weight * risk * treated)$at_risk / sets$at_risk
-  hazard <- sets$events / sets$at_risk
-  at <- sets$place
-  score <- data$status *
-    (treated - mean[at]) -
-    risk * (treated * cumsum(hazard)[at] - cumsum(mean * hazard)[at])
+  score <- cox_scores(data, treated, effect)$score
   total <- c(rowsum(data$weight, data$arm))[data$arm]
   influence <- (2 * treated - 1) * total * score * cox$var[[1]]
   influence - arm_mean(influence, data) + effect * treated
 }
 # nolint end
+
+# Each unit's `score` residual at a log hazard ratio, and the `information`, as
+# Efron (1977) handles ties: d tied events are d steps, and each step takes a
+# further 1 / d of those units out of the risk set.
+cox_scores <- function(data, treated, effect) {
+  risk <- exp(effect * treated)
+  sets <- risk_sets(data)
+  at <- sets$place
+  died <- data$status == 1
+  tied <- tabulate(at[died], length(sets$times))
+  time <- rep(seq_along(tied), tied)
+  gone <- (sequence(tied) - 1) / tied[time]
+  left_at_step <- function(size) {
+    dying <- c(rowsum(size * died, at))
+    risk_sets(data, size)$at_risk[time] - gone * dying[time]
+  }
+  at_risk <- left_at_step(data$weight * risk)
+  mean <- left_at_step(data$weight * risk * treated) / at_risk
+  events <- sets$events[time] / tied[time]
+  hazard <- events / at_risk
+  # Sums over the steps up to each unit's time, and over those at it.
+  up_to <- function(x) c(0, cumsum(x))[cumsum(tied)[at] + 1]
+  during <- function(x) {
+    up_to(x) - c(0, cumsum(x))[(cumsum(tied) - tied)[at] + 1]
+  }
+  expected <- function(x) up_to(x) - died * during(gone * x)
+  list(
+    score = died *
+      (treated - during(mean / tied[time])) -
+      risk * (treated * expected(hazard) - expected(mean * hazard)),
+    information = sum(events * mean * (1 - mean))
+  )
+}
