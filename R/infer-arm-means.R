@@ -26,6 +26,9 @@ plgp_means <- function(fit, level = 0.95, horizon = NULL) {
     function(arm) mean_limits(means, arm, level, fit$cases$data$type),
     numeric(2)
   )
+  if (!is.null(measure$one_event)) {
+    limits <- with_unseen_events(limits, means, measure, fit$cases$data, level)
+  }
   # An ordered factor's codes count from zero.
   shift <- prior_shifts(fit) + (fit$cases$data$type == "ordinal")
   table <- list(
@@ -120,4 +123,14 @@ mean_limits <- function(means, arm, level, type) {
 prior_shifts <- function(fit) {
   shift <- c(0, fit$shift)
   shift - sum(shift[fit$arm]) / max(length(fit$arm), 1)
+}
+
+# An arm with no events has no spread to go by. Its limits allow for as many
+# events as a Poisson count of zero does.
+with_unseen_events <- function(limits, means, measure, data, level) {
+  reach <- -log((1 - level) / 2) * measure$one_event(measure, data)
+  none <- reach != 0
+  limits[1, none] <- (means$estimate + pmin(reach, 0))[none]
+  limits[2, none] <- (means$estimate + pmax(reach, 0))[none]
+  limits
 }

@@ -3,17 +3,18 @@
 # nolint start: object_name_linter, object_length_linter.
 #' @export
 measure_traits.difference_measure <- function(measure, data) {
+  rate <- data$type == "rate"
   list(
-    title = if (data$type == "rate") {
-      "difference in the rate of"
-    } else {
-      "average effect on"
-    },
+    title = if (rate) "difference in the rate of" else "average effect on",
     types = c("number", "binary", "rate"),
     risks = data$type == "binary",
-    problem = if (data$type == "rate") {
-      function(measure, data, arms) {
-        arm_without(data$y > 0, data, arms, "events")
+    problem = if (rate) {
+      function(measure, data, arms) none_found(data$y > 0, "events")
+    },
+    one_event = if (rate) {
+      function(measure, data) {
+        eventless <- c(rowsum(data$y, data$arm)) == 0
+        ifelse(eventless, 1 / c(rowsum(data$exposure, data$arm)), 0)
       }
     }
   )
@@ -50,6 +51,16 @@ arm_without <- function(found, data, arms, what) {
       '" has no ',
       what,
       ", so this measure has no finite estimate or interval."
+    )
+  }
+}
+
+none_found <- function(found, what) {
+  if (!any(found)) {
+    paste0(
+      "There are no ",
+      what,
+      ", so nothing says how precise an estimate is."
     )
   }
 }

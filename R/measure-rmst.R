@@ -14,7 +14,13 @@ measure_traits.rmst_measure <- function(measure, data) {
     problem = function(measure, data, arms) {
       early <- data$status == 1 & data$y < measure$horizon
       beyond_follow_up(measure, data, arms) %||%
-        arm_without(early, data, arms, "events before the horizon")
+        none_found(early, "events before the horizon")
+    },
+    # At worst, an event costs its unit the whole horizon.
+    one_event = function(measure, data) {
+      early <- data$status == 1 & data$y < measure$horizon
+      eventless <- c(rowsum(early + 0, data$arm)) == 0
+      ifelse(eventless, -measure$horizon / tabulate(data$arm), 0)
     }
   )
 }

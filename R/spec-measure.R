@@ -31,7 +31,10 @@ usual_traits <- list(
   needs_horizon = FALSE,
   # A function of the measure, the data and the arms' names that says why they
   # cannot give the effect, or returns NULL.
-  problem = NULL
+  problem = NULL,
+  # A function of the measure and the data that gives, for each arm with no
+  # events, how far one would move its mean; and 0 for the other arms.
+  one_event = NULL
 )
 
 measure_names <- function() {
