@@ -133,6 +133,12 @@ measured_means <- function(
     )
   }
   result <- means_of(y, scaling)
+  if (cases$data$type == "rate") {
+    cell <- cases$arm + n_arms * ((level[cases$unit] %||% 1) - 1)
+    y <- rate_values(cases, cell, result$means$influence$weights)
+    result$means <- means_of(y, scaling)$means
+    result$means$estimate <- pmax(result$means$estimate, 0)
+  }
   result$means <- on_measure_scale(result$means, measure)
   if (!measure$pairwise) {
     return(result)

@@ -76,10 +76,18 @@ predict.plgp_fit <- function(
     moments$mean,
     moments$variance + moments$doubt^2 + rep(noise, each = length(rows)),
     half_width(1, least_df(reported_means(object)), level),
-    if (is.null(object$means$risks)) c(-Inf, Inf) else 0:1
+    outcome_range(object)
   )
   own <- rep(arm, each = length(object$arms))
   take_rows(table, is.na(own) | own == as.integer(table$arm))
+}
+
+outcome_range <- function(fit) {
+  if (fit$measure$risks) {
+    0:1
+  } else {
+    c(if (fit$cases$data$type == "rate") 0 else -Inf, Inf)
+  }
 }
 
 # `moments` are from `predict_moments()`, for some `rows`.
@@ -135,6 +143,10 @@ prediction_table <- function(rows, label, mean, variance, quantile, range) {
 # Unit by arm, in the outcome's units, for the rows of `columns` after the
 # fitted ones. `reread` names the columns whose type the new rows changed.
 predict_moments <- function(fit, columns, reread = NULL) {
+  if (fit$cases$data$type == "rate") {
+    moments <- predict_moments(unit_rate_fit(fit), columns, reread)
+    return(replace(moments, "mean", list(pmax(moments$mean, 0))))
+  }
   n <- length(fit$y)
   count <- nrow(columns) - n
   check_memory(20 * count * length(fit$arms))
