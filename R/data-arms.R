@@ -121,6 +121,10 @@ default_control <- function(x, arm, name) {
     return(levels(arm)[1])
   }
   zero <- if (!is.character(x)) match(0, x) else NA
+  named <- levels(arm)[tolower(levels(arm)) == "control"]
+  if (is.na(zero) && length(named) == 1) {
+    return(named)
+  }
   if (is.na(zero)) {
     refuse(
       "argument",
