@@ -160,8 +160,11 @@ is_person_id <- function(names) {
 }
 
 # A long export has a row for each visit, and would count a person many times.
-check_one_row_each <- function(table, arg) {
+# `check_arms_by_row()` finds that from the arms. Only a name can tell in a pool,
+# which has no arms yet, or where one person had several.
+check_one_row_each <- function(table, arg, covariates = NULL) {
   names <- names(table)[is_person_id(names(table))]
+  names <- Filter(function(name) !is_topic(table, name, covariates), names)
   if (length(names) == 0) {
     return()
   }
@@ -180,6 +183,15 @@ check_one_row_each <- function(table, arg) {
        the rows are different units, leave that column out."
     )
   }
+}
+
+# A `subject` may be maths or art. People's ids have digits, and are not named
+# as `covariates`.
+is_topic <- function(table, name, covariates) {
+  tolower(name) == "subject" &&
+    (name %in%
+      covariates ||
+      !any(grepl("[0-9]", unique(.subset2(table, name)), useBytes = TRUE)))
 }
 
 # The same in every locale. `by_number` sorts text ids that are numbers as it

@@ -31,10 +31,17 @@
 #'
 #' @section Ids:
 #' Ids match exactly. A new id that differs from a known one only in zeros, type
-#' or case is refused. So is a table with several rows for a person, as told by
-#' a column named like `id`, `record_id` or `USUBJID`. Where the trial numbers
-#' its own units, a row with no id that seems to be cut from the pool is
-#' refused.
+#' or case is refused. Where the trial numbers its own units, a row with no id
+#' that seems to be cut from the pool is refused.
+#'
+#' A table with several rows for a person or a cluster is refused, unless a fit
+#' names the cluster. Either of these tells:
+#' * A column named like `id`, `record_id` or `USUBJID` repeats. A `subject`
+#'   that has no digits, or is named in the formula, is a covariate instead.
+#' * Rows that share a value of any column, or of two such as a centre and a
+#'   number within it, always share an arm. That must be far beyond chance, with
+#'   five or more such groups in each arm. Whole rows that are copied, as by a
+#'   bootstrap, get a warning.
 #'
 #' @section Arms and outcomes:
 #' Arms match by name or label, or else by number with 0 for control. Labels

@@ -53,7 +53,7 @@
 #'   in the population.
 #' @param arm_column A string naming the arm's column.
 #' @param control The control arm's value or label. `NULL` is 0, `FALSE` or a
-#'   factor's first level; for text it must be given.
+#'   factor's first level; failing those, the arm named "control".
 #' @param model A [plgp_model()]. For a design, its own by default.
 #' @param population A data frame of the units whose average effect is wanted.
 #'   `NULL` is described above.

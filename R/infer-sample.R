@@ -146,7 +146,7 @@ data_sample <- function(formula, data, asked) {
   terms <- split_formula(formula)
   cluster <- declared_cluster(asked$cluster, terms$cluster, asked$population)
   if (is.null(cluster)) {
-    check_one_row_each(data, "data")
+    check_one_row_each(data, "data", all.vars(terms$formula))
   }
   label <- expression_label(formula[[2]])
   parts <- outcome_parts(formula[[2]], terms$offset)
@@ -168,6 +168,11 @@ data_sample <- function(formula, data, asked) {
        {.field {arm_column}}."
     )
   }
+  outcomes <- unlist(lapply(parts, all.vars))
+  ids <- if (!is.null(cluster)) cluster_ids(data, cluster)
+  # Clusters may themselves lie within those that were given the arms.
+  counted <- if (is.null(ids)) known else known[!duplicated(ids[known])]
+  check_arms_by_row(data, counted, as.integer(arm)[counted], outcomes, "data")
   # A change from baseline may be adjusted for the baseline, and units that are
   # numbered within centres for the centre.
   covariates <- read_formula(
@@ -175,7 +180,7 @@ data_sample <- function(formula, data, asked) {
     data,
     c(label, if (length(cluster) == 1) cluster, arm = arm_column),
     asked$model,
-    skipped = c("id", cluster, unlist(lapply(parts, all.vars)))
+    skipped = c("id", cluster, outcomes)
   )
   read <- extend_columns(covariates, NULL, data, "data")
   describe_rows <- row_describer("row", attr(data, "rows"))
@@ -212,7 +217,6 @@ data_sample <- function(formula, data, asked) {
   if (is.null(cluster)) {
     return(sample)
   }
-  ids <- cluster_ids(data, cluster)
   name <- paste(cluster, collapse = ":")
   cluster_sample(sample, ids, as.integer(arm), name, asked$average)
 }

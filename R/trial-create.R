@@ -111,7 +111,11 @@ plgp_design <- function(
   }
   if (numbered) {
     for (name in setdiff(names(tables), "population")) {
-      check_one_row_each(tables[[name]], name)
+      check_one_row_each(
+        tables[[name]],
+        name,
+        c(all.vars(formula), rule$strata)
+      )
     }
   }
   covariates <- read_formula(
@@ -287,6 +291,8 @@ enter_observed <- function(design, data) {
   if (anyNA(arm)) {
     refuse("data", "{.arg data} has no arm in row {which(is.na(arm))[1]}.")
   }
+  outcomes <- unlist(protocol$outcomes)
+  check_arms_by_row(data, seq_along(arm), arm, outcomes, "data")
   entered <- enter_units(design, data, "arrival", "data")
   design <- log_events(entered$design, "observe", entered$rows, arm = arm)
   record_sheet(design, entered$rows, data, "data")

@@ -31,7 +31,7 @@ in the population.}
 \item{arm_column}{A string naming the arm's column.}
 
 \item{control}{The control arm's value or label. \code{NULL} is 0, \code{FALSE} or a
-factor's first level; for text it must be given.}
+factor's first level; failing those, the arm named "control".}
 
 \item{model}{A \code{\link[=plgp_model]{plgp_model()}}. For a design, its own by default.}
 

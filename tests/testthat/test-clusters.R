@@ -104,7 +104,7 @@ test_that("a design's members are joined by id", {
     "arm varies within urban"
   )
   expect_refusal(
-    plgp_fit(score ~ 1, pupils, average = "clusters"),
+    plgp_fit(score ~ 1, pupils[-1], average = "clusters"),
     "only for clusters"
   )
 })

@@ -128,6 +128,6 @@ test_that("a repeated id is not several people", {
   expect_refusal(plgp_fit(y ~ x1, long), 'USUBJID repeats "P01"', "id")
   expect_refusal(plgp_design(y ~ x1, long), "several rows", "id")
   expect_refusal(plgp_assign(plgp_design(y ~ x1), long), "several rows", "id")
-  within_site <- transform(long, SUBJID = USUBJID, USUBJID = 1:40)
+  within_site <- transform(long, SUBJID = rep(1:20, each = 2), USUBJID = 1:40)
   expect_equal(nobs(plgp_fit(y ~ x1, within_site)), 40)
 })
