@@ -177,6 +177,12 @@ audit_arms <- function(design) {
   )
 }
 
+# Version 0.2.0 logged some bounds beyond this as infinite. Chance reaches it
+# about once in a trillion, so the audit takes all such bounds as alike.
+farthest_z <- 7
+
+within_reach <- function(z) pmax(pmin(unlist(z), farthest_z), -farthest_z)
+
 audit_looks <- function(design) {
   looks <- trial_looks(design)
   for (k in seq_along(looks)) {
@@ -191,7 +197,7 @@ audit_looks <- function(design) {
     if (identical(logged$replayable_by, package_version_text())) {
       now <- unless_unfit(trial_evidence(before))
     }
-    fields <- c("statistic", "efficacy", "futility")
+    bounds <- c("efficacy", "futility")
     again <- if (!is.null(now)) {
       new_look(
         stopping,
@@ -202,7 +208,10 @@ audit_looks <- function(design) {
       )
     }
     # The search for the hyperparameters stops near the optimum, not at it.
-    gaps <- abs(unlist(again[fields]) - unlist(logged[fields]))
+    gaps <- abs(c(
+      again$statistic - logged$statistic,
+      within_reach(again[bounds]) - within_reach(logged[bounds])
+    ))
     if (
       !identical(again$decision, logged$decision) ||
         any(gaps > 0.02, na.rm = TRUE)
