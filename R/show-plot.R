@@ -13,20 +13,45 @@ palette <- c(
   "#999999"
 )
 
+# In characters: a legend that fits under a plot seven inches wide, with room
+# for the axis's labels, and the key beside each of its entries.
+legend_width <- 80
+key_width <- 6
+
+# As many as fit side by side, up to three.
+legend_columns <- function(labels, groups) {
+  widest <- max(0, nchar(as.character(labels), "width"), na.rm = TRUE)
+  max(1, min(groups, 3, legend_width %/% (widest + key_width)))
+}
+
+wrap_labels <- function(text, width) {
+  lines <- strwrap(text, width + 1, simplify = FALSE)
+  vapply(lines, paste, "", collapse = "\n")
+}
+
 # `groups` is how many values the colour, fill, line type and shape take.
 new_plot <- function(data, mapping, x, y, groups = 1) {
   colours <- rep_len(palette, groups)
-  legend <- ggplot2::guide_legend(ncol = min(groups, 3), byrow = TRUE)
+  labels <- rlang::eval_tidy(mapping$colour %||% mapping$group, data)
+  columns <- legend_columns(unique(labels), groups)
+  legend <- ggplot2::guide_legend(ncol = columns, byrow = TRUE)
+  wrap <- function(text) wrap_labels(text, legend_width / columns - key_width)
   ggplot2::ggplot(data, mapping) +
     ggplot2::scale_colour_manual(
       NULL,
       values = colours,
+      labels = wrap,
       aesthetics = c("colour", "fill")
     ) +
-    ggplot2::scale_linetype_manual(NULL, values = rep_len(1:6, groups)) +
+    ggplot2::scale_linetype_manual(
+      NULL,
+      values = rep_len(1:6, groups),
+      labels = wrap
+    ) +
     ggplot2::scale_shape_manual(
       NULL,
-      values = rep_len(c(16, 17, 15, 18, 3, 4), groups)
+      values = rep_len(c(16, 17, 15, 18, 3, 4), groups),
+      labels = wrap
     ) +
     ggplot2::labs(x = x, y = y) +
     ggplot2::guides(
