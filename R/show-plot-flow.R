@@ -77,8 +77,11 @@ drop_lines <- function(reasons, stage, column, most = 3) {
   lines <- lapply(split(rows, reasons$type[rows]), function(rows) {
     count <- reasons[[column]][rows]
     text <- paste0(strtrim(reasons$reason[rows], 60), ", ", count)
-    rest <- sum(count[-seq_len(most)])
-    text <- c(utils::head(text, most), if (rest > 0) paste("other,", rest))
+    # "Other" would take a lone reason's place, and save no room.
+    if (length(rows) > most + 1) {
+      rest <- sum(count[-seq_len(most)])
+      text <- c(text[seq_len(most)], paste("other,", rest))
+    }
     sprintf(
       "%s (n = %d): %s",
       capitalise(paste0(
