@@ -3,7 +3,11 @@
 #' The table of baseline characteristics that journals ask for, over the units
 #' that have an arm: a number's mean and SD, a category's counts and
 #' percentages, a date's median and range, and how many values are missing.
-#' Percentages are of the known values. A 0/1 column counts as a category.
+#' Percentages are of the known values. A 0/1 column counts as a category, as
+#' does one that the formula makes a category, as in `factor(race)`.
+#'
+#' A number's wild values (see [plgp_data]), such as -999, are part of its mean.
+#' Two more rows count them, and give the mean and SD without them.
 #'
 #' @param design A [plgp_design()].
 #' @param blind A flag. `TRUE` gives the total alone.
@@ -32,7 +36,9 @@ plgp_baseline <- function(
     outcome_columns(design, history, everyone)
   } else {
     names <- union(protocol$covariates$variables, protocol$rule$strata)
-    lapply(.subset(design$units, names), `[`, history$unit)
+    lapply(stats::setNames(nm = names), function(name) {
+      as_declared(design, name)[history$unit]
+    })
   }
   arm <- arm_factor(history$arm, protocol$arms)
   groups <- if (blind) list() else split(everyone, arm)
@@ -41,9 +47,10 @@ plgp_baseline <- function(
     c("variable", "statistic", "total")
   )
   groups <- c(groups, list(total = everyone))
+  kind <- if (of == "outcomes") "outcome" else "covariate"
   rows <- c(
     list(c("Units", "n", with_commas(lengths(groups)))),
-    Map(describe_column, columns, names(columns), list(groups))
+    Map(describe_column, columns, names(columns), list(groups), kind)
   )
   table <- as.data.frame(trimws(unname(do.call(rbind, rows))))
   names(table) <- c("variable", "statistic", names(groups))
@@ -51,20 +58,47 @@ plgp_baseline <- function(
   table
 }
 
-# A matrix of text, with a row per statistic.
-describe_column <- function(x, name, groups) {
+# A variable's column or, if a term of the formula makes a level of each of its
+# values, that term's.
+as_declared <- function(design, name) {
+  x <- design$units[[name]]
+  expressions <- design$protocol$covariates$expressions
+  own <- Filter(function(term) identical(all.vars(term), name), expressions)
+  for (label in names(Filter(is.call, own))) {
+    term <- design$units[[label]]
+    if (is.factor(term) && identical(match(term, term), match(x, x))) {
+      return(term)
+    }
+  }
+  x
+}
+
+# A matrix of text, with a row per statistic. `kind` is for `wild_rows()`.
+describe_column <- function(x, name, groups, kind) {
   known <- x[!is.na(x)]
   if (is.logical(x) || (!is.object(x) && all(known %in% 0:1))) {
     x <- factor(x)
   }
+  wild <- if (is.numeric(x)) wild_rows(x, kind)
   cells <- lapply(groups, function(rows) {
     values <- x[rows]
     c(
       if (length(known) > 0) describe_values(values[!is.na(values)]),
+      if (length(wild) > 0) describe_wild(x, wild, rows),
       if (anyNA(x)) c(missing = as.character(sum(is.na(values))))
     )
   })
   cbind(name, names(cells[[1]]), do.call(cbind, cells))
+}
+
+# `wild` and `rows` are places in `x`.
+describe_wild <- function(x, wild, rows) {
+  others <- x[setdiff(rows, wild)]
+  examples <- name_list(id_text(unique(signif(x[wild], 7))), 2)
+  stats::setNames(
+    c(sum(rows %in% wild), describe_values(others[!is.na(others)])),
+    c(sprintf("wild values (%s), n", examples), "mean (SD) without them")
+  )
 }
 
 describe_values <- function(x) {

@@ -22,7 +22,12 @@ per arm and the \code{total}. It knits as a table.
 The table of baseline characteristics that journals ask for, over the units
 that have an arm: a number's mean and SD, a category's counts and
 percentages, a date's median and range, and how many values are missing.
-Percentages are of the known values. A 0/1 column counts as a category.
+Percentages are of the known values. A 0/1 column counts as a category, as
+does one that the formula makes a category, as in \code{factor(race)}.
+}
+\details{
+A number's wild values (see \link{plgp_data}), such as -999, are part of its mean.
+Two more rows count them, and give the mean and SD without them.
 }
 \examples{
 trial <- plgp_design(y ~ bw + momage + sex, ihdp, n = 40, seed = 1)
