@@ -145,9 +145,6 @@ data_sample <- function(formula, data, asked) {
   check_rows(data, "data")
   terms <- split_formula(formula)
   cluster <- declared_cluster(asked$cluster, terms$cluster, asked$population)
-  if (is.null(cluster)) {
-    check_one_row_each(data, "data", all.vars(terms$formula))
-  }
   label <- expression_label(formula[[2]])
   parts <- outcome_parts(formula[[2]], terms$offset)
   env <- environment(formula) %||% globalenv()
@@ -169,10 +166,6 @@ data_sample <- function(formula, data, asked) {
     )
   }
   outcomes <- unlist(lapply(parts, all.vars))
-  ids <- if (!is.null(cluster)) cluster_ids(data, cluster)
-  # Clusters may themselves lie within those that were given the arms.
-  counted <- if (is.null(ids)) known else known[!duplicated(ids[known])]
-  check_arms_by_row(data, counted, as.integer(arm)[counted], outcomes, "data")
   # A change from baseline may be adjusted for the baseline, and units that are
   # numbered within centres for the centre.
   covariates <- read_formula(
@@ -182,6 +175,13 @@ data_sample <- function(formula, data, asked) {
     asked$model,
     skipped = c("id", cluster, outcomes)
   )
+  ids <- if (!is.null(cluster)) cluster_ids(data, cluster)
+  if (is.null(cluster)) {
+    check_one_row_each(data, "data", covariates)
+  }
+  # Clusters may themselves lie within those that were given the arms.
+  counted <- if (is.null(ids)) known else known[!duplicated(ids[known])]
+  check_arms_by_row(data, counted, as.integer(arm)[counted], outcomes, "data")
   read <- extend_columns(covariates, NULL, data, "data")
   describe_rows <- row_describer("row", attr(data, "rows"))
   flag_wild_covariates(read$covariates, read$columns, 0, describe_rows)

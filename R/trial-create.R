@@ -109,15 +109,6 @@ plgp_design <- function(
   if (!numbered && !is.null(pool)) {
     get_column(tables$pool, id, "pool")
   }
-  if (numbered) {
-    for (name in setdiff(names(tables), "population")) {
-      check_one_row_each(
-        tables[[name]],
-        name,
-        c(all.vars(formula), rule$strata)
-      )
-    }
-  }
   covariates <- read_formula(
     with_subgroup_terms(terms$formula, rule),
     tables$pool %||% tables$population %||% tables$data,
@@ -126,6 +117,11 @@ plgp_design <- function(
     rule$cost$unit
   )
   covariates$strata <- rule$strata
+  if (numbered) {
+    for (name in setdiff(names(tables), "population")) {
+      check_one_row_each(tables[[name]], name, covariates)
+    }
+  }
   covariates$allowed <- check_allowed(
     allowed,
     unique(c(covariates$variables, rule_columns(rule), size, recorded)),

@@ -58,7 +58,7 @@ enter_units <- function(design, table, role, arg) {
   protocol <- design$protocol
   unnamed <- protocol$numbered && !protocol$id %in% names(table)
   if (unnamed) {
-    check_one_row_each(table, arg, given_columns(protocol))
+    check_one_row_each(table, arg, protocol$covariates)
     ids <- next_numbers(design$ids, attr(table, "rows"), arg)
   } else {
     ids <- clean_ids(get_column(table, protocol$id, arg), arg)

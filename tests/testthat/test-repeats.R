@@ -83,6 +83,7 @@ test_that("a subject may be a school's, but not a person twice", {
   expect_equal(nrow(plgp_pending(trial)), 6)
   crossover <- transform(data, subject = rep(1:30, each = 2))
   expect_refusal(plgp_fit(y ~ x1, crossover), "subject repeats", "id")
+  expect_refusal(plgp_fit(y ~ . - subject, crossover), "subject repeats", "id")
   expect_refusal(plgp_design(y ~ x1, crossover), "subject repeats", "id")
 })
 
