@@ -20,7 +20,7 @@ time_large_peers <- function() {
   small$event <- small$y > stats::median(small$y)
   small$time <- exp(small$y / 3)
   small$status <- stats::rbinom(300, 1, 0.8)
-  small$site <- 2 * (1:300 %% 15) + small$arm
+  sited <- cbind(small, site = 2 * (1:300 %% 15) + small$arm)
   z <- as.matrix(small[1:14])
   on <- function(outcome) stats::reformulate(colnames(z), outcome)
   forest <- function(y, ...) {
@@ -71,9 +71,9 @@ time_large_peers <- function() {
     ),
     versus(
       "30 clusters, the same",
-      seconds(plgp_fit(on("y"), small, cluster = "site")),
+      seconds(plgp_fit(on("y"), sited, cluster = "site")),
       "`grf::causal_forest`",
-      seconds(forest(small$y, clusters = small$site))
+      seconds(forest(small$y, clusters = sited$site))
     )
   )
 }
