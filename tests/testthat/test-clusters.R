@@ -232,3 +232,22 @@ test_that("clusters may be numbered within centres", {
   colons <- data.frame(a = c("x:y", "x"), b = c("z", "y:z"))
   expect_length(unique(cluster_ids(colons, c("a", "b"))), 2)
 })
+
+test_that("a look adjusts for the design's member covariates alone", {
+  look <- function(columns, ...) {
+    trial <- plgp_design(
+      score ~ 1,
+      data.frame(school = 1:60),
+      16,
+      "school",
+      stopping = plgp_stopping(effect = 1),
+      seed = 1,
+      ...
+    )
+    members <- pupils[c("school", "score", columns)]
+    members$school <- plgp_pending(trial)$school[members$school]
+    trial_evidence(trial, members)$evidence$information
+  }
+  expect_equal(look("before"), look(NULL))
+  expect_gt(look("before", member_covariates = ~before), 2 * look(NULL))
+})
