@@ -74,6 +74,8 @@ check_same_meaning <- function(covariates, label, columns, n, arg) {
   }
 }
 
+call_variables <- function(call) setdiff(all.vars(call), "pi")
+
 comparable <- function(x) {
   if (is_fully_labelled(x)) {
     x <- by_label(x)
@@ -99,6 +101,10 @@ refuse_unrepeatable <- function(label, arg) {
 evaluate_call <- function(call, label, inputs, n, env) {
   check_not_compared_as_text(call, label, inputs)
   value <- from_user(eval(call, inputs, env), paste0("`", label, "`"))
+  if (inherits(value, "haven_labelled") && !inherits(value, "vctrs_vctr")) {
+    # An input's labels do not describe what is computed from it.
+    attributes(value)[c("class", label_attributes)] <- NULL
+  }
   if (NROW(value) != n) {
     refuse(
       "data",

@@ -37,14 +37,26 @@ call_input <- function(clean, form) {
     ))
   }
   if (is.factor(clean)) {
-    labels <- labels_of(prototype)
-    codes <- labels[match(levels(clean), clean_text(names(labels)))] %||% NA
-    clean <- ifelse(is.na(codes), as_number(levels(clean)), codes)[clean]
+    clean <- level_codes(levels(clean), prototype)[clean]
+  }
+  if (inherits(prototype, "haven_labelled")) {
+    # vctrs, once loaded, refuses arithmetic on its class unless haven is too.
+    class(prototype) <- grep("^haven", class(prototype), value = TRUE)
   }
   if (inherits(prototype, c("difftime", "haven_labelled"))) {
     return(with_attributes(as.vector(clean, typeof(prototype)), prototype))
   }
   clean
+}
+
+# The value that each level had in a column that did not come as text.
+level_codes <- function(levels, prototype) {
+  if (is.logical(prototype)) {
+    return(as.logical(levels))
+  }
+  labels <- labels_of(prototype)
+  named <- match(levels, clean_text(names(labels)))
+  replace(as_number(levels), !is.na(named), labels[named[!is.na(named)]])
 }
 
 # The first form stands, so that a call sees every batch alike.

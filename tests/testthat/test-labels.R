@@ -104,3 +104,12 @@ test_that("a label on one value of a measurement is pointed out", {
     class = "plgp_warning_label"
   )
 })
+
+test_that("a call on labelled codes needs neither vctrs nor haven", {
+  skip_if_not_installed("vctrs")
+  codes <- labelled(rep(1:3, 20) + 0, c(Low = 1, Mid = 2, High = 3))
+  pool <- with_columns(data["x1"], x1 = codes)
+  trial <- plgp_design(y ~ I(4 - x1), pool, seed = 1)
+  trial <- plgp_assign(trial, data.frame(id = 61, x1 = 3))
+  expect_equal(trial$units[["I(4 - x1)"]], c(rep(3:1, 20), 1))
+})
