@@ -18,15 +18,34 @@ outcome_parts <- function(expression, offset = NULL) {
   if (is.null(offset)) {
     return(parts)
   }
-  if (length(parts) > 1 || !rlang::is_call(offset, "log", n = 1)) {
+  if (length(parts) > 1) {
+    refuse("argument", "An offset is only for a count, not a censored time.")
+  }
+  # An offset is the log of an exposure, as in a Poisson regression.
+  logged <- rlang::is_call(offset, "log", n = 1)
+  c(parts, list(exposure = if (logged) offset[[2]] else call("exp", offset)))
+}
+
+# An offset with no `log()` around it may have been meant as in `lm()`, or have
+# been left unlogged. Then the outcome is seldom whole, or the offset always is.
+# `complete` says that these are all the units, and not a batch of a few.
+check_offset <- function(expressions, parts, complete) {
+  if (!rlang::is_call(expressions$exposure, "exp")) {
+    return()
+  }
+  is_whole <- function(x) all(abs(x - round(x)) < 1e-8, na.rm = TRUE)
+  offset <- log(parts$exposure)
+  unlogged <- complete && is_whole(offset) && any(offset != 0, na.rm = TRUE)
+  if (!is_whole(parts$y) || any(parts$y < 0, na.rm = TRUE) || unlogged) {
     refuse(
-      "argument",
-      "The only offset that {.arg formula} can have is {.code
-       offset(log(exposure))}, for a count.",
-      i = "Subtract any other from the outcome."
+      "data",
+      "The only offset that {.arg formula} can have is the log of a count's
+       exposure, and {.code {deparse1(expressions$exposure[[2]])}} does not seem
+       to be one.",
+      i = "For a count, write {.code offset(log(exposure))}.",
+      i = "For a measurement, subtract the offset from the outcome."
     )
   }
-  c(parts, list(exposure = offset[[2]]))
 }
 
 # `parts` have a number for each unit, and `levels` are what the numbers from
@@ -77,16 +96,6 @@ blind_score <- function(data) {
     },
     data$y
   )
-}
-
-# Returns the status as `y`, 1 for an event, and its `levels` if it is text.
-clean_status <- function(x, name, event, levels = NULL) {
-  coded <- !is_text(x) && is.null(labels_of(x))
-  status <- clean_outcome(x, name, if (!coded) levels, event)
-  if (!is.null(status$levels) || is.numeric(event)) {
-    status$y <- code_event(status$y, status$levels, event, name)$y
-  }
-  list(y = status$y, levels = status$levels %||% levels)
 }
 
 # The parts, all missing where `y` is. `names` are their columns' names, and
@@ -145,11 +154,14 @@ read_outcome <- function(expressions, name, table, arg, env, event) {
     names[names(given) != "status"]
   )
   if (!is.null(given$status)) {
+    event <- event %||% standard_event(expressions$status)
     status <- clean_status(given$status, names$status, event)$y
+    check_event_seen(status, given$status, names$status, event)
     # As Surv() reads them.
     parts$status <- status - (all(status %in% c(1, 2, NA)) && 2 %in% status)
   } else {
     check_no_event(event)
+    check_offset(expressions, parts, complete = TRUE)
   }
   parts$y[is.na(parts[[2]])] <- NA
   new_outcome(
@@ -187,7 +199,7 @@ outcome_column_of <- function(expression, label, table, arg, env) {
   if (is.name(expression)) {
     return(get_column(table, label, arg))
   }
-  variables <- setdiff(all.vars(expression), "pi")
+  variables <- call_variables(expression)
   inputs <- lapply(stats::setNames(nm = variables), function(variable) {
     given <- get_column(table, variable, arg)
     clean <- clean_column(plain_values(given), variable, reading = "as given")

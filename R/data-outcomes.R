@@ -3,6 +3,15 @@
 
 yes_no <- c("No", "Yes")
 
+# A letter means no or yes only within its own pair: "F" beside "N" may be fatal
+# beside non-fatal.
+letter_pairs <- list(c("N", "Y"), c("F", "T"))
+
+# Whether these are levels whose second is plainly the event.
+is_yes_no <- function(levels) {
+  any(vapply(c(list(yes_no), letter_pairs), identical, NA, levels))
+}
+
 # As in "1_yes" or "2 - Dead".
 without_code <- function(text) {
   sub("^[0-9] ?[-_.:=)] ?([[:alpha:]])", "\\1", text)
@@ -12,6 +21,35 @@ without_code <- function(text) {
 as_yes_no <- function(text) {
   words <- c(no = 0, n = 0, false = 0, f = 0, yes = 1, y = 1, true = 1, t = 1)
   unname(words[tolower(without_code(text))])
+}
+
+# The two levels that some different `words` spell, or NULL if they are not all
+# no or yes, or if reading them so might merge two values.
+yes_no_levels <- function(words) {
+  meaning <- as_yes_no(words)
+  bare <- toupper(without_code(words))
+  pair <- Find(function(pair) all(substr(bare, 1, 1) %in% pair), letter_pairs)
+  coded <- words != without_code(words)
+  codes <- unique(cbind(substr(words, 1, 1), meaning)[coded, , drop = FALSE])
+  lettered <- any(bare %in% unlist(letter_pairs))
+  if (anyNA(meaning) || anyDuplicated(codes[, 2]) > 0) {
+    NULL
+  } else if (lettered) {
+    pair
+  } else {
+    yes_no
+  }
+}
+
+# The same for an outcome's first words, which its `event` may show to be
+# names: a lone "F" that is the event need not have "T" to follow.
+plain_levels <- function(seen, event) {
+  if (!is.character(event)) {
+    return(yes_no_levels(seen))
+  }
+  words <- union(seen, event)
+  lone <- nchar(event) == 1 && length(unique(as_yes_no(words))) == 1
+  if (!lone) yes_no_levels(words)
 }
 
 # Returns `y`, as numbers, and the `levels` that 0, 1, ... stand for if the
@@ -50,8 +88,13 @@ unordered_outcome <- function(x, name, levels, event, earlier, closed) {
   if (all(is_blank(x))) {
     return(list(y = rep(NA_real_, length(x)), levels = levels))
   }
+  earlier <- earlier[!is.na(earlier)]
+  # A reader takes a column of "F" for logicals.
+  if (is.logical(x) && any(event %in% c("F", "T")) && length(earlier) == 0) {
+    x <- ifelse(x, "T", "F")
+  }
   if (is_text(x)) {
-    x <- outcome_text(x, name, levels, event, earlier[!is.na(earlier)])
+    x <- outcome_text(x, name, levels, event, earlier)
   }
   if (is.factor(x) || length(levels) > 0) {
     return(two_values(x, name, levels, closed))
@@ -60,11 +103,13 @@ unordered_outcome <- function(x, name, levels, event, earlier, closed) {
   list(y = replace(y, is.nan(y), NA), levels = NULL)
 }
 
-# Labelled codes are numbers, unless their two labels say which is the event.
+# Labelled codes are numbers, unless their two labels say which is the event,
+# and the `known` event is not given as one of the codes.
 outcome_values <- function(x, name, known) {
   labels <- clean_text(names(labels_of(x)))
   telling <- !anyNA(as_yes_no(labels)) || any(labels %in% known)
-  if (length(labels) == 2 && telling && is_fully_labelled(x)) {
+  coded <- is.numeric(known) && known %in% labels_of(x)
+  if (length(labels) == 2 && telling && !coded && is_fully_labelled(x)) {
     return(by_label(x))
   }
   without_labels(x, name)
@@ -77,9 +122,9 @@ outcome_text <- function(x, name, levels, event, earlier) {
   if (length(levels) > 0) {
     return(factor(text))
   }
-  plain <- !anyNA(as_yes_no(seen))
-  if (plain && all(earlier %in% 0:1)) {
-    return(factor(yes_no[as_yes_no(text) + 1], yes_no))
+  plain <- plain_levels(seen, event)
+  if (!is.null(plain) && all(earlier %in% 0:1)) {
+    return(factor(plain[as_yes_no(text) + 1], plain))
   }
   numerals <- grepl("^[^[:alpha:]]*[0-9]", without_code(seen)) &
     !is.character(event)
@@ -92,20 +137,8 @@ outcome_text <- function(x, name, levels, event, earlier) {
 }
 
 two_values <- function(x, name, levels, closed) {
-  if (
-    identical(levels, yes_no) || identical(levels(x), yes_no) && is.null(levels)
-  ) {
-    text <- clean_text(x)
-    y <- ifelse(text %in% c("0", "1"), as_number(text), as_yes_no(text))
-    wrong <- is.na(y) & !is.na(text)
-    if (any(wrong)) {
-      refuse(
-        "data",
-        "The outcome {.field {name}} is Yes or No, not
-         {.val {first_few(text[wrong])}}."
-      )
-    }
-    return(list(y = as.numeric(y), levels = yes_no))
+  if (is_yes_no(levels %||% levels(x))) {
+    return(yes_no_values(clean_text(x), name, levels %||% levels(x)))
   }
   x <- as_category(x, name, levels %||% levels(x), closed)
   check_no_twins(levels(x), length(levels), name)
@@ -118,7 +151,39 @@ two_values <- function(x, name, levels, closed) {
        make them an ordered factor."
     )
   }
+  if (nlevels(x) == 2 && is_one_answer(levels(x))) {
+    refuse(
+      "data",
+      "The outcome {.field {name}} has {.val {levels(x)}}, which seem to be one
+       value. Spell them alike."
+    )
+  }
   list(y = as.integer(x) - 1, levels = levels(x))
+}
+
+# As "Y" and "Yes" are.
+is_one_answer <- function(words) {
+  !is.null(yes_no_levels(words)) && length(unique(as_yes_no(words))) == 1
+}
+
+yes_no_values <- function(text, name, levels) {
+  y <- ifelse(text %in% c("0", "1"), as_number(text), as_yes_no(text))
+  wrong <- is.na(y) & !is.na(text)
+  letter <- toupper(without_code(text))
+  letter[!letter %in% unlist(letter_pairs)] <- NA
+  pair <- levels
+  if (identical(levels, yes_no)) {
+    pair <- Find(function(pair) any(letter %in% pair), letter_pairs)
+  }
+  wrong <- wrong | !letter %in% c(pair, NA)
+  if (any(wrong)) {
+    refuse(
+      "data",
+      "The outcome {.field {name}} is {levels[2]} or {levels[1]}, not
+       {.val {first_few(text[wrong])}}."
+    )
+  }
+  list(y = as.numeric(y), levels = levels)
 }
 
 check_event <- function(event) {
@@ -135,12 +200,8 @@ check_event <- function(event) {
 # The `y` to analyse, with 1 for the event, and a `name` that says what it is.
 code_event <- function(y, levels, event, name) {
   if (is.null(event)) {
-    if (length(levels) > 0 && !identical(levels, yes_no)) {
-      refuse(
-        "fit",
-        "Say which value of {.field {name}} is the event, with {.arg event}.",
-        i = "Its values are {.val {levels}}."
-      )
+    if (length(levels) > 0 && !is_yes_no(levels)) {
+      ask_for_event(name, levels)
     }
     return(list(y = y, name = name))
   }
@@ -153,7 +214,7 @@ code_event <- function(y, levels, event, name) {
 event_code <- function(y, levels, event, name) {
   codes <- if (is.null(levels)) sort(unique(y)) else seq_along(levels) - 1
   values <- levels %||% id_text(codes)
-  plain <- identical(levels, yes_no) || (is.null(levels) && all(codes %in% 0:1))
+  plain <- is_yes_no(levels) || (is.null(levels) && all(codes %in% 0:1))
   code <- codes[find_arms(event, values, "event")]
   if (plain && is.na(code)) {
     code <- if (is.character(event)) as_yes_no(event) else match(event, 0:1) - 1

@@ -93,3 +93,25 @@ test_that("a blank on a sheet never retracts an outcome", {
   expect_identical(plgp_record(trial, sheet), trial)
   expect_identical(suppressMessages(plgp_record(trial, sheet, TRUE)), trial)
 })
+
+test_that("two different values are never merged", {
+  pairs <- list(c("N", "F"), c("No", "F"), c("T", "Y"))
+  for (words in pairs) {
+    expect_equal(fit_with(as_words(words), event = words[2]), expected)
+    expect_refusal(fit_with(as_words(words)), "which value")
+  }
+  one_by_one <- function(y, ...) {
+    trial <- plgp_design(y ~ x1, data["x1"], length(y), seed = 1, ...)
+    entries <- Map(setNames, y, picks(trial)$id)
+    as.character(as.data.frame(Reduce(plgp_record, entries, trial))$y)
+  }
+  for (y in list(list("F", "N"), list("N", "F"))) {
+    expect_equal(one_by_one(y, event = "F"), unlist(y))
+    expect_refusal(one_by_one(y), paste0('not "', y[[2]]))
+  }
+  expect_equal(one_by_one(list(FALSE, "N"), event = "F"), c("F", "N"))
+  expect_equal(one_by_one(list("N", "yes", FALSE)), c("N", "Y", "N"))
+  expect_refusal(one_by_one(list("Y", "Yes"), event = "Y"), "one value")
+  codes <- labelled(as_words(2, 1), c(No = 1, Yes = 2))
+  expect_equal(fit_with(codes, event = 1), expected)
+})

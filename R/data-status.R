@@ -1,0 +1,118 @@
+# The status of a time: whether it ended in the event, or was censored.
+
+is_cnsr <- function(name) identical(toupper(name), "CNSR")
+
+# CDISC's ADaM defines `CNSR` as 0 for the event, and above 0 for each reason
+# for censoring. NULL for any other `status`, which is an expression.
+standard_event <- function(status) {
+  if (is.name(status) && is_cnsr(as.character(status))) {
+    mention(
+      "status",
+      "{.field {as.character(status)}} is read as in ADaM: 0 is the event, and
+       other codes are censored.",
+      i = "Give {.arg event} to say so, or otherwise."
+    )
+    0
+  }
+}
+
+# Returns the status as `y`, 1 for an event, and its `levels` if it is text.
+# Numbers with no `event` stay as they are. `advice` is for a refusal that asks
+# which value is the event.
+clean_status <- function(x, name, event, levels = NULL, advice = NULL) {
+  x <- plain_values(x)
+  labels <- labels_of(x)
+  if (is.null(event)) {
+    check_labels_agree(labels, name, advice)
+  } else if (!is.null(labels) && !is.logical(event)) {
+    named <- if (is.character(event)) {
+      find_arms(event, clean_text(names(labels)), "event")
+    }
+    event <- if (isTRUE(named > 0)) labels[[named]] else event
+    x <- if (event %in% c(labels, x) || is.numeric(event)) as.vector(x) else x
+  }
+  worded <- is_text(x) || !is.null(labels_of(x))
+  status <- clean_outcome(x, name, if (worded) levels, event)
+  y <- if (is.null(status$levels)) {
+    numbered_status(status$y, name, event)
+  } else {
+    worded_status(status, name, event, advice)
+  }
+  list(y = y, levels = status$levels %||% levels)
+}
+
+worded_status <- function(status, name, event, advice) {
+  if (is.null(event) && !is_yes_no(status$levels)) {
+    ask_for_event(name, status$levels, advice)
+  }
+  code_event(status$y, status$levels, event, name)$y
+}
+
+# Every code but the event's is a reason for censoring.
+numbered_status <- function(codes, name, event) {
+  if (is.null(event) || all_missing(codes)) {
+    return(codes)
+  }
+  seen <- sort(unique(codes))
+  if (is.na(event_number(event))) {
+    refuse_event(event, name, seen)
+  }
+  if (any(seen < 0 | seen %% 1 != 0)) {
+    refuse(
+      "data",
+      "The status {.field {name}} must be whole codes of zero or more, but has
+       {.val {first_few(seen[seen < 0 | seen %% 1 != 0])}}.",
+      i = "Write what is missing as `NA`."
+    )
+  }
+  as.numeric(codes == event_number(event))
+}
+
+# NA if it is a word that stands for no number.
+event_number <- function(event) {
+  if (!is.character(event)) {
+    return(as.numeric(event))
+  }
+  if (is.na(as_number(event))) as_yes_no(event) else as_number(event)
+}
+
+# A batch may well have no event. In a whole table with several codes, an
+# `event` that is none of them is a slip, unless it is ADaM's.
+check_event_seen <- function(status, given, name, event) {
+  seen <- sort(unique(as.vector(plain_values(given))[!is.na(status)]))
+  slip <- !is.null(event) && length(seen) > 1 && !any(status %in% 1)
+  if (slip && is.numeric(seen) && !event_number(event) %in% 0) {
+    refuse_event(event, name, seen)
+  }
+}
+
+refuse_event <- function(event, name, values) {
+  refuse(
+    "argument",
+    "{.arg event} must be one of the status's values, but it is {.val {event}}
+     and {.field {name}} has {.val {first_few(values)}}."
+  )
+}
+
+# With no `event`, the lower of two codes is censoring. Labels must say so too,
+# or be No and Yes.
+check_labels_agree <- function(labels, name, advice) {
+  if (is.null(labels)) {
+    return()
+  }
+  words <- clean_text(names(labels))
+  censoring <- grepl("^(censored|alive)", tolower(without_code(words)))
+  agree <- is.numeric(labels) && identical(censoring, c(TRUE, FALSE))
+  if (!agree && (length(words) != 2 || is.null(yes_no_levels(words)))) {
+    ask_for_event(name, paste(labels, "=", words), advice)
+  }
+}
+
+ask_for_event <- function(name, values, advice = NULL) {
+  refuse(
+    "fit",
+    "Say which value of {.field {name}} is the event, with {.arg event}.",
+    i = "Its values are {.val {values}}.",
+    i = advice
+  )
+}
