@@ -6,16 +6,15 @@ freeze_functions <- function(calls, env) {
   if (length(calls) == 0) {
     return(list())
   }
-  names <- unique(unlist(lapply(calls, function(call) {
-    codetools::findGlobals(
-      rlang::new_function(NULL, call),
-      merge = FALSE
-    )$functions
-  })))
+  names <- unique(unlist(lapply(calls, called_functions)))
   frozen <- lapply(stats::setNames(nm = as.character(names)), function(name) {
     freeze(get0(name, env, "function"), name)
   })
   Filter(Negate(is.null), frozen)
+}
+
+called_functions <- function(call) {
+  codetools::findGlobals(rlang::new_function(NULL, call), FALSE)$functions
 }
 
 # `open` are the functions being copied already, which may call themselves.

@@ -48,12 +48,19 @@
 #' that contradict those numbers are refused.
 #'
 #' An outcome is a number, an ordered factor, or has two values. `TRUE`, `Yes`
-#' and `Y` are the event; for other text, say which is with `event`. Labelled
-#' outcomes are read as their codes, unless the labels are Yes and No or `event`
-#' names one.
+#' and `Y` are the event; for other text, say which is with `event`. Letters are
+#' no and yes only as `N` and `Y`, or `F` and `T`. Labelled outcomes are read as
+#' their codes, unless the labels are Yes and No or `event` names one. An
+#' ordered factor's levels are those that it first came with, or those in
+#' `allowed`.
 #'
-#' A status in `Surv(time, status)` is read as two values too. An ordered
-#' factor's levels are those that it first came with, or those in `allowed`.
+#' A status in `Surv(time, status)` is read as two values too. If it is numbers
+#' and `event` names one, every other is censoring. A status named `CNSR` is
+#' read as ADaM defines it: 0 is the event. A labelled status needs `event`,
+#' unless its labels are Yes and No, or its lower code is Censored or Alive.
+#'
+#' An offset is the log of a count's exposure: `offset(log(years))`, or
+#' `offset(logyears)`.
 #'
 #' @section Calls in a formula:
 #' A call sees each column in the type, units and blanks that it first came
@@ -61,6 +68,10 @@
 #' calls, and of the values which that uses. A call that depends on other rows
 #' or on the clock, such as `x - mean(x)`, cannot be computed for later units,
 #' and is refused for them.
+#'
+#' A trial's outcome may be a call too. The trial keeps and shows the columns as
+#' they came, and its rule, looks and fits use the call's value. A unit whose
+#' columns are all blank has no outcome, whatever the call would give.
 #'
 #' @section What is pointed out:
 #' * **Wild values**, such as -999 or a slipped decimal point: those beyond a

@@ -138,8 +138,9 @@ read_members <- function(design, history, table, label, event) {
     design$ids,
     "members"
   )
-  parts <- lapply(protocol$outcomes[[label]], as.name)
-  data <- read_outcome(parts, label, table, "members", baseenv(), event)
+  parts <- outcome_expressions(protocol, label)
+  env <- outcome_environment(protocol, label)
+  data <- read_outcome(parts, label, table, "members", env, event)
   known <- which(!is.na(data$y))
   check_assigned(design, history, row[known])
   check_sheet_arms(design, row, table, "members")

@@ -80,7 +80,10 @@ recorded_outcome <- function(design, history, label, event) {
   parts <- outcome_at(design, history, label)
   known <- !is.na(parts$y)
   parts <- lapply(parts, `[`, known)
-  data <- if (length(parts) > 1) {
+  data <- if (!is.null(parts$status)) {
+    timed_outcome(design$protocol, label, parts, event)
+  } else if (!is.null(parts$exposure)) {
+    check_no_event(event)
     new_outcome(label, parts)
   } else {
     single_outcome(
@@ -98,10 +101,11 @@ any_event <- function(design, label) {
   protocol <- design$protocol
   columns <- protocol$outcomes[[label]]
   levels <- design$outcome_levels[[columns$y]]
-  if (label == protocol$outcome && !is.null(protocol$event)) {
-    return(protocol$event)
+  own <- outcome_event(protocol, label)
+  if (!is.null(own) || length(columns) > 1) {
+    return(own)
   }
-  if (length(levels) %in% 1:2 && !identical(levels, yes_no)) {
+  if (length(levels) %in% 1:2 && !is_yes_no(levels)) {
     levels[length(levels)]
   }
 }

@@ -117,7 +117,7 @@ test_sample <- function(design, label, members) {
   event <- if (is.null(members)) {
     any_event(design, label)
   } else {
-    design$protocol$event
+    outcome_event(design$protocol, label)
   }
   design_sample(design, label, event, members = members)
 }

@@ -1,8 +1,9 @@
 # A trial's protocol: all that its picks depend on, settled when it is made and
 # stored as plain data. Allocation reads the protocol, never `defaults`.
 
-# `outcomes` has the columns of each outcome's parts, by its label, the primary
-# first. `size`, where units are clusters, has the `column` of their sizes.
+# `outcomes` has the names of each outcome's parts, by its label, the primary
+# first. `readings` are from `new_readings()`.
+# `size`, where units are clusters, has the `column` of their sizes.
 # `model` is what allocation uses, with every default filled in. `analysis` is
 # the model as the user chose it, so that a better estimator reaches the trial.
 # `covariates`, and any `member_covariates`, are from `read_formula()`.
@@ -20,6 +21,7 @@ new_protocol <- function(
   rule,
   seed,
   event = NULL,
+  readings = NULL,
   measure = NULL,
   horizon = NULL,
   size = NULL,
@@ -58,6 +60,7 @@ new_protocol <- function(
     stream_step = constants$stream_step,
     mends = mends
   )
+  protocol$readings <- readings
   # A ratio, say, may be a column that data.table will change in place.
   rlang::duplicate(protocol)
 }

@@ -44,12 +44,12 @@ design_pilot <- function(design, table) {
   protocol <- design$protocol
   read_pilot(
     as_table(table, "pilot"),
-    lapply(protocol$outcomes[[1]], as.name),
+    outcome_expressions(protocol, protocol$outcome),
     protocol$outcome,
     protocol$covariates,
     protocol$arm_column,
     protocol$event,
-    baseenv()
+    outcome_environment(protocol, protocol$outcome)
   )
 }
 

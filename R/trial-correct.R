@@ -36,12 +36,12 @@ plgp_correct <- function(design, units, reason, by = NULL) {
   check_unique_ids(design$ids[rows], "units")
   check_sheet_arms(design, rows, table, "units")
   baseline <- baseline_part(protocol, table, "units")
-  outcomes <- intersect(unlist(protocol$outcomes), names(table))
+  outcomes <- intersect(recorded_columns(protocol), names(table))
   if (length(baseline) + length(outcomes) == 0) {
     refuse(
       "data",
       "{.arg units} has no column to correct. The trial's are
-       {.field {c(given_columns(protocol), unlist(protocol$outcomes))}}."
+       {.field {c(given_columns(protocol), recorded_columns(protocol))}}."
     )
   }
   cells <- c(baseline, .subset(table, outcomes))
@@ -50,6 +50,7 @@ plgp_correct <- function(design, units, reason, by = NULL) {
   if (length(outcomes) > 0) {
     corrected <- record_sheet(corrected, rows, table, "units", TRUE, retracting)
   }
+  corrected <- recompute_outcomes(corrected, rows)
   if (continues(design, corrected)) {
     mention("unchanged", "These are the trial's values, so nothing changed.")
   }
@@ -59,7 +60,7 @@ plgp_correct <- function(design, units, reason, by = NULL) {
 # The columns of `table` that hold baseline values. The trial's own tables add
 # `.1` to a name that they use themselves.
 baseline_part <- function(protocol, table, arg) {
-  names <- setdiff(given_columns(protocol), unlist(protocol$outcomes))
+  names <- setdiff(given_columns(protocol), recorded_columns(protocol))
   renamed <- names %in% trial_columns & paste0(names, ".1") %in% names(table)
   shown <- ifelse(renamed, paste0(names, ".1"), names)
   present <- shown %in% names(table)

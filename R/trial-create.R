@@ -11,11 +11,12 @@
 #' kernel supplies interactions, so `a * b` means `a + b`. [plgp_data] says how
 #' each kind of column is read, and what is refused.
 #'
-#' @param formula A formula. Its left side names the primary outcome, and may be
-#'   `Surv(time, status)`. For a count, add `offset(log(exposure))`, which is
-#'   recorded with it. A pool's column of an outcome is never read or kept. `.`
-#'   stands for every column but the id, the arm, the outcomes and a rule's
-#'   cost.
+#' @param formula A formula. Its left side is the primary outcome: a column, a
+#'   call such as `log(y)`, or `Surv(time, status)` of either. For a count, add
+#'   `offset(log(exposure))`. The columns are recorded as they come, but for any
+#'   that the right side names too, as in `I(y - baseline) ~ baseline`. A pool's
+#'   column of an outcome is never read or kept. `.` stands for every column but
+#'   the id, the arm, the outcomes' and a rule's cost.
 #' @param pool A data frame or matrix of candidates, whose unnamed columns are
 #'   `x1`, `x2`, ...; or `NULL` if units will arrive, for [plgp_assign()].
 #' @param n A whole number of units to pick now.
@@ -40,10 +41,12 @@
 #'   is a category's levels, or the lowest and highest values of a number or a
 #'   date: `list(site = c("Leeds", "York"), age = c(18, 100))`. Any other value
 #'   is refused, but for `NA`.
-#' @param event For an outcome with two values, the one that counts as the
-#'   event. `NULL` will do for 0 and 1, logicals, and Yes and No.
+#' @param event For a primary outcome with two values, or its status, the value
+#'   that counts as the event. `NULL` will do for 0 and 1, logicals, Yes and No,
+#'   and ADaM's `CNSR`.
 #' @param secondary `NULL`, or a one-sided formula of further outcomes:
-#'   `~ dbp12 + qol + Surv(days, died)`. Each visit is an outcome of its own.
+#'   `~ dbp12 + log(crp) + Surv(days, vital == "dead")`. Each visit is an
+#'   outcome of its own.
 #' @param measure,horizon The primary outcome's, as in [plgp_fit()].
 #' @param size Where the units are clusters, `NULL` or a string naming the
 #'   pool's column of their sizes. The rule then knows that a larger cluster is
@@ -88,8 +91,9 @@ plgp_design <- function(
   check_formula(formula)
   terms <- split_formula(formula)
   check_not_clustered(terms$cluster)
-  outcomes <- declare_outcomes(formula[[2]], terms$offset, secondary)
-  recorded <- unique(unlist(outcomes, use.names = FALSE))
+  declared <- declare_outcomes(formula[[2]], terms$offset, secondary)
+  parts <- unlist(declared, use.names = FALSE)
+  in_calls <- unlist(lapply(Filter(is.call, parts), call_variables))
   n <- check_count(n)
   tables <- list(pool = pool, population = population, data = data)
   tables <- tables[!vapply(tables, is.null, NA)]
@@ -103,7 +107,6 @@ plgp_design <- function(
   arms <- check_arms(arms)
   check_class(model, "plgp_model")
   check_class(rule, "plgp_rule")
-  check_own_names(outcomes, id, arm_column, rule)
   check_sized(size, pool)
   # Before `.` can take a misspelt id for a covariate.
   if (!numbered && !is.null(pool)) {
@@ -112,10 +115,21 @@ plgp_design <- function(
   covariates <- read_formula(
     with_subgroup_terms(terms$formula, rule),
     tables$pool %||% tables$population %||% tables$data,
-    c(recorded, id, arm = arm_column),
+    c(vapply(Filter(is.name, parts), as.character, ""), id, arm = arm_column),
     model,
-    rule$cost$unit
+    c(rule$cost$unit, in_calls)
   )
+  event <- check_event(event) %||% standard_event(declared[[1]]$status)
+  readings <- new_readings(
+    declared,
+    event,
+    covariates$variables,
+    environment(formula) %||% globalenv()
+  )
+  outcomes <- lapply(declared, lapply, expression_label)
+  recording <- list(outcomes = outcomes, readings = readings)
+  recorded <- recorded_columns(recording)
+  check_own_names(recording, id, arm_column, rule)
   covariates$strata <- rule$strata
   if (numbered) {
     for (name in setdiff(names(tables), "population")) {
@@ -143,7 +157,8 @@ plgp_design <- function(
     model = model,
     rule = rule,
     seed = check_seed(seed),
-    event = check_event(event),
+    event = event,
+    readings = readings,
     measure = check_measure(measure),
     horizon = check_horizon(horizon),
     size = size,
@@ -159,7 +174,7 @@ plgp_design <- function(
 # `ids` and `units` have a row for every unit, in the order they came. `roles`
 # gives each run of those rows its part in the trial. By outcome column,
 # `outcome_levels` are what its codes stand for, and `outcome_units` its units
-# of time.
+# of time. `read_inputs()` may add `outcome_inputs`.
 new_design <- function(protocol, ids = logical(), units = NULL, log = NULL) {
   design <- list(
     format = design_format,
@@ -213,11 +228,8 @@ planned_type <- function(protocol) {
 # A protocol cannot be changed, so refuse now what no fit could give.
 check_planned_measure <- function(protocol) {
   data <- list(name = protocol$outcome, type = planned_type(protocol))
-  if (data$type == "survival" && is.numeric(protocol$event)) {
-    refuse(
-      "argument",
-      "Record a status as 1 for an event and 0 for censoring, or as text."
-    )
+  if (data$type %in% c("rate", "ordinal")) {
+    check_no_event(protocol$event)
   }
   measure <- new_measure(protocol$measure, protocol$horizon, data)
   check_model_suits(protocol$analysis, measure, list(data = data))
@@ -227,11 +239,13 @@ check_planned_measure <- function(protocol) {
   }
 }
 
-check_own_names <- function(outcomes, id, arm_column, rule) {
-  outcome <- unique(unlist(outcomes, use.names = FALSE))
+# `recording` has a protocol's `outcomes` and `readings`.
+check_own_names <- function(recording, id, arm_column, rule) {
+  outcome <- recorded_columns(recording)
   names <- c(id, outcome)
   # A time's status may share the name of the trial's own.
-  own <- c(id, unlist(lapply(outcomes, `[[`, "y")))
+  labels <- names(recording$outcomes)
+  own <- c(id, unlist(lapply(labels, leading_columns, protocol = recording)))
   clash <- c(
     intersect(own, trial_columns),
     names[names %in% c("arm", arm_column) | duplicated(names)]
@@ -287,7 +301,7 @@ enter_observed <- function(design, data) {
   if (anyNA(arm)) {
     refuse("data", "{.arg data} has no arm in row {which(is.na(arm))[1]}.")
   }
-  outcomes <- unlist(protocol$outcomes)
+  outcomes <- recorded_columns(protocol)
   check_arms_by_row(data, seq_along(arm), arm, outcomes, "data")
   entered <- enter_units(design, data, "arrival", "data")
   design <- log_events(entered$design, "observe", entered$rows, arm = arm)

@@ -37,6 +37,11 @@ empty_log <- list(
   look = list()
 )
 
+# A trial that computes an outcome from columns also logs those, as `entered`.
+new_log <- function(protocol) {
+  c(empty_log, if (!is.null(protocol$readings)) list(entered = list()))
+}
+
 event_types <- c(
   "create",
   "add",
@@ -67,7 +72,7 @@ log_events <- function(design, event, unit = NA_integer_, ...) {
   if (count == 0) {
     return(design)
   }
-  log <- design$log %||% empty_log
+  log <- design$log %||% new_log(design$protocol)
   new <- list(
     time = as.numeric(Sys.time()),
     batch = max(log$batch, 0L) + 1L,
@@ -75,7 +80,7 @@ log_events <- function(design, event, unit = NA_integer_, ...) {
     unit = unit,
     ...
   )
-  for (name in names(empty_log)) {
+  for (name in names(log)) {
     given <- new[[name]]
     log[[name]] <- if (is.list(log[[name]])) {
       c(log[[name]], list(given), vector("list", count - 1))
@@ -84,6 +89,25 @@ log_events <- function(design, event, unit = NA_integer_, ...) {
     }
   }
   design$log <- log
+  design
+}
+
+# An event for each unit of an `entry` from `read_entries()`.
+log_entries <- function(design, event, unit, label, entry) {
+  events <- length(design$log$event) + seq_along(unit)
+  design <- log_events(
+    design,
+    event,
+    unit,
+    outcome = match(label, names(design$protocol$outcomes)),
+    value = entry$y,
+    status = entry$status,
+    exposure = entry$exposure
+  )
+  entered <- unname(entered_part(entry))
+  if (length(entered) > 0) {
+    design$log$entered[events] <- .mapply(c, entered, NULL)
+  }
   design
 }
 
@@ -186,11 +210,26 @@ latest <- function(log, unit, events) {
 # The parts of an outcome as it now stands, for the assigned units.
 outcome_at <- function(design, history, label) {
   log <- design$log
-  outcomes <- design$protocol$outcomes
-  events <- which(log$outcome == match(label, names(outcomes)))
-  recorded <- latest(log, history$unit, events)
+  recorded <- latest(log, history$unit, entry_events(design, label))
   parts <- list(y = log$value, status = log$status, exposure = log$exposure)
-  lapply(parts[names(outcomes[[label]])], `[`, recorded)
+  lapply(parts[names(design$protocol$outcomes[[label]])], `[`, recorded)
+}
+
+entry_events <- function(design, label) {
+  which(design$log$outcome == match(label, names(design$protocol$outcomes)))
+}
+
+# The same for the columns that it was computed from, if any, as numbers.
+entered_at <- function(design, history, label) {
+  recorded <- latest(design$log, history$unit, entry_events(design, label))
+  entered_in(design, label, recorded)
+}
+
+entered_in <- function(design, label, events) {
+  columns <- design$protocol$readings[[label]]$columns
+  lapply(stats::setNames(seq_along(columns), columns), function(j) {
+    vapply(design$log$entered[events], function(row) row[j] %||% NA_real_, 0)
+  })
 }
 
 # The `event` number and `reason` of the last mend to the rule, or 0 if none.
@@ -272,7 +311,7 @@ sound_log <- function(design) {
   assigned <- log$event %in% c("observe", "assign")
   learning <- log$event == "learn"
   all(
-    identical(lapply(log, typeof), lapply(empty_log, typeof)),
+    identical(lapply(log, typeof), lapply(new_log(design$protocol), typeof)),
     identical(log$event[1], "create"),
     log$event %in% event_types,
     !anyNA(log$batch),
@@ -289,6 +328,7 @@ sound_log <- function(design) {
     is.na(log$outcome) != log$event %in% outcome_events,
     !is.infinite(c(log$value, log$exposure)),
     sound_parts(log, design$protocol$outcomes),
+    sound_entered(design),
     log$drop_type[log$event == "drop"] %in% drop_types,
     vapply(log$earlier[lengths(log$earlier) > 0], sound_correction, NA, design),
     vapply(trial_looks(design), sound_look, NA, design$protocol),
@@ -309,6 +349,18 @@ sound_parts <- function(log, outcomes) {
     log$status[has("status")] %in% 0:1,
     log$exposure[has("exposure")] > 0
   ))
+}
+
+sound_entered <- function(design) {
+  sound <- function(label) {
+    rows <- design$log$entered[entry_events(design, label)]
+    width <- length(design$protocol$readings[[label]]$columns)
+    all(vapply(rows, is.double, NA), lengths(rows) == width)
+  }
+  all(
+    vapply(names(design$protocol$readings), sound, NA),
+    vapply(design$outcome_inputs, function(input) is.atomic(input$like), NA)
+  )
 }
 
 # Format 1 kept several things in `detail` and `value`, and did not record
@@ -344,7 +396,8 @@ log_from_format_1 <- function(saved, learned) {
 #'   applies of `arm`, `probability`, `gain`, `value`, `detail` and `reason`.
 #'   Where the trial has them, there are also which `outcome`, its `status` and
 #'   its `exposure`, and whom an event was `by`. A level's `value` counts from
-#'   zero.
+#'   zero. Where an outcome is computed from columns, `value` is the result and
+#'   `detail` has the columns.
 #'
 #' | Event | Meaning |
 #' |---|---|
@@ -378,6 +431,11 @@ plgp_log <- function(design) {
   detail[added] <- ifelse(log$to_population[added], "population", "candidate")
   corrected <- log$event == "correct"
   detail[corrected] <- log$change[corrected]
+  for (label in names(design$protocol$readings)) {
+    events <- entry_events(design, label)
+    entered <- entered_in(design, label, events)
+    detail[events] <- describe_entered(design, label, entered)
+  }
   table <- list(
     time = .POSIXct(log$time, "UTC"),
     event = log$event,

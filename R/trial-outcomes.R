@@ -1,6 +1,6 @@
 # A trial's outcomes: declaring them, and reading them from a sheet.
 
-# For each outcome, by its label: the names of its parts' columns.
+# For each outcome, by its label: the expressions for its parts.
 declare_outcomes <- function(primary, offset, secondary) {
   require_that(
     is.null(secondary) || rlang::is_formula(secondary, lhs = FALSE),
@@ -14,43 +14,93 @@ declare_outcomes <- function(primary, offset, secondary) {
       "variables"
     ))[-1]
   }
+  if (any(vapply(further, rlang::is_call, NA, "offset"))) {
+    refuse("argument", "Only the primary outcome can have an offset.")
+  }
   outcomes <- c(
     list(outcome_parts(primary, offset)),
     lapply(further, outcome_parts)
   )
-  if (!all(vapply(unlist(outcomes), is.name, NA))) {
-    refuse(
-      "argument",
-      "A trial's outcome must be a column's name, or {.code Surv(time, status)}
-       of two. Transform outcomes before you record them."
-    )
-  }
   names(outcomes) <- vapply(c(primary, further), expression_label, "")
   if (anyDuplicated(names(outcomes))) {
     refuse("argument", "{.arg secondary} repeats the primary outcome.")
   }
-  rapply(outcomes, as.character, how = "replace")
+  outcomes
 }
 
-# The `parts` of an outcome on a sheet, and the `design`, which keeps the levels
-# and units that its columns first came in.
-read_entries <- function(design, history, label, table, arg, unit) {
+# The expressions for an outcome's parts, as `read_outcome()` takes them.
+outcome_expressions <- function(protocol, label) {
+  protocol$readings[[label]]$parts %||%
+    lapply(protocol$outcomes[[label]], as.name)
+}
+
+outcome_environment <- function(protocol, label) {
+  call_environment(protocol$readings[[label]]$functions)
+}
+
+# The value that the protocol counts as an outcome's event, or NULL.
+outcome_event <- function(protocol, label) {
+  if (label == protocol$outcome) {
+    protocol$event
+  } else {
+    protocol$readings[[label]]$event
+  }
+}
+
+# The columns that are recorded for some outcomes.
+recorded_columns <- function(protocol, labels = names(protocol$outcomes)) {
+  columns <- lapply(labels, function(label) {
+    protocol$readings[[label]]$columns %||% protocol$outcomes[[label]]
+  })
+  unique(unlist(columns, use.names = FALSE))
+}
+
+# The trial's own tables add `.1` to a name that they use themselves.
+sheet_column <- function(table, name, arg) {
+  renamed <- paste0(name, ".1")
+  own <- name %in% trial_columns && renamed %in% names(table)
+  get_column(table, if (own) renamed else name, arg)
+}
+
+# An outcome's `entry` on a sheet: its parts by name, and then any columns that
+# they were computed from. Also the `design`, which keeps the levels and units
+# that its columns first came in.
+read_entries <- function(design, history, label, table, arg, unit, retracting) {
+  columns <- design$protocol$outcomes[[label]]
+  entered <- NULL
+  if (is.null(design$protocol$readings[[label]])) {
+    given <- lapply(columns, sheet_column, table = table, arg = arg)
+  } else {
+    read <- read_inputs(design, history, label, table, arg, unit, retracting)
+    design <- read$design
+    entered <- read$entered
+    given <- compute_parts(design, label, unit, entered)
+  }
+  read <- clean_parts(design, history, label, given, unit)
+  if (length(columns) > 1) {
+    entered <- lapply(entered, replace, is.na(read$parts$y), NA)
+  }
+  list(design = read$design, entry = c(read$parts, unname(entered)))
+}
+
+clean_parts <- function(design, history, label, given, unit) {
   protocol <- design$protocol
   columns <- protocol$outcomes[[label]]
-  event <- if (label == protocol$outcome) protocol$event
+  event <- outcome_event(protocol, label)
+  as_recorded <- is.null(protocol$readings[[label]])
   describe_rows <- row_describer("unit", design$ids[unit])
   parts <- list()
   for (part in names(columns)) {
     name <- columns[[part]]
-    x <- get_column(table, name, arg)
-    allowed <- protocol$covariates$allowed[[name]]
+    x <- given[[part]]
+    allowed <- if (as_recorded) protocol$covariates$allowed[[name]]
     levels <- design$outcome_levels[[name]]
     if (inherits(x, "difftime")) {
       design$outcome_units[[name]] <- design$outcome_units[[name]] %||% units(x)
       x <- as.numeric(x, units = design$outcome_units[[name]])
     }
     read <- if (part == "status") {
-      clean_status(x, name, event, levels)
+      recorded_status(x, name, event, levels, as_recorded)
     } else if (length(columns) > 1) {
       list(y = clean_amount(x, name))
     } else {
@@ -61,7 +111,52 @@ read_entries <- function(design, history, label, table, arg, unit) {
     design$outcome_levels[[name]] <- read$levels
     parts[[part]] <- read$y
   }
+  check_offset(outcome_expressions(protocol, label), parts, complete = FALSE)
   list(design = design, parts = check_parts(parts, columns, describe_rows))
+}
+
+# A trial that does not keep a status as it came shows it as 0 and 1, and so
+# takes those back whatever its `event`.
+recorded_status <- function(x, name, event, levels, shown_as_numbers) {
+  if (shown_as_numbers && !is_text(x) && is.null(labels_of(x))) {
+    event <- NULL
+  }
+  advice <- if (is.null(event)) {
+    "A trial is told when it is made, by {.arg event} or as in {.code
+     Surv(days, vital == \"dead\")}. In this one, record plain numbers: 1 for
+     an event and 0 for censoring."
+  }
+  clean_status(x, name, event, levels, advice)
+}
+
+# A time and its status as a fit sees them, if it was given an `event`.
+timed_outcome <- function(protocol, label, parts, event) {
+  name <- protocol$outcomes[[label]]$status
+  own <- outcome_event(protocol, label)
+  if (is.null(event %||% own) && is_cnsr(name)) {
+    caution(
+      "status",
+      "This trial counts {.field {name}} = 1 as the event, and ADaM counts it as
+       censored.",
+      i = "If it was recorded as in ADaM, fit with {.code event = 0}."
+    )
+  }
+  if (is.null(event) || identical(tolower(event), tolower(own))) {
+    return(new_outcome(label, parts))
+  }
+  if (!is.null(own) || !event_number(event) %in% 0:1) {
+    refuse(
+      "argument",
+      "{.arg event} cannot be {.val {event}}: this trial has recorded
+       {.field {name}} with {.val {own %||% 1}} as the event."
+    )
+  }
+  if (event_number(event) == 0) {
+    parts$status <- 1 - parts$status
+    # It is another outcome than the one that any looks tested.
+    label <- paste0(label, " with the event ", event)
+  }
+  new_outcome(label, parts)
 }
 
 clean_allowed_outcome <- function(x, name, levels, event, earlier, allowed) {
@@ -95,15 +190,24 @@ outcome_column <- function(design, name, y) {
 outcome_columns <- function(design, history, place) {
   table <- list()
   for (label in names(design$protocol$outcomes)) {
-    columns <- design$protocol$outcomes[[label]]
-    parts <- lapply(outcome_at(design, history, label), `[`, place)
-    if (length(parts) == 1) {
-      parts$y <- outcome_column(design, columns$y, parts$y)
-    }
-    new <- !unlist(columns) %in% names(table)
-    table[unlist(columns)[new]] <- parts[new]
+    columns <- shown_columns(design, history, label, place)
+    new <- setdiff(names(columns), names(table))
+    table[new] <- columns[new]
   }
   table
+}
+
+shown_columns <- function(design, history, label, place) {
+  if (!is.null(design$protocol$readings[[label]])) {
+    entered <- lapply(entered_at(design, history, label), `[`, place)
+    return(entered_columns(design, entered))
+  }
+  columns <- design$protocol$outcomes[[label]]
+  parts <- lapply(outcome_at(design, history, label), `[`, place)
+  if (length(parts) == 1) {
+    parts$y <- outcome_column(design, columns$y, parts$y)
+  }
+  stats::setNames(parts, unlist(columns))
 }
 
 # The primary outcome's measure, as far as the outcomes so far tell its type.

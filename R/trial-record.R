@@ -11,6 +11,9 @@
 #' outcome. Longer follow-up of a censored unit, or of a count, is news and
 #' needs no `amend`.
 #'
+#' Where the outcome is a call such as `log(y)`, give the columns that it reads.
+#' Those of one such as `I(after - before)` may come on different sheets.
+#'
 #' A blank on a sheet changes nothing. To retract outcomes, give only them, as
 #' `NA`s named by id or as a one-row data frame, with `amend = TRUE`.
 #'
@@ -65,7 +68,7 @@ sheet_arms <- function(protocol, table, arg) {
 }
 
 named_outcomes <- function(x, protocol) {
-  columns <- unlist(protocol$outcomes[[1]])
+  columns <- recorded_columns(protocol, protocol$outcome)
   require_that(
     !is.null(names(x)) && length(columns) == 1,
     x,
@@ -122,69 +125,102 @@ record_sheet <- function(
   amend = FALSE,
   may_retract = FALSE
 ) {
-  outcomes <- design$protocol$outcomes
-  present <- vapply(outcomes, function(columns) columns$y %in% names(table), NA)
-  # With none, reading the primary names what is missing.
-  labels <- if (any(present)) names(which(present)) else names(outcomes)[1]
+  protocol <- design$protocol
+  labels <- Filter(
+    function(label) any(leading_columns(protocol, label) %in% names(table)),
+    names(protocol$outcomes)
+  )
+  if (length(labels) == 0) {
+    get_column(table, recorded_columns(protocol)[1], arg)
+  }
+  leading <- unlist(lapply(labels, leading_columns, protocol = protocol))
+  retracting <- may_retract && is_blank_sheet(table, leading, arg)
   history <- trial_at(design)
   entries <- list()
   for (label in labels) {
-    read <- read_entries(design, history, label, table, arg, unit)
+    read <- read_entries(design, history, label, table, arg, unit, retracting)
     design <- read$design
-    entries[[label]] <- read$parts
+    entries[[label]] <- read$entry
   }
-  blank <- all(is.na(unlist(lapply(entries, `[[`, "y"))))
   for (label in labels) {
+    entry <- entries[[label]]
     design <- record_outcome(
       design,
       history,
       label,
       unit,
-      entries[[label]],
+      entry,
       amend,
-      may_retract && blank
+      retracting
     )
   }
   design
 }
 
+# The columns that show an outcome to be on a sheet. A status or an exposure
+# does not, as several outcomes may share it.
+leading_columns <- function(protocol, label) {
+  intersect(
+    all.vars(outcome_expressions(protocol, label)$y),
+    recorded_columns(protocol, label)
+  )
+}
+
+is_blank_sheet <- function(table, columns, arg) {
+  blank <- function(name) {
+    x <- plain_values(get_column(table, name, arg))
+    all(is_blank(x) | (is_text(x) & x %in% "NA"))
+  }
+  all(vapply(intersect(columns, names(table)), blank, NA))
+}
+
+# `entry` is from `read_entries()`.
 record_outcome <- function(
   design,
   history,
   label,
   unit,
-  parts,
+  entry,
   amend,
   retracting
 ) {
-  check_assigned(design, history, unit[!is.na(parts$y)])
+  filled <- is_filled(entry)
+  check_assigned(design, history, unit[filled])
   place <- match(unit, history$unit)
   before <- outcome_at(design, history, label)
-  old <- lapply(before, `[`, place)
-  kept <- distinct_entries(design, label, unit, parts)
-  changed <- kept & !is.na(old$y) & !same_parts(parts, old)
+  old <- lapply(
+    c(before, unname(entered_at(design, history, label))),
+    `[`,
+    place
+  )
+  kept <- distinct_entries(design, label, unit, entry)
+  changed <- kept & overwrites(entry, old)
   if (!retracting) {
-    note_blanks(sum(changed & is.na(parts$y)) * amend)
-    changed <- changed & !is.na(parts$y)
+    note_blanks(sum(changed & !filled) * amend)
+    changed <- changed & filled
   }
-  followed <- changed & is_longer_follow_up(parts, old)
+  followed <- changed & is_longer_follow_up(entry, old)
   i <- which(changed & !followed)[1]
   if (!is.na(i) && !amend) {
     refuse(
       "state",
       "Unit {.val {id_text(design$ids[unit[i]])}} already has {.code {label}} =
        {show_entry(design, label, old, i)}, not {show_entry(design, label,
-       parts, i)}.",
+       entry, i)}.",
       i = "To change it, call again with {.code amend = TRUE}."
     )
   }
-  new <- changed | (kept & is.na(old$y) & !is.na(parts$y))
-  column <- design$protocol$outcomes[[label]]$y
-  if (is.null(design$protocol$covariates$allowed[[column]])) {
+  new <- changed | (kept & filled & !same_parts(entry, old))
+  protocol <- design$protocol
+  if (
+    !any(
+      leading_columns(protocol, label) %in% names(protocol$covariates$allowed)
+    )
+  ) {
     flag_wild(
-      replace(before$y, place[new], parts$y[new]),
+      replace(before$y, place[new], entry$y[new]),
       before$y,
-      column,
+      protocol$outcomes[[label]]$y,
       "outcome",
       row_describer("unit", design$ids[history$unit]),
       "It is recorded. To mend a slip or a missing-value code, call
@@ -192,18 +228,21 @@ record_outcome <- function(
     )
   }
   event <- ifelse(followed, "follow", ifelse(changed, "amend", "record"))
-  log_events(
-    design,
-    event[new],
-    unit[new],
-    outcome = match(label, names(design$protocol$outcomes)),
-    value = parts$y[new],
-    status = parts$status[new],
-    exposure = parts$exposure[new]
-  )
+  log_entries(design, event[new], unit[new], label, lapply(entry, `[`, new))
 }
 
-same_parts <- function(a, b) Reduce(`&`, Map(same_number, a, b)) %in% TRUE
+is_filled <- function(entry) Reduce(`|`, lapply(entry, Negate(is.na)))
+
+# Whether each unit's `new` entry changes or blanks a value of its `old` one.
+overwrites <- function(new, old) {
+  differs <- function(a, b) !is.na(b) & !same_number(a, b) %in% TRUE
+  Reduce(`|`, Map(differs, new, old))
+}
+
+# The columns in an entry that its parts were computed from.
+entered_part <- function(entry) entry[names(entry) == ""]
+
+same_parts <- function(a, b) !overwrites(a, b) & !overwrites(b, a)
 
 is_longer_follow_up <- function(new, old) {
   longer <- if (!is.null(new$status)) {
@@ -216,10 +255,14 @@ is_longer_follow_up <- function(new, old) {
 
 show_entry <- function(design, label, parts, i) {
   column <- design$protocol$outcomes[[label]]$y
+  entered <- lapply(entered_part(parts), `[`, i)
   paste0(
     outcome_column(design, column, parts$y[i]),
     if (isTRUE(parts$status[i] == 0)) " (censored)",
-    if (!is.null(parts$exposure)) paste(" in", parts$exposure[i])
+    if (!is.null(parts$exposure)) paste(" in", parts$exposure[i]),
+    if (length(entered) > 0) {
+      paste0(" (from ", describe_entered(design, label, entered), ")")
+    }
   )
 }
 
@@ -236,9 +279,11 @@ note_blanks <- function(count) {
 
 # Marks one entry per unit: its value if it has one. Two values must agree.
 distinct_entries <- function(design, label, unit, parts) {
-  valued_first <- order(is.na(parts$y))
+  valued_first <- order(!is_filled(parts))
   first <- valued_first[match(unit, unit[valued_first])]
-  i <- which(!is.na(parts$y) & !same_parts(parts, lapply(parts, `[`, first)))[1]
+  i <- which(is_filled(parts) & !same_parts(parts, lapply(parts, `[`, first)))[
+    1
+  ]
   if (!is.na(i)) {
     refuse(
       "data",

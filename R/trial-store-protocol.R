@@ -45,6 +45,8 @@ sound_outcomes <- function(protocol) {
     vapply(outcomes, is.list, NA),
     lapply(outcomes, names) %in% kinds,
     unlist(lapply(outcomes, vapply, rlang::is_string, NA)),
+    names(protocol$readings) %in% names(outcomes),
+    vapply(protocol$readings, sound_reading, NA),
     rlang::is_string(protocol$average, c("members", "clusters")),
     is.null(size) ||
       all(
@@ -52,6 +54,17 @@ sound_outcomes <- function(protocol) {
         are_numbers(size$icc, 1, 0, 1),
         are_numbers(size$typical, 1, 1e-100)
       )
+  )
+}
+
+sound_reading <- function(reading) {
+  all(
+    is.list(reading$parts),
+    vapply(reading$parts, is.language, NA),
+    is_names(reading$columns),
+    is.character(reading$baseline),
+    is.list(reading$functions),
+    identical(check_event(reading$event), reading$event)
   )
 }
 

@@ -63,12 +63,19 @@ Arms match by name or label, or else by number with 0 for control. Labels
 that contradict those numbers are refused.
 
 An outcome is a number, an ordered factor, or has two values. \code{TRUE}, \code{Yes}
-and \code{Y} are the event; for other text, say which is with \code{event}. Labelled
-outcomes are read as their codes, unless the labels are Yes and No or \code{event}
-names one.
+and \code{Y} are the event; for other text, say which is with \code{event}. Letters are
+no and yes only as \code{N} and \code{Y}, or \code{F} and \code{T}. Labelled outcomes are read as
+their codes, unless the labels are Yes and No or \code{event} names one. An
+ordered factor's levels are those that it first came with, or those in
+\code{allowed}.
 
-A status in \code{Surv(time, status)} is read as two values too. An ordered
-factor's levels are those that it first came with, or those in \code{allowed}.
+A status in \code{Surv(time, status)} is read as two values too. If it is numbers
+and \code{event} names one, every other is censoring. A status named \code{CNSR} is
+read as ADaM defines it: 0 is the event. A labelled status needs \code{event},
+unless its labels are Yes and No, or its lower code is Censored or Alive.
+
+An offset is the log of a count's exposure: \code{offset(log(years))}, or
+\code{offset(logyears)}.
 }
 
 \section{Calls in a formula}{
@@ -78,6 +85,10 @@ with. The trial keeps its own copy of any function of yours that the formula
 calls, and of the values which that uses. A call that depends on other rows
 or on the clock, such as \code{x - mean(x)}, cannot be computed for later units,
 and is refused for them.
+
+A trial's outcome may be a call too. The trial keeps and shows the columns as
+they came, and its rule, looks and fits use the call's value. A unit whose
+columns are all blank has no outcome, whatever the call would give.
 }
 
 \section{What is pointed out}{

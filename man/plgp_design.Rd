@@ -28,11 +28,12 @@ plgp_design(
 )
 }
 \arguments{
-\item{formula}{A formula. Its left side names the primary outcome, and may be
-\code{Surv(time, status)}. For a count, add \code{offset(log(exposure))}, which is
-recorded with it. A pool's column of an outcome is never read or kept. \code{.}
-stands for every column but the id, the arm, the outcomes and a rule's
-cost.}
+\item{formula}{A formula. Its left side is the primary outcome: a column, a
+call such as \code{log(y)}, or \code{Surv(time, status)} of either. For a count, add
+\code{offset(log(exposure))}. The columns are recorded as they come, but for any
+that the right side names too, as in \code{I(y - baseline) ~ baseline}. A pool's
+column of an outcome is never read or kept. \code{.} stands for every column but
+the id, the arm, the outcomes' and a rule's cost.}
 
 \item{pool}{A data frame or matrix of candidates, whose unnamed columns are
 \code{x1}, \code{x2}, ...; or \code{NULL} if units will arrive, for \code{\link[=plgp_assign]{plgp_assign()}}.}
@@ -69,11 +70,13 @@ is a category's levels, or the lowest and highest values of a number or a
 date: \code{list(site = c("Leeds", "York"), age = c(18, 100))}. Any other value
 is refused, but for \code{NA}.}
 
-\item{event}{For an outcome with two values, the one that counts as the
-event. \code{NULL} will do for 0 and 1, logicals, and Yes and No.}
+\item{event}{For a primary outcome with two values, or its status, the value
+that counts as the event. \code{NULL} will do for 0 and 1, logicals, Yes and No,
+and ADaM's \code{CNSR}.}
 
 \item{secondary}{\code{NULL}, or a one-sided formula of further outcomes:
-\code{~ dbp12 + qol + Surv(days, died)}. Each visit is an outcome of its own.}
+\code{~ dbp12 + log(crp) + Surv(days, vital == "dead")}. Each visit is an
+outcome of its own.}
 
 \item{measure, horizon}{The primary outcome's, as in \code{\link[=plgp_fit]{plgp_fit()}}.}
 

@@ -14,7 +14,8 @@ A data frame with the \code{time}, the \code{event}, the unit's id, and what
 applies of \code{arm}, \code{probability}, \code{gain}, \code{value}, \code{detail} and \code{reason}.
 Where the trial has them, there are also which \code{outcome}, its \code{status} and
 its \code{exposure}, and whom an event was \code{by}. A level's \code{value} counts from
-zero.\tabular{ll}{
+zero. Where an outcome is computed from columns, \code{value} is the result and
+\code{detail} has the columns.\tabular{ll}{
    Event \tab Meaning \cr
    \code{create} \tab The trial began \cr
    \code{add} \tab A candidate was added; \code{detail} says if to the population too \cr

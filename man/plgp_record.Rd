@@ -34,6 +34,9 @@ database export goes in as it is. A unit is pending until it has the primary
 outcome. Longer follow-up of a censored unit, or of a count, is news and
 needs no \code{amend}.
 
+Where the outcome is a call such as \code{log(y)}, give the columns that it reads.
+Those of one such as \code{I(after - before)} may come on different sheets.
+
 A blank on a sheet changes nothing. To retract outcomes, give only them, as
 \code{NA}s named by id or as a one-row data frame, with \code{amend = TRUE}.
 }

@@ -120,7 +120,6 @@ test_that("the protocol's measure is the fit's, and must suit the outcome", {
   )
   expect_refusal(start(measure = "rmst"), "horizon")
   expect_refusal(start(qol ~ x1, measure = "rmst"), "does not suit")
-  expect_refusal(start(log(qol) ~ x1), "column's name")
 })
 
 test_that("the randomisation test finds an effect on a time", {
