@@ -76,20 +76,24 @@ logLik.plgp_fit <- function(object, ...) {
   )
 }
 
-# The means that a fit reports: with the prior on the effects, if there is one.
-reported_means <- function(fit) fit$informed %||% fit$means
-
 # A row for each pair of arms; by default, each against control.
 effect_table <- function(
   fit,
   level = 0.95,
   pairs = control_pairs(length(fit$arms)),
-  exponentiate = FALSE
+  exponentiate = FALSE,
+  allowances = fit$allowances
 ) {
   check_level(level)
+  tests <- fit_tests(fit, pairs, allowances)$tests
+  null <- fit$means$null
   table <- c(
     list(term = effect_names(fit$arms, fit$measure$sign, pairs)),
-    pair_intervals(reported_means(fit), pairs, level)
+    interval_table(tests, level),
+    list(
+      statistic = vapply(tests, function(test) test$statistic(null), 0),
+      p.value = vapply(tests, p_value, 0, null)
+    )
   )
   user_table(as_ratios(table, fit, exponentiate))
 }
@@ -112,9 +116,15 @@ as_ratios <- function(table, fit, exponentiate) {
 }
 
 # The effects as they are printed: a ratio as itself.
-shown_effects <- function(fit, level = 0.95) {
-  table <- effect_table(fit, level, exponentiate = fit$measure$logged)
-  if (fit$measure$logged) table[names(table) != "std.error"] else table
+shown_effects <- function(fit, level = 0.95, allowances = fit$allowances) {
+  logged <- fit$measure$logged
+  table <- effect_table(
+    fit,
+    level,
+    exponentiate = logged,
+    allowances = allowances
+  )
+  table[!names(table) %in% c("statistic", if (logged) "std.error")]
 }
 
 fitted_columns <- function(fit) take_rows(fit$columns, fit$cases$unit)

@@ -39,7 +39,7 @@ plgp_means <- function(fit, level = 0.95, horizon = NULL) {
     conf.high = limits[2, ] + shift
   )
   table$horizon <- rep(measure$horizon, length(arms))
-  user_table(table)
+  noted_table(user_table(table), unit_notes(fit))
 }
 
 # The measure whose working outcome has the arms' means.

@@ -169,7 +169,8 @@ read_members <- function(design, history, table, label, event) {
     data = data,
     members = new_members(case, columns[varying]),
     counts = tabulate(row, length(design$ids)),
-    missing = length(row) - length(known)
+    missing = length(row) - length(known),
+    awaited = unique(row[is.na(match(seq_along(row), known))])
   )
 }
 

@@ -1,7 +1,8 @@
 #' Compare every pair of arms
 #'
-#' The effect between each pair, with no adjustment for their number. After
-#' interim looks, only those against control allow for the looks.
+#' The effect between each pair, with no adjustment for their number. Under a
+#' stopping plan, those against control allow for the looks and for each other,
+#' as the fit's do. The table prints what it allows for.
 #'
 #' @param fit A [plgp_fit()].
 #' @param level A number between 0 and 1: the intervals' level.
@@ -13,13 +14,16 @@
 #' @export
 plgp_contrasts <- function(fit, level = 0.95, exponentiate = FALSE) {
   check_class(fit, "plgp_fit")
-  effect_table(fit, level, arm_pairs(length(fit$arms)), exponentiate)
+  table <- effect_table(fit, level, arm_pairs(length(fit$arms)), exponentiate)
+  table <- table[!names(table) %in% test_fields]
+  noted_table(table, effect_notes(fit, nrow(table)))
 }
 
 #' The probability that an effect exceeds a value
 #'
 #' It agrees with the fit's interval: the 95% one runs from where this is 0.975
-#' to where it is 0.025. It includes any `prior` in the model.
+#' to where it is 0.025. It includes any `prior` in the model. Each effect's
+#' is its own, with no adjustment for the number of arms.
 #'
 #' @param fit A [plgp_fit()].
 #' @param above A number on the scale of `coef()`. `NULL` is no effect.
@@ -30,11 +34,11 @@ plgp_contrasts <- function(fit, level = 0.95, exponentiate = FALSE) {
 #' @export
 plgp_probability <- function(fit, above = NULL) {
   check_class(fit, "plgp_fit")
-  pairs <- control_pairs(length(fit$arms))
-  test <- pair_statistics(
-    reported_means(fit),
-    pairs,
-    check_number(above %||% fit$means$null, "above")
+  above <- check_number(above %||% fit$means$null, "above")
+  chances <- vapply(
+    fit_tests(fit)$tests,
+    function(test) stats::pt(test$statistic(above), test$df),
+    0
   )
-  stats::setNames(stats::pt(test$statistic, test$df), names(fit$estimate))
+  stats::setNames(chances, names(fit$estimate))
 }

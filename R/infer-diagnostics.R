@@ -26,6 +26,7 @@ fit_concerns <- function(fit) {
   c(
     if (!fit$search$converged) "The hyperparameters did not converge.",
     overlap_concern(fit),
+    prior_concern(fit),
     if (has_normal_noise(fit)) noise_concerns(fit) else event_concern(fit)
   )
 }

@@ -15,7 +15,7 @@ check_estimable <- function(model, arms, arm) {
 }
 
 # Returns the working outcome `y`, and the arms' `means` from the data alone
-# and, if there is a prior on the effects, `informed` by it; see `new_means()`.
+# and, for an exact posterior, `informed` by its prior; see `new_means()`.
 estimate_effects <- function(model, measure, arms, encoder, cases) {
   n <- length(cases$unit)
   check_limit(n, "enrolled")
@@ -104,19 +104,6 @@ apply_prior <- function(result, prior) {
     q * log(2 * pi) / 2 -
     sum(log(diag(root))) -
     sum(backsolve(root, gap, transpose = TRUE)^2) / 2
-  pull <- prior_pull(flat$vcov, prior)
-  result$shift <- drop(pull %*% gap)
-  result$informed <- means_from_effects(
-    flat$estimate + result$shift,
-    (pull + t(pull)) / 2 * prior[2]^2,
-    df = least_df(result$means),
-    range = result$means$range
-  )
+  result$shift <- prior_update(flat$estimate, flat$vcov, prior)$shift
   result
-}
-
-# How far the prior draws estimates of this variance towards its mean. Times the
-# prior's variance, it is their posterior's.
-prior_pull <- function(variance, prior) {
-  variance %*% chol2inv(chol(variance + diag(prior[2]^2, nrow(variance))))
 }

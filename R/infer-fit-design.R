@@ -1,17 +1,13 @@
 # Fitting a trial, by its protocol.
 
-# `asked` has those of `plgp_fit()`'s arguments that were given. The protocol
-# has the rest, for its primary outcome.
-fit_design <- function(design, asked = list(), screen = FALSE) {
-  allow_for_looks(plain_fit(design, asked, screen), design)
-}
-
 # NULL while the outcomes cannot support a fit.
 unless_unfit <- function(code) {
   tryCatch(code, plgp_error_fit = function(error) NULL)
 }
 
-# The fit as if the trial's size had been fixed.
+# The fit as if the trial's size had been fixed. `asked` has those of
+# `plgp_fit()`'s arguments that were given. The protocol has the rest, for its
+# primary outcome.
 plain_fit <- function(design, asked = list(), screen = FALSE) {
   protocol <- design$protocol
   label <- outcome_label(protocol, asked$outcome)
@@ -35,6 +31,7 @@ plain_fit <- function(design, asked = list(), screen = FALSE) {
     asked$measure %||% settled$measure,
     asked$horizon %||% settled$horizon
   )
+  fit$label <- label
   if (is.null(asked$members) && count_events(design, "drop") > 0) {
     fit$flow <- trial_flow(design, label = label)$stages
   }
@@ -85,22 +82,76 @@ looks_passed <- function(design, fit) {
   if (went_on) looks else looks[-length(looks)]
 }
 
-# The fit, allowing for the trial's looks if it is the analysis that they
-# tested.
-allow_for_looks <- function(fit, design) {
-  looks <- trial_looks(design)
-  if (length(looks) == 0) {
+# Whether a fit has the population, the adjustment and the event that the
+# protocol `planned`. A prior comes after all those, so it may differ.
+is_planned_analysis <- function(planned, used, asked) {
+  but_for_prior <- function(model) {
+    model[c(
+      "prior",
+      "details",
+      "coefficient_mean",
+      "coefficient_precision"
+    )] <- NULL
+    model
+  }
+  all(
+    is.null(asked$population),
+    (asked$average %||% planned$average) == planned$average,
+    is.null(asked$event) || identical(asked$event, planned$event),
+    identical(
+      names(used$member_covariates$expressions),
+      names(planned$member_covariates$expressions)
+    ),
+    identical(but_for_prior(used$analysis), but_for_prior(planned$analysis))
+  )
+}
+
+# The fit, allowing for the stopping plan if it is the analysis that was
+# `planned` for it.
+allow_for_looks <- function(fit, design, planned) {
+  protocol <- design$protocol
+  stopping <- protocol$stopping
+  if (is.null(stopping)) {
     return(fit)
   }
-  tested <- analysis_key(fit) == last_look(looks)$analysis
+  looks <- trial_looks(design)
+  last <- last_look(looks)
+  tested <- planned && is_tested(fit, design, last)
   fit$looks <- list(count = length(looks), allowed_for = tested)
   if (!tested) {
     return(fit)
   }
-  aim <- stopping_aim(design$protocol$stopping, fit$measure)
-  past <- looks_passed(design, fit)
-  fit$means <- after_looks(fit$means, past, aim, fit$cases$unit)
-  fit$estimate[] <- effect_table(fit)$estimate
-  fit$vcov[] <- effects_of(reported_means(fit))$vcov
-  fit
+  aim <- stopping_aim(stopping, fit$measure)
+  allowances <- fit$allowances
+  allowances$comparisons <- length(fit$arms) - 1
+  fit$looks <- c(fit$looks, stopping[c("alpha", "margin")], list(aim = aim))
+  if (!is.null(last)) {
+    past <- looks_passed(design, fit)
+    fit$looks$last <- last[c("decision", "final")]
+    fit$looks$overruled <- length(past) == length(looks)
+    allowances$paths <- look_paths(
+      fit$means,
+      fit$cases$unit,
+      aim,
+      stopping$level,
+      past,
+      last
+    )
+  }
+  with_allowances(fit, allowances)
+}
+
+# Whether the fit has the outcome and measure of the `last` look, or else those
+# that the first will have.
+is_tested <- function(fit, design, last) {
+  if (!is.null(last)) {
+    # Only a look at clusters' members cannot be replayed.
+    same_rows <- is.null(last$replayable_by) == !is.null(fit$cases$members)
+    return(same_rows && analysis_key(fit$outcome, fit$measure) == last$analysis)
+  }
+  protocol <- design$protocol
+  planned <- protocol$measure %||% default_measures[[fit$cases$data$type]]
+  fit$label == protocol$outcome &&
+    fit$measure$name == planned &&
+    identical(fit$measure$horizon, protocol$horizon)
 }

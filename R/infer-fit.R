@@ -19,10 +19,17 @@
 #' @section After interim looks:
 #' For a trial that has had a [plgp_look()], the estimate is median-unbiased,
 #' and the interval and p-value allow for the looks, by the stagewise ordering.
-#' All outcomes count, even those that came in after the trial stopped. That
-#' holds for the outcome and measure that the looks tested. Its variance is a
-#' few percent larger, as at the looks. Other outcomes and measures, and
-#' subgroups, are as for a fixed size.
+#' Futility bounds do not bind, so they move nothing. All outcomes count, even
+#' those that came in after the trial stopped. The variance is a few percent
+#' larger, as at the looks, and the plain estimate is printed too.
+#'
+#' With several arms, intervals and p-values share the error rate among the
+#' comparisons with control, as the looks do. A comparison that another's
+#' success cut short is held to its interim bound.
+#'
+#' All that holds for the analysis that the looks tested, with or without a
+#' `prior`. Another outcome, measure, population or model, and any subgroup, is
+#' analysed as for a fixed size, and says so.
 #'
 #' @section Measures:
 #' | Outcome | `measure`, the default first |
@@ -129,11 +136,14 @@ plgp_fit <- function(
       "a design"
     )
     design <- check_design(formula)
+    protocol <- design$protocol
     if (!missing(model)) {
       design$protocol$analysis <- model
     }
     design <- with_member_covariates(design, member_covariates, members)
-    return(fit_design(design, asked, screen = TRUE))
+    fit <- plain_fit(design, asked, screen = TRUE)
+    planned <- is_planned_analysis(protocol, design$protocol, asked)
+    return(allow_for_looks(fit, design, planned))
   }
   check_formula(formula)
   require_that(!missing(data), NULL, "data", "a data frame")
@@ -199,10 +209,6 @@ new_fit <- function(sample, model, measure, horizon) {
   noise <- case_noise(cases, nrow(seen))
   encoder <- analysis_encoder(seen, model, cases$unit, cases$population, noise)
   effects <- estimate_effects(model, measure, sample$arms, encoder, cases)
-  reported <- effects_of(reported_means(effects))
-  terms <- effect_names(sample$arms, measure$sign)
-  names(reported$estimate) <- terms
-  dimnames(reported$vcov) <- list(terms, terms)
   if (!effects$search$converged) {
     caution(
       "convergence",
@@ -211,7 +217,6 @@ new_fit <- function(sample, model, measure, horizon) {
     )
   }
   fit <- c(
-    reported,
     effects,
     sample[c(
       "arms",
@@ -232,7 +237,22 @@ new_fit <- function(sample, model, measure, horizon) {
       population = population_text(cases, sample$whom)
     )
   )
+  fit <- with_allowances(fit, new_allowances(prior = effect_prior(model)))
   structure(fit, class = c("plgp_fit", "plgp_object"))
+}
+
+with_allowances <- function(fit, allowances) {
+  fit$allowances <- allowances
+  reported <- fit_tests(fit)
+  terms <- effect_names(fit$arms, fit$measure$sign)
+  estimate <- vapply(reported$tests, `[[`, 0, "estimate")
+  fit$estimate <- stats::setNames(estimate, terms)
+  fit$vcov <- matrix(
+    reported$vcov,
+    length(terms),
+    dimnames = list(terms, terms)
+  )
+  fit
 }
 
 package_version_text <- function() getNamespaceVersion(topenv())[[1]]

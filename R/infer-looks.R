@@ -9,6 +9,8 @@ look_constants <- list(
   last_slack = 0.05,
   # With fewer outcomes per arm, the information is too rough to call a look.
   fewest_per_arm = 10,
+  # A look is not due until the information has grown by this factor.
+  least_growth = 1.1,
   # The most that `monitored_means()` takes back of the model's credit.
   most_doubt = 0.06
 )
@@ -48,6 +50,13 @@ interval_information <- function(intervals) {
   (2 * stats::qnorm(0.975) / (intervals$conf.high - intervals$conf.low))^2
 }
 
+# The information that a look will find in an estimate of this variance. A
+# risk's variance is `known` from the risk.
+expected_information <- function(variance, df, known = FALSE) {
+  (stats::qnorm(0.975) / half_width(sqrt(variance), df))^2 /
+    (1 + 2 * (!known) / df)
+}
+
 # A t statistic as the normal one with the same p-value.
 as_normal <- function(statistic, df) {
   tail <- stats::pt(-abs(statistic), df, log.p = TRUE)
@@ -60,13 +69,14 @@ as_normal <- function(statistic, df) {
 look_evidence <- function(means, aim, unit) {
   means <- monitored_means(means)
   pairs <- control_pairs(length(means$estimate))
-  intervals <- pair_intervals(means, pairs, 0.95)
-  test <- pair_statistics(means, pairs, aim$null)
+  tests <- pair_tests(means, pairs)
+  intervals <- interval_table(tests, 0.95)
+  statistic <- function(test) as_normal(test$statistic(aim$null), test$df)
   list(
     estimate = intervals$estimate,
     variance = intervals$std.error^2,
     information = interval_information(intervals),
-    statistic = aim$direction * as_normal(test$statistic, test$df),
+    statistic = aim$direction * vapply(tests, statistic, 0),
     unit = unit,
     influence = matrix(
       apply(pairs, 1, pair_influence, means = means, n = length(unit)),
@@ -122,35 +132,43 @@ look_path <- function(looks, evidence, i) {
   list(
     efficacy = at_looks("efficacy"),
     futility = at_looks("futility"),
-    statistic = at_looks("statistic"),
     information = c(at_looks("information"), evidence$information[i]),
     clock = c(at_looks("clock"), next_clock(looks, evidence)[i])
   )
 }
 
-# How far a trial is: the `fraction` of the goal that its least informed
-# comparison has; the fraction at the `next_look`, and the `outcomes` that may
-# take; and whether that is `due`, and `final`. `full` says that it has all the
-# units and outcomes that it may.
-look_progress <- function(stopping, aim, looks, information, outcomes, full) {
-  fraction <- min(information) / aim$goal
+# Whether a look with this share of the goal has, in effect, reached it.
+is_complete <- function(fraction, outcomes, n_arms) {
+  fraction + look_constants$last_slack >= 1 &&
+    outcomes >= look_constants$fewest_per_arm * n_arms
+}
+
+# When the next look is due, given the `fraction` of the goal from
+# `blind_fraction()`: the fraction at the `next_look`, and the `outcomes` that
+# may take; and whether it is `due`, and expected to be `final`. `full` says
+# that the trial has all the units and outcomes that it may.
+look_progress <- function(stopping, looks, fraction, outcomes, n_arms, full) {
   planned <- stopping$fractions
+  # Version 0.2.0 logged no blind fraction, so its looks count as planned.
+  before <- last_look(looks)$blind_fraction %||%
+    c(0, planned)[min(length(looks) + 1, length(planned))]
   # A look stands for the planned one that is nearest to it.
   halfway <- planned - diff(c(0, planned)) / 2
-  next_look <- min(planned[halfway > (last_look(looks)$fraction %||% 0)], 1)
-  fewest <- look_constants$fewest_per_arm * (length(information) + 1)
-  complete <- fraction + look_constants$last_slack >= 1
-  reached <- complete || fraction + look_constants$slack >= next_look
+  next_look <- min(planned[halfway > before], 1)
+  slack <- look_constants[[if (next_look == 1) "last_slack" else "slack"]]
+  earliest <- max(next_look - slack, look_constants$least_growth * before)
+  fewest <- look_constants$fewest_per_arm * n_arms
+  next_look <- max(next_look, earliest)
   list(
     fraction = fraction,
     next_look = next_look,
     outcomes = max(
       fewest,
       outcomes + 1,
-      ceiling(outcomes * next_look / max(fraction, 1e-6))
+      if (fraction > 0) ceiling(outcomes * next_look / fraction) else Inf
     ),
-    due = full || (reached && outcomes >= fewest),
-    final = full || complete
+    due = full || (fraction >= earliest && outcomes >= fewest),
+    final = full || is_complete(fraction, outcomes, n_arms)
   )
 }
 

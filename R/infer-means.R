@@ -4,7 +4,7 @@
 # freedom are `df`, or else follow from the `influence` of each unit. An effect
 # is a difference of two of them on the scale of the `link`, lies within
 # `range`, and is `null` when the arms are alike. `risks` is from `as_risks()`,
-# `pairwise` from `measured_means()`, and `paths` from `after_looks()`.
+# and `pairwise` from `measured_means()`.
 new_means <- function(
   estimate,
   vcov,
@@ -21,8 +21,7 @@ new_means <- function(
     range = range,
     null = 0,
     risks = NULL,
-    pairwise = NULL,
-    paths = NULL
+    pairwise = NULL
   )
 }
 
@@ -138,17 +137,24 @@ least_df <- function(means) {
   min(apply(arm_pairs(length(means$estimate)), 1, pair_df, means = means))
 }
 
-# The effect's `estimate`; a `statistic(value)` for testing that it is that
-# value, with its `df`; and the `limits(quantile)` within which that stays below
-# a quantile.
+# The effect's `estimate` and `std.error`; a `statistic(value)` for testing that
+# it is that value, with its `df`; the `limits(quantile)` within which that
+# stays below a quantile; the effect's `range`; and how many `comparisons` share
+# the error rate.
 pair_test <- function(means, pair) {
-  test <- fixed_size_test(means, pair)
-  test$estimate <- pair_estimate(means, pair)
-  # Looks compare each arm with control.
-  if (is.null(means$paths) || pair[2] != 1) {
-    return(test)
-  }
-  stagewise_test(test, means$paths[[pair[1] - 1]], means$range)
+  c(
+    fixed_size_test(means, pair),
+    list(
+      estimate = pair_estimate(means, pair),
+      std.error = sqrt(pair_variance(means, pair)),
+      range = means$range,
+      comparisons = 1
+    )
+  )
+}
+
+pair_tests <- function(means, pairs) {
+  apply(pairs, 1, pair_test, means = means, simplify = FALSE)
 }
 
 fixed_size_test <- function(means, pair) {
@@ -178,30 +184,35 @@ wald_test <- function(estimate, std_error, df, range = c(-Inf, Inf)) {
   )
 }
 
-test_limits <- function(test, level) test$limits(half_width(1, test$df, level))
+test_limits <- function(test, level) {
+  miss <- (1 - level) / (test$comparisons %||% 1)
+  test$limits(half_width(1, test$df, 1 - miss))
+}
 
-# Columns with a value for each row of `pairs`.
-pair_intervals <- function(means, pairs, level) {
-  values <- apply(pairs, 1, function(pair) {
-    test <- pair_test(means, pair)
-    c(test$estimate, sqrt(pair_variance(means, pair)), test_limits(test, level))
-  })
+# Two-sided, or else for the effect being beyond `value` in a `direction`.
+p_value <- function(test, value, direction = NULL) {
+  statistic <- test$statistic(value)
+  p <- if (is.null(direction)) {
+    2 * stats::pt(-abs(statistic), test$df)
+  } else {
+    stats::pt(-direction * statistic, test$df)
+  }
+  min(1, p * test$comparisons)
+}
+
+# Columns with a value for each test.
+interval_table <- function(tests, level) {
+  limits <- vapply(tests, test_limits, numeric(2), level)
   list(
-    estimate = values[1, ],
-    std.error = values[2, ],
-    conf.low = values[3, ],
-    conf.high = values[4, ]
+    estimate = vapply(tests, `[[`, 0, "estimate"),
+    std.error = vapply(tests, `[[`, 0, "std.error"),
+    conf.low = limits[1, ],
+    conf.high = limits[2, ]
   )
 }
 
 # For each row of `pairs`, the `statistic` against a value, and its `df`.
-pair_statistics <- function(means, pairs, value = means$null) {
-  values <- apply(pairs, 1, function(pair) {
-    test <- pair_test(means, pair)
-    c(test$statistic(value), test$df)
-  })
-  list(statistic = values[1, ], df = values[2, ])
-}
+test_fields <- c("statistic", "p.value")
 
 half_width <- function(std_error, df, level = 0.95) {
   stats::qt((1 + level) / 2, df) * std_error

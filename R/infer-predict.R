@@ -67,7 +67,8 @@ predict.plgp_fit <- function(
   }
   moments <- predict_moments(object, read$columns, read$reread)
   if (type == "effect") {
-    return(conditional_effects(object, moments, rows, level))
+    table <- conditional_effects(object, moments, rows, level)
+    return(noted_table(table, unit_notes(object, length(object$arms) - 1)))
   }
   noise <- moments$noise * (interval == "prediction")
   table <- prediction_table(
@@ -75,11 +76,12 @@ predict.plgp_fit <- function(
     list(arm = factor(object$arms, object$arms)),
     moments$mean,
     moments$variance + moments$doubt^2 + rep(noise, each = length(rows)),
-    half_width(1, least_df(reported_means(object)), level),
+    half_width(1, least_df(object$means), level),
     outcome_range(object)
   )
   own <- rep(arm, each = length(object$arms))
-  take_rows(table, is.na(own) | own == as.integer(table$arm))
+  table <- take_rows(table, is.na(own) | own == as.integer(table$arm))
+  noted_table(table, unit_notes(object))
 }
 
 outcome_range <- function(fit) {
@@ -101,7 +103,7 @@ conditional_effects <- function(fit, moments, rows, level) {
     list(term = effect_names(fit$arms)),
     effects(moments$mean),
     variance[, -1, drop = FALSE] + effects(moments$doubt)^2,
-    half_width(1, least_df(reported_means(fit)), level),
+    half_width(1, least_df(fit$means), level),
     c(-1, 1) * if (is.null(fit$means$risks)) Inf else 1
   )
 }
@@ -125,8 +127,7 @@ check_predictable <- function(fit, newdata) {
 
 # `mean` and `variance` have a row per unit and a column per label.
 prediction_table <- function(rows, label, mean, variance, quantile, range) {
-  clamp <- function(x) pmin(pmax(x, range[1]), range[2])
-  estimate <- clamp(c(t(mean)))
+  estimate <- clamp(c(t(mean)), range)
   std_error <- sqrt(pmax(c(t(variance)), 0))
   new_table(c(
     list(row = rep(rows, each = ncol(mean))),
@@ -134,8 +135,8 @@ prediction_table <- function(rows, label, mean, variance, quantile, range) {
     list(
       estimate = estimate,
       std.error = std_error,
-      conf.low = clamp(estimate - quantile * std_error),
-      conf.high = clamp(estimate + quantile * std_error)
+      conf.low = clamp(estimate - quantile * std_error, range),
+      conf.high = clamp(estimate + quantile * std_error, range)
     )
   ))
 }

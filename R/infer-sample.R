@@ -2,7 +2,8 @@
 
 # `cases` is from `new_cases()`, and gives rows of `columns`. `whom` describes
 # the population. `ids` are for the units with an outcome, and `missing` counts
-# those assigned, or their members, with none.
+# those assigned, or their members, with none. `awaited` are the clusters
+# that have such a member.
 new_sample <- function(
   arms,
   covariates,
@@ -11,7 +12,8 @@ new_sample <- function(
   ids,
   missing,
   whom,
-  arm_column
+  arm_column,
+  awaited = NULL
 ) {
   mget(names(formals()))
 }
@@ -34,7 +36,6 @@ design_sample <- function(
   }
   unit <- observed$unit
   arm <- history$arm[match(unit, history$unit)]
-  check_estimable(protocol$analysis, protocol$arms, arm)
   read <- with_rule_covariates(design)
   population <- population_rows(design, history)
   whom <- describe_population(design, history, population)
@@ -70,7 +71,8 @@ design_sample <- function(
     ids,
     observed$missing,
     whom,
-    "arm"
+    "arm",
+    observed$awaited
   )
 }
 

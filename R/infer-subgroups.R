@@ -52,15 +52,21 @@ plgp_subgroups <- function(fit, by, level = 0.95, exponentiate = FALSE) {
     groups,
     names(groups)
   )
-  structure(
+  table <- structure(
     user_table(as_ratios(stack_lists(tables), fit, exponentiate)),
     class = c("plgp_subgroups", "data.frame"),
-    overall = shown_effects(fit, level),
+    overall = shown_effects(fit, level, new_allowances()),
     null = fit$means$null,
     logged = fit$measure$logged,
     exponentiated = exponentiate,
     axis = effect_axis(fit, level)
   )
+  notes <- c(
+    untested_note(fit),
+    prior_note(fit, "is not used here"),
+    multiplicity_note(nrow(table))
+  )
+  noted_table(table, notes)
 }
 
 fewest_in_subgroup <- 3
@@ -151,7 +157,7 @@ subgroup_table <- function(fit, encoder, group, name, level) {
   means <- subgroup_means(fit, encoder, match(as.integer(group), usable))
   first <- rep(n_arms * (seq_along(usable) - 1), each = q)
   pairs <- cbind(first + 2:n_arms, first + 1)
-  intervals <- pair_intervals(means, pairs, level)
+  intervals <- interval_table(pair_tests(means, pairs), level)
   rows <- rep(q * (usable - 1), each = q) + seq_len(q)
   for (column in names(intervals)) {
     table[[column]][rows] <- intervals[[column]]

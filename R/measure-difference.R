@@ -50,7 +50,7 @@ arm_without <- function(found, data, arms, what) {
       empty,
       '" has no ',
       what,
-      ", so this measure has no finite estimate or interval."
+      ", so this ratio has no finite estimate or interval. A difference has."
     )
   }
 }

@@ -9,6 +9,10 @@ measure_traits.hazard_ratio_measure <- function(measure, data) {
     pairwise = TRUE,
     logged = TRUE,
     sign = "/",
+    slope = function(measure, data) {
+      1 / stats::weighted.mean(data$status, data$weight)
+    },
+    null_scores = cox_scores,
     problem = function(measure, data, arms) {
       # Events tell the arms apart only while both are followed.
       last <- min(tapply(data$y, data$arm, max))

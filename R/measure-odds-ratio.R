@@ -10,6 +10,9 @@ measure_traits.odds_ratio_measure <- function(measure, data) {
     logged = TRUE,
     risks = TRUE,
     sign = "/",
+    null_scores = function(...) {
+      glm_scores(..., family = stats::quasibinomial())
+    },
     problem = function(measure, data, arms) {
       arm_without(data$y == 1, data, arms, "events") %||%
         arm_without(data$y == 0, data, arms, "unit without the event")

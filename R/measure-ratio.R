@@ -11,6 +11,9 @@ measure_traits.ratio_measure <- function(measure, data) {
     logged = TRUE,
     risks = data$type == "binary",
     sign = "/",
+    null_scores = if (all(data$y >= 0)) {
+      function(...) glm_scores(..., family = stats::quasipoisson())
+    },
     problem = function(measure, data, arms) {
       if (any(data$y < 0)) {
         return(paste(

@@ -8,6 +8,9 @@
 #'   arm, by more than chance. The estimate adjusts for that, and the interval
 #'   allows for what the outcomes cannot show. To narrow it, enrol units from
 #'   the part that is named, or ask about another `population`.
+#' * **A prior in conflict with the data.** The prior gave an estimate as far
+#'   from its mean a chance of under 1%. The posterior is then a compromise that
+#'   neither supports, so report the `plain` estimate too.
 #' * **Not converged.** The search for the hyperparameters hit its limit. The
 #'   leave-one-out variance still guards the interval. Look for a mistyped
 #'   outcome, or try a simpler kernel.
@@ -23,6 +26,7 @@
 #'   too.
 #' @param ... Not used; any is an error.
 #' @return A list with the `estimand` in words; data frames of the `effects`,
+#'   the `plain` effects without a prior or looks if the fit has either,
 #'   the arms' `means`, their `coverage` and the `hyperparameters`; and the
 #'   `verdict`. Variances are in the outcome's units, squared. `coverage` has a
 #'   row per arm: its `outcomes`; the `effective` number that its weights are
@@ -35,15 +39,14 @@
 #' @export
 summary.plgp_fit <- function(object, level = 0.95, details = FALSE, ...) {
   check_no_dots(...)
-  effects <- shown_effects(object, level)
-  effects$p.value <- tidy(object)$p.value
   structure(
     list(
       estimand = estimand(object),
       basis = fit_basis(object),
       level = level,
       details = check_flag(details),
-      effects = effects,
+      effects = shown_effects(object, level),
+      plain = plain_effects(object, level),
       means = if (length(object$y) > 0) unless_unfit(plgp_means(object, level)),
       coverage = coverage_table(object),
       hyperparameters = hyperparameter_table(object),
@@ -88,7 +91,7 @@ fit_basis <- function(fit) {
       "."
     ),
     flow_sentence(fit$flow),
-    looks_sentence(fit),
+    allowance_text(fit),
     paste0("Model: ", format(fit$model), "."),
     if (length(members$covariates) > 0) {
       paste0("Members' covariates: ", name_list(members$covariates), ".")
@@ -133,18 +136,47 @@ hyperparameter_table <- function(fit) {
   take_rows(table, table$value != 0)
 }
 
+allowance_text <- function(fit) {
+  c(effect_notes(fit), non_inferiority_sentence(fit), decision_sentence(fit))
+}
+
+# The `effects` with no allowance for looks and no prior, under a `heading`. NULL
+# if the fit's own have neither.
+plain_effects <- function(fit, level = 0.95) {
+  allowances <- fit$allowances
+  without <- c(
+    if (!is.null(allowances$paths)) "any allowance for the looks",
+    if (!is.null(allowances$prior)) "the prior"
+  )
+  if (is.null(without) || anyNA(fit$means$estimate)) {
+    return(NULL)
+  }
+  heading <- paste0(
+    "The plain estimate, without ",
+    paste(without, collapse = " or "),
+    if (length(fit$arms) > 2) ", and not adjusted for the comparisons",
+    ":"
+  )
+  structure(shown_effects(fit, level, new_allowances()), heading = heading)
+}
+
 document_fit <- function(x) {
   concerns <- fit_concerns(x)
-  list(
-    paste0(estimand(x), ", with its 95% interval:"),
-    shown_effects(x),
-    c(
+  intervals <- function(table) table[names(table) != "p.value"]
+  plain <- plain_effects(x)
+  c(
+    list(
+      paste0(estimand(x), ", with its 95% interval:"),
+      intervals(shown_effects(x))
+    ),
+    if (!is.null(plain)) list(attr(plain, "heading"), intervals(plain)),
+    list(c(
       fit_basis(x)[1],
       flow_sentence(x$flow),
-      looks_sentence(x),
+      allowance_text(x),
       concerns,
       if (!is.null(concerns)) "See ?summary.plgp_fit."
-    )
+    ))
   )
 }
 
@@ -154,6 +186,7 @@ document_fit_summary <- function(x) {
       paste0(x$estimand, ", with its ", 100 * x$level, "% interval:"),
       x$effects
     ),
+    if (!is.null(x$plain)) list(attr(x$plain, "heading"), x$plain),
     if (!is.null(x$means)) list("Each arm's adjusted mean:", x$means),
     list(x$basis, x$verdict),
     if (x$details) {

@@ -32,7 +32,12 @@ document_stopping <- function(x) {
          level of %g%%.",
         signif(x$effect, 3),
         if (x$margin != 0) {
-          sprintf(" and a margin of %g", signif(x$margin, 3))
+          sprintf(
+            " and a %s margin of %g, where %s is better",
+            if (x$margin > 0) "non-inferiority" else "superiority",
+            signif(abs(x$margin), 3),
+            x$better
+          )
         } else {
           ""
         },
@@ -75,10 +80,7 @@ quoted_effect <- function(value, measure) {
   format(signif(if (measure$logged) exp(value) else value, 3))
 }
 
-hypothesis_text <- function(design) {
-  stopping <- design$protocol$stopping
-  measure <- planned_measure(design)
-  aim <- hypothesis(stopping$effect, stopping$margin, no_effect(measure))
+aim_text <- function(aim, measure) {
   paste(
     if (measure$logged) "the ratio is" else "the effect is",
     if (aim$direction > 0) "above" else "below",
@@ -86,17 +88,45 @@ hypothesis_text <- function(design) {
   )
 }
 
-decision_text <- function(look) {
-  switch(
-    look_decision(look),
-    continue = "no bound was crossed.",
-    efficacy = "the efficacy bound was crossed, which ends the trial.",
-    futility = "the futility bound was crossed, so the advice is to stop.",
-    `not shown` = "it was the last, and the efficacy bound was not crossed."
+# What the trial is to show.
+hypothesis_text <- function(design) {
+  stopping <- design$protocol$stopping
+  measure <- planned_measure(design)
+  none <- no_effect(measure)
+  aim <- hypothesis(stopping$effect, stopping$margin, stopping$better, none)
+  form <- if (stopping$margin > 0) "non-inferiority (that %s)" else "that %s"
+  sprintf(form, aim_text(aim, measure))
+}
+
+looks_notes <- function(design, measure) {
+  stopping <- design$protocol$stopping
+  c(
+    if (measure$logged) "The estimate is the ratio's log.",
+    if (stopping$margin > 0) {
+      paste0("Efficacy here means ", hypothesis_text(design), ".")
+    },
+    if (stopping$level < stopping$alpha) {
+      sprintf(
+        "The bounds are adjusted for the comparisons with control (Bonferroni):
+         each has a one-sided level of %.3g%%.",
+        100 * stopping$level
+      )
+    }
   )
 }
 
-# One row on how far a trial is, with nothing of its estimate. NULL if it has no
+decision_text <- function(look, margin) {
+  bound <- if (margin > 0) "non-inferiority" else "efficacy"
+  switch(
+    look_decision(look),
+    continue = "no bound was crossed.",
+    efficacy = paste("the", bound, "bound was crossed, which ends the trial."),
+    futility = "the futility bound was crossed, so the advice is to stop.",
+    `not shown` = paste("the trial ended without crossing its", bound, "bound.")
+  )
+}
+
+# One row on how far a trial is, worked out without its arms. NULL if it has no
 # stopping plan.
 monitoring_table <- function(design) {
   if (is.null(design$protocol$stopping)) {
@@ -105,15 +135,17 @@ monitoring_table <- function(design) {
   looks <- trial_looks(design)
   ended <- has_ended(looks)
   # A trial must print whatever its outcomes. A look would name the cause.
-  now <- if (!ended) {
-    tryCatch(trial_evidence(design), plgp_error = function(error) NULL)
+  progress <- if (!ended) {
+    tryCatch(trial_progress(design), plgp_error = function(error) NULL)
   }
-  progress <- if (!is.null(now)) trial_progress(design, now)
+  if (identical(progress$fraction, 0) && !progress$due) {
+    progress <- NULL
+  }
   due <- isTRUE(progress$due)
   new_table(list(
     looks = length(looks),
     ended = ended,
-    # Exact figures, beside the pooled outcomes' SD, would give away the effect.
+    # It is only a forecast of what a look would find.
     fraction = floor(20 * (progress$fraction %||% NA)) / 20,
     next_look = progress$next_look %||% NA_real_,
     due = due,
@@ -135,7 +167,7 @@ monitoring_text <- function(design) {
     return(paste0("Looks: the trial ended at look ", status$looks, "."))
   }
   c(
-    paste0("Aim: to show that ", hypothesis_text(design), "."),
+    paste0("Aim: to show ", hypothesis_text(design), "."),
     paste0(
       "Looks: ",
       status$looks,
@@ -155,7 +187,8 @@ monitoring_text <- function(design) {
 
 due_text <- function(status) {
   if (status$due) {
-    return(paste(if (status$final) "The last" else "A", "look is due now."))
+    last <- if (status$final) ", and is likely to be the last"
+    return(paste0("A look is due now", last, "."))
   }
   sprintf(
     "The next look is at %.0f%%, or roughly %s outcomes.",
@@ -175,7 +208,7 @@ describe_looks <- function(design, blind, say) {
   fractions <- vapply(looks, `[[`, 0, "fraction")
   c(
     say(
-      "The trial [was|will be] monitored on information, to show that %s at a
+      "The trial [was|will be] monitored on information, to show %s at a
        one-sided level of %g%%%s, with %g%% power if it is %s.",
       hypothesis_text(design),
       100 * stopping$alpha,
@@ -201,7 +234,7 @@ describe_looks <- function(design, blind, say) {
           "At look ",
           length(looks),
           ", ",
-          decision_text(last_look(looks))
+          decision_text(last_look(looks), stopping$margin)
         ),
         overruled_text(looks)
       )
@@ -224,23 +257,6 @@ overruled_text <- function(looks) {
   }
 }
 
-# For a fit's printout.
-looks_sentence <- function(fit) {
-  if (is.null(fit$looks)) {
-    return(NULL)
-  }
-  looks <- count_of(fit$looks$count, "look")
-  if (fit$looks$allowed_for) {
-    paste0("The estimate and interval allow for the trial's ", looks, ".")
-  } else {
-    paste0(
-      "This is not the analysis tested at the trial's ",
-      looks,
-      ", and does not allow for stopping."
-    )
-  }
-}
-
 document_looks <- function(x) {
   if (nrow(x) == 0) {
     return(list("No look has been taken."))
@@ -253,6 +269,6 @@ document_looks <- function(x) {
   )
   c(
     list(table[setdiff(names(table), hidden)]),
-    if (isTRUE(attr(x, "logged"))) "The estimate is the ratio's log."
+    if (length(attr(x, "notes")) > 0) list(attr(x, "notes"))
   )
 }

@@ -49,8 +49,8 @@ plot.plgp_fit <- function(
   )
   switch(
     type,
-    effect = plot_effect(x, level),
-    variation = plot_variation(x, covariate, level),
+    effect = plot_effect(x, level) + noted(effect_notes(x)),
+    variation = plot_variation(x, covariate, level) + noted(unit_notes(x)),
     relevance = plot_relevance(x),
     survival = plot_survival(x),
     residuals = if (!is_binary(x$y)) {
@@ -77,13 +77,11 @@ plot_effect <- function(fit, level) {
     text$conf.high
   ))
   logged <- fit$measure$logged
+  tests <- fit_tests(fit)$tests
   curves <- do.call(
     rbind,
     lapply(seq_len(nrow(table)), function(i) {
-      cbind(
-        effect_density(reported_means(fit), c(i + 1, 1), level),
-        panel = table$panel[i]
-      )
+      cbind(effect_density(tests[[i]], level), panel = table$panel[i])
     })
   )
   curves$x <- if (logged) exp(curves$x) else curves$x
@@ -124,13 +122,12 @@ plot_effect <- function(fit, level) {
 }
 
 # The density whose central intervals are the effect's own, at every level.
-effect_density <- function(means, pair, level) {
-  test <- pair_test(means, pair)
+effect_density <- function(test, level) {
   ends <- test_limits(test, max(0.999, level))
   ends <- ifelse(
     is.finite(ends),
     ends,
-    test$estimate + c(-5, 5) * sqrt(pair_variance(means, pair))
+    test$estimate + c(-5, 5) * test$std.error
   )
   limits <- test_limits(test, level)
   edges <- seq(ends[1], ends[2], length.out = 151)

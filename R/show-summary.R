@@ -187,7 +187,7 @@ precision_table <- function(design) {
   }
   table <- effect_table(fit)
   table$width <- table$conf.high - table$conf.low
-  table[c("term", "std.error", "width")]
+  noted_table(table[c("term", "std.error", "width")], effect_notes(fit))
 }
 
 document_design <- function(x, blind = FALSE) {
@@ -250,7 +250,10 @@ document_design_summary <- function(x) {
       )
     },
     if (!is.null(x$precision)) {
-      list("Precision so far, with the 95% interval's width:", x$precision)
+      c(
+        list("Precision so far, with the 95% interval's width:", x$precision),
+        as.list(attr(x$precision, "notes"))
+      )
     },
     if (x$blind) "This summary is blind: it holds nothing by arm."
   )

@@ -25,7 +25,10 @@ generics::augment
 #' @return Data frames.
 #'   * `tidy()`: a row per effect, with `term`, `estimate`, `std.error`,
 #'     `statistic`, a two-sided `p.value`, `conf.low` and `conf.high`. The
-#'     statistic and p-value come from the data alone, never from a prior.
+#'     p-value is below 0.05 just when the 95% interval excludes no effect, so
+#'     it allows for whatever that does: looks, their several comparisons, or a
+#'     prior. The table prints which. Under a stopping plan with a `margin`,
+#'     `p.noninferiority` is that test's one-sided p-value.
 #'   * `glance()`: one row, with `nobs`, `logLik`, the noise's SD `sigma`, the
 #'     leave-one-out `loo.r.squared` and `loo.coverage`, and `converged`.
 #'   * `augment()`: a row per unit, with its conditional `.effect` (suffixed by
@@ -49,11 +52,12 @@ tidy.plgp_fit <- function(
   # nolint end
   check_no_dots(...)
   table <- effect_table(x, check_level(conf.level), exponentiate = exponentiate)
-  test <- pair_statistics(x$means, control_pairs(length(x$arms)))
-  table$statistic <- test$statistic
-  table$p.value <- 2 * stats::pt(-abs(test$statistic), test$df)
   limits <- if (check_flag(conf.int)) c("conf.low", "conf.high")
-  table[c("term", "estimate", "std.error", "statistic", "p.value", limits)]
+  table <- table[c("term", "estimate", "std.error", test_fields, limits)]
+  if (is_non_inferiority(x)) {
+    table$p.noninferiority <- planned_test(x)$p.value
+  }
+  noted_table(table, effect_notes(x))
 }
 
 #' @rdname tidy.plgp_fit
@@ -78,10 +82,8 @@ augment.plgp_fit <- function(x, newdata = NULL, data = NULL, ...) {
   if (!is.null(newdata)) {
     refuse_given(if (!is.null(data)) "data", "`newdata`")
     effects <- effect_columns(x, newdata)
-    return(user_table(
-      c(as_table(newdata, "newdata"), effects),
-      length(effects[[1]])
-    ))
+    table <- c(as_table(newdata, "newdata"), effects)
+    return(noted_table(user_table(table, length(effects[[1]])), unit_notes(x)))
   }
   fitted <- unname(stats::fitted(x))
   added <- c(
@@ -96,13 +98,14 @@ augment.plgp_fit <- function(x, newdata = NULL, data = NULL, ...) {
   if (!is.null(data)) {
     rows <- fitted_rows(x, data)
     kept <- as.list(data)[!names(data) %in% names(added)]
-    return(user_table(c(kept, lapply(added, `[`, rows)), nrow(data)))
+    table <- user_table(c(kept, lapply(added, `[`, rows)), nrow(data))
+    return(noted_table(table, unit_notes(x)))
   }
   own <- c(x$ids, list(arm_factor(x$arm, x$arms), x$y))
   names(own)[2:3] <- c(x$arm_column, x$outcome)
   covariates <- fitted_columns(x)[x$covariates$variables]
   names(covariates) <- avoid_names(names(covariates), names(own))
-  user_table(c(own, covariates, added))
+  noted_table(user_table(c(own, covariates, added)), unit_notes(x))
 }
 
 effect_columns <- function(fit, newdata = NULL) {

@@ -34,7 +34,16 @@ usual_traits <- list(
   problem = NULL,
   # A function of the measure and the data that gives, for each arm with no
   # events, how far one would move its mean; and 0 for the other arms.
-  one_event = NULL
+  one_event = NULL,
+  # A function of the measure and the data: how much the effect changes with
+  # the mean of the working outcome, all arms together.
+  slope = function(measure, data) {
+    mean <- stats::weighted.mean(working_outcome(measure, data), data$weight)
+    links[[measure$link]]$slope(mean)
+  },
+  # For a ratio, a function of two arms' data, which rows are `treated`, and an
+  # effect. It gives each row's `score` at that effect, and the `information`.
+  null_scores = NULL
 )
 
 measure_names <- function() {

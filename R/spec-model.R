@@ -13,7 +13,8 @@
 #'   or is `"constant"`.
 #' @param prior `NULL` for a flat prior, or two numbers, `c(mean, sd)`: a normal
 #'   prior on each average effect, in the outcome's units. It enters the
-#'   estimate and its interval, not the allocation or the p-value.
+#'   estimate, its interval and its p-value, and never the allocation or a look.
+#'   The fit prints the estimate without it too.
 #' @param noise_sd `NULL` to learn the noise's standard deviation, or a positive
 #'   number in the outcome's units.
 #' @return A `plgp_model`.

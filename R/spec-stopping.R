@@ -9,16 +9,16 @@
 #' @section The hypothesis:
 #' `effect` and `margin` are on the scale of `coef()`: write `log(0.7)` for a
 #' hazard ratio of 0.7, and `0.65` for a win probability. The test is one-sided,
-#' in the direction of `effect`. A `margin` moves the value under test that far
-#' the other way from no effect, for non-inferiority:
+#' in the direction that is `better`. A `margin` makes it a test of
+#' non-inferiority: that the treatment is not worse than control by that much.
 #'
-#' | `effect` | `margin` | The trial is to show that the effect is |
-#' |---|---|---|
-#' | 2 | 0 | above 0 |
-#' | `log(0.7)` | 0 | a ratio below 1 |
-#' | 0 | 1 | above -1 |
-#' | 0 | -1 | below 1, where less is better |
-#' | -0.2 | -1 | above -1, though it is expected to be a little below 0 |
+#' | `effect` | `margin` | `better` | The trial is to show that the effect is |
+#' |---|---|---|---|
+#' | 2 | 0 | `NULL` | above 0 |
+#' | `log(0.7)` | 0 | `NULL` | a ratio below 1 |
+#' | 0 | 1 | `"higher"` | above -1 |
+#' | 0 | `log(1.3)` | `"lower"` | a ratio below 1.3 |
+#' | -0.2 | 1 | `"higher"` | above -1, though it is expected to be below 0 |
 #'
 #' With several arms, each is compared with control at `alpha` over their
 #' number. The trial stops when any crosses its efficacy bound, so `power` is
@@ -35,9 +35,11 @@
 #' @param futility A flag: whether the looks also have a bound below which to
 #'   give up. It spends `1 - power` by the same function. It is not binding: a
 #'   trial may go on past it.
-#' @param margin A number; see below.
+#' @param margin A number: 0, or the positive size of a non-inferiority margin.
 #' @param max_n A whole number of units at which the trial ends whatever its
 #'   information, or `Inf`.
+#' @param better A string: whether a `"higher"` or a `"lower"` effect is the good
+#'   one. A `margin` needs it. `NULL` is the side that `effect` is on.
 #' @return A `plgp_stopping`. `as.data.frame()` gives its bounds at the planned
 #'   looks, for two arms, on the scale of a standard normal statistic.
 #' @examples
@@ -53,7 +55,8 @@ plgp_stopping <- function(
   spending = c("obrien_fleming", "pocock"),
   futility = TRUE,
   margin = 0,
-  max_n = Inf
+  max_n = Inf,
+  better = NULL
 ) {
   require_that(!missing(effect), NULL, "effect", "a number")
   stopping <- list(
@@ -63,12 +66,15 @@ plgp_stopping <- function(
     fractions = look_fractions(looks),
     spending = check_choice(spending, names(spending_functions)),
     futility = check_flag(futility),
-    margin = check_number(margin),
-    max_n = if (identical(max_n, Inf)) Inf else check_count(max_n, min = 4)
+    margin = check_margin(margin, better),
+    max_n = if (identical(max_n, Inf)) Inf else check_count(max_n, min = 4),
+    better = better
   )
   class(stopping) <- c("plgp_stopping", "plgp_object")
   # Only the design knows its measure, but this is no hypothesis under any.
-  hypothesis(effect, margin, 0)
+  if (effect == 0) {
+    hypothesis(effect, margin, better, 0)
+  }
   stopping
 }
 
@@ -93,21 +99,45 @@ look_fractions <- function(looks) {
 # The `null` value under test; the `direction`, 1 or -1, in which the effect is
 # to be shown beyond it; and the `distance` at which the effect is expected.
 # `none` is the measure's value when the arms are alike.
-hypothesis <- function(effect, margin, none) {
-  null <- none - margin * if (effect < none) -1 else 1
+check_margin <- function(margin, better) {
+  check_number(margin)
+  if (!is.null(better)) {
+    check_choice(better, c("higher", "lower"))
+  } else if (margin != 0) {
+    refuse(
+      "argument",
+      "A {.arg margin} needs {.arg better}, to say which way is good.",
+      i = 'For an event to be avoided, write {.code better = "lower"}; for a
+       score to be raised, {.code better = "higher"}.'
+    )
+  }
+  require_that(margin >= 0, margin, "margin", "a positive size")
+  as.numeric(margin)
+}
+
+# The `null` value under test; the `direction`, 1 or -1, in which the effect is
+# to be shown beyond it; and the `distance` at which the effect is expected.
+# `none` is the measure's value when the arms are alike.
+hypothesis <- function(effect, margin, better, none) {
+  lower <- if (is.null(better)) effect < none else better == "lower"
+  direction <- if (lower) -1 else 1
+  null <- none - direction * margin
   if (effect == null) {
     refuse(
       "argument",
       "{.arg effect} is the very value under test, {null}, so no trial has power
        for it.",
-      i = "For non-inferiority, give a {.arg margin}."
+      i = if (margin == 0) "For non-inferiority, give a {.arg margin}."
     )
   }
-  list(
-    null = null,
-    direction = sign(effect - null),
-    distance = abs(effect - null)
-  )
+  if (sign(effect - null) != direction) {
+    refuse(
+      "argument",
+      "As {better} is better, the trial is to show that the effect is {better}
+       than {signif(null, 3)}, but {.arg effect} is {signif(effect, 3)}."
+    )
+  }
+  list(null = null, direction = direction, distance = abs(effect - null))
 }
 
 no_effect <- function(measure) if (measure$share) 0.5 else 0
@@ -119,6 +149,7 @@ settle_stopping <- function(stopping, n_arms) {
     return(NULL)
   }
   check_class(stopping, "plgp_stopping")
+  check_margin(abs(stopping$margin), stopping$better)
   stopping$level <- stopping$alpha / (n_arms - 1)
   stopping$planned <- planned_bounds(stopping)
   stopping
@@ -127,7 +158,12 @@ settle_stopping <- function(stopping, n_arms) {
 # The plan's hypothesis under a measure, and the information that is its `goal`.
 stopping_aim <- function(stopping, measure) {
   check_effect_suits(stopping$effect, measure)
-  aim <- hypothesis(stopping$effect, stopping$margin, no_effect(measure))
+  aim <- hypothesis(
+    stopping$effect,
+    stopping$margin,
+    stopping$better,
+    no_effect(measure)
+  )
   aim$goal <- (stopping$planned$drift / aim$distance)^2
   aim
 }

@@ -71,10 +71,10 @@ with_hypotheses <- function(basis, asked) {
   basis$null <- vapply(
     rep_len(effects, length(basis$arms)),
     function(effect) {
-      if (is.null(asked$power) && asked$margin == 0) {
+      if (is.null(c(asked$power, asked$better))) {
         none
       } else {
-        hypothesis(effect, asked$margin, none)$null
+        hypothesis(effect, asked$margin, asked$better, none)$null
       }
     },
     0
@@ -142,8 +142,8 @@ plan_assumptions <- function(design, basis, asked, past_pool) {
     },
     if (!is.null(basis$effects)) {
       sprintf(
-        "Power is the chance that the interval excludes %s, if the %s is %s.",
-        quoted_effect(basis$null[1], measure),
+        "Power is the chance %s, if the %s is %s.",
+        power_text(asked, quoted_effect(basis$null[1], measure)),
         if (measure$logged) "ratio" else "effect",
         toString(vapply(
           zapsmall(c(basis$effects, basis$null))[seq_along(basis$effects)],
@@ -153,6 +153,7 @@ plan_assumptions <- function(design, basis, asked, past_pool) {
         ))
       )
     },
+    multiplicity_note(length(basis$arms), asked$comparisons),
     switch(
       arrival_source(design),
       pool = "Every unit picked takes part.",
@@ -168,4 +169,21 @@ plan_assumptions <- function(design, basis, asked, past_pool) {
     "Both allocations get the same adjusted analysis."
   )
   gsub("\\s+", " ", text)
+}
+
+power_text <- function(asked, null) {
+  paste(
+    collapse = " ",
+    c(
+      if (asked$margin > 0) {
+        sprintf("of showing non-inferiority, where %s is better:", asked$better)
+      },
+      if (is.null(asked$inflation)) {
+        "that the interval excludes"
+      } else {
+        "that a trial of at most that size, with its looks, rules out"
+      },
+      null
+    )
+  )
 }

@@ -77,35 +77,26 @@ apply_estimator <- function(estimator, trial, sizes) {
 }
 
 reported_intervals <- function(effects) {
-  means <- reported_means(effects)
-  effects$intervals %||%
-    pair_intervals(means, control_pairs(length(means$estimate)), 0.95)
+  effects$intervals %||% interval_table(fit_tests(effects)$tests, 0.95)
 }
 
-# An estimator's analysis of the first `n` of the `assigned` units: a fit, or as
-# much of one as `custom_effects()` gives.
-trial_effects <- function(estimator, trial, n, assigned = n) {
+# The first `n` of the `assigned` units, as the `model` would analyse them.
+simulated_sample <- function(model, trial, n, assigned = n) {
   state <- trial$state
   first <- seq_len(n)
   protocol <- trial$protocol
-  data <- new_outcome("y", lapply(trial$parts, `[`, first), trial$world$levels)
-  if (is.function(estimator)) {
-    measure <- new_measure(protocol$measure, protocol$horizon, data)
-    return(c(custom_effects(estimator, trial, n), list(measure = measure)))
-  }
-  unit <- state$unit[first]
   sampled <- trial$world$arrivals
   cases <- new_cases(
-    unit,
+    state$unit[first],
     state$arm[first],
-    data,
+    simulated_outcome(trial, n),
     if (sampled) state$unit[seq_len(assigned)] else state$population,
-    sampled
+    sampled,
+    spread = is_conditional(protocol$rule$target) && !sampled
   )
-  cases$spread <- is_conditional(protocol$rule$target) && !sampled
   # A robust fit adjusts for costs too.
-  labels <- names(if (is_robust(estimator)) state$columns else state$covariates)
-  sample <- new_sample(
+  labels <- names(if (is_robust(model)) state$columns else state$covariates)
+  new_sample(
     protocol$arms,
     list(labels = labels),
     state$columns,
@@ -115,6 +106,22 @@ trial_effects <- function(estimator, trial, n, assigned = n) {
     "",
     "arm"
   )
+}
+
+simulated_outcome <- function(trial, n) {
+  new_outcome("y", lapply(trial$parts, `[`, seq_len(n)), trial$world$levels)
+}
+
+# An estimator's analysis of the first `n` of the `assigned` units: a fit, or as
+# much of one as `custom_effects()` gives.
+trial_effects <- function(estimator, trial, n, assigned = n) {
+  protocol <- trial$protocol
+  if (is.function(estimator)) {
+    data <- simulated_outcome(trial, n)
+    measure <- new_measure(protocol$measure, protocol$horizon, data)
+    return(c(custom_effects(estimator, trial, n), list(measure = measure)))
+  }
+  sample <- simulated_sample(estimator, trial, n, assigned)
   suppressWarnings(
     new_fit(sample, estimator, protocol$measure, protocol$horizon),
     "plgp_warning_convergence"

@@ -7,44 +7,77 @@ monitor_trial <- function(estimator, trial_of, stopping, size, delay) {
   n_arms <- length(trial_of(0)$protocol$arms)
   stopping <- stopping(n_arms)
   most <- min(size, stopping$max_n)
-  analyse <- function(n, assigned = min(most, n + delay)) {
-    trial_effects(estimator, trial_of(assigned), n, assigned)
-  }
   looks <- list()
   n <- min(most, look_constants$fewest_per_arm * n_arms)
   repeat {
-    effects <- if (n < most) unless_unfit(analyse(n)) else analyse(n)
-    if (is.null(effects)) {
-      n <- min(most, ceiling(1.25 * n))
-      next
-    }
-    aim <- stopping_aim(stopping, effects$measure)
-    evidence <- look_evidence(effects$means, aim, effects$cases$unit)
+    enrolled <- min(most, n + delay)
+    trial <- trial_of(enrolled)
+    fraction <- simulated_fraction(estimator, trial, n, enrolled, stopping)
     progress <- function() {
-      look_progress(stopping, aim, looks, evidence$information, n, n == most)
+      look_progress(stopping, looks, fraction, n, n_arms, n == most)
     }
-    now <- progress()
-    if (now$due) {
-      look <- new_look(stopping, aim, looks, evidence, now$final)
+    now <- if (progress()$due) {
+      simulated_evidence(estimator, trial, n, enrolled, stopping, n == most)
+    }
+    if (!is.null(now)) {
+      reached <- min(now$evidence$information) / now$aim$goal
+      final <- n == most || is_complete(reached, n, n_arms)
+      now$evidence$blind_fraction <- fraction
+      look <- new_look(stopping, now$aim, looks, now$evidence, final)
       if (look_decision(look) != "continue") {
         break
       }
       looks <- c(looks, list(look))
-      now <- progress()
     }
-    n <- min(most, next_check(n, now$outcomes))
+    n <- min(most, next_check(n, progress()$outcomes))
   }
-  enrolled <- min(most, n + delay)
-  if (enrolled > n) {
-    effects <- analyse(enrolled, enrolled)
-  }
-  effects$means <- after_looks(effects$means, looks, aim, effects$cases$unit)
+  effects <- if (enrolled == n) now$effects
+  effects <- effects %||% trial_effects(estimator, trial, enrolled)
+  unit <- effects$cases$unit
+  effects$allowances <- new_allowances(
+    look_paths(effects$means, unit, now$aim, stopping$level, looks, look),
+    effects$allowances$prior,
+    n_arms - 1
+  )
   effects$intervals <- NULL
   result <- new_result(size, reported_intervals(effects))
   result$found <- look$decision == "efficacy"
   result$enrolled <- as.integer(enrolled)
-  result$scores <- score_targets(effects, trial_of(0)$world)
+  result$scores <- score_targets(effects, trial$world)
   result
+}
+
+# The share of the goal that a printout would show. A user's function has no
+# blind form, so its own information stands in.
+simulated_fraction <- function(estimator, trial, n, assigned, stopping) {
+  if (is.function(estimator)) {
+    now <- simulated_evidence(estimator, trial, n, assigned, stopping, TRUE)
+    return(min(now$evidence$information) / now$aim$goal)
+  }
+  sample <- simulated_sample(estimator, trial, n, assigned)
+  blind_fraction(sample, estimator, trial$protocol, stopping)
+}
+
+# As `trial_evidence()`, with the `effects` if there are any. NULL if the
+# outcomes cannot support a look, unless one `must` be taken.
+simulated_evidence <- function(estimator, trial, n, assigned, stopping, must) {
+  protocol <- trial$protocol
+  data <- simulated_outcome(trial, n)
+  measure <- new_measure(protocol$measure, protocol$horizon, data)
+  aim <- stopping_aim(stopping, measure)
+  cases <- new_cases(trial$state$unit[1:n], trial$state$arm[1:n], data, NULL)
+  if (
+    !is.function(estimator) && is_sparse(measure, cases$data, protocol$arms)
+  ) {
+    evidence <- sparse_evidence(cases, measure, aim, length(protocol$arms))
+    return(list(aim = aim, evidence = evidence))
+  }
+  analyse <- function() trial_effects(estimator, trial, n, assigned)
+  effects <- if (must) analyse() else unless_unfit(analyse())
+  if (!is.null(effects)) {
+    evidence <- look_evidence(effects$means, aim, effects$cases$unit)
+    list(aim = aim, evidence = evidence, effects = effects)
+  }
 }
 
 # Information grows faster than the units while the model learns, so a distant

@@ -24,7 +24,8 @@
 #' During a trial, give none of these to take the scale from the outcomes so
 #' far. That fits them by arm, so it is unblinded. To stop as soon as the trial
 #' has its answer, see [plgp_stopping()]: for a design that has such a plan, its
-#' `effect`, `margin` and `power` are the defaults here.
+#' hypothesis and `power` are the defaults here. Power is then that of the
+#' monitored trial, at its level, and a size is the most that it may take.
 #'
 #' @section Assumptions:
 #' A `prior` in the model narrows the planned interval as it will the fit's, but
@@ -47,7 +48,7 @@
 #' @param power A number from 0.5 to 0.999 to find the size for, or `NULL`.
 #' @param width A positive number to find the size for, or `NULL`: the
 #'   interval's full width.
-#' @param margin A number, for non-inferiority; see [plgp_stopping()].
+#' @param margin,better For non-inferiority, as in [plgp_stopping()].
 #' @param pilot `NULL`, or a data frame of at least 20 earlier units, with the
 #'   design's covariates and outcome. Differences between the arms of its arm
 #'   column, if it has one, are taken out.
@@ -102,20 +103,18 @@ plgp_plan <- function(
   cluster_size = NULL,
   dropout = 0,
   level = 0.95,
-  reps = NULL
+  reps = NULL,
+  better = NULL
 ) {
   design <- check_design(design)
   check_no_dots(...)
   asked <- mget(setdiff(names(formals()), c("design", "...")))
   stopping <- design$protocol$stopping
-  if (!is.null(stopping) && is.null(effect) && length(c(risks, rates)) < 2) {
-    asked$effect <- stopping$effect
-    asked$power <- power %||% stopping$power
-  }
-  if (!is.null(stopping) && missing(margin)) {
-    asked$margin <- stopping$margin
-  }
-  asked <- check_plan_arguments(asked)
+  asked <- with_stopping_defaults(
+    check_plan_arguments(asked, stopping),
+    stopping,
+    names(match.call())
+  )
   history <- trial_at(design)
   so_far <- length(history$unit)
   most <- most_units(design, history)
@@ -136,7 +135,7 @@ plgp_plan <- function(
       paths = plan_table(curves, sort(unique(c(sizes, drawn)))),
       needed = needed,
       subgroups = planned_subgroups(curves, needed$n[1] %||% max(sizes)),
-      looks = planned_looks(curves$design, stopping, basis$measure, so_far),
+      looks = planned_looks(curves$design, stopping, basis$measure),
       max_n = stopping$max_n,
       width = asked$width,
       power = asked$power,
@@ -146,7 +145,30 @@ plgp_plan <- function(
   )
 }
 
-check_plan_arguments <- function(asked) {
+# Adds what a stopping plan settles, but for the arguments that were `given`:
+# how many `comparisons` share the error rate, the one-sided `test_level` of
+# each, and the `inflation` of the information that the looks cost.
+with_stopping_defaults <- function(asked, stopping, given) {
+  asked$comparisons <- 1
+  if (is.null(stopping)) {
+    return(asked)
+  }
+  if (is.null(asked$effect) && length(c(asked$risks, asked$rates)) < 2) {
+    asked$effect <- stopping$effect
+    asked$power <- asked$power %||% stopping$power
+  }
+  if (!"margin" %in% given) {
+    asked$margin <- stopping$margin
+  }
+  asked$better <- asked$better %||% stopping$better
+  asked$comparisons <- round(stopping$alpha / stopping$level)
+  alpha <- if ("level" %in% given) (1 - asked$level) / 2 else stopping$alpha
+  asked$test_level <- alpha / asked$comparisons
+  asked$inflation <- stopping$planned$cost[["most"]]
+  asked
+}
+
+check_plan_arguments <- function(asked, stopping) {
   positive <- function(name, most, expected, top = largest_number) {
     x <- asked[[name]]
     ok <- is_numbers(x) &&
@@ -170,7 +192,7 @@ check_plan_arguments <- function(asked) {
   for (name in names(checks)) {
     if (!is.null(asked[[name]])) checks[[name]](asked[[name]])
   }
-  check_number(asked$margin, "margin")
+  check_margin(asked$margin, asked$better %||% stopping$better)
   check_number(asked$dropout, "dropout", 0, 0.99)
   check_level(asked$level, "level")
   asked

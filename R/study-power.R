@@ -33,6 +33,8 @@ plan_curve <- function(design, basis, asked, size) {
   scale <- terms[, "scale"]^2 * (clusters$variance %||% 1)
   n_arms <- length(protocol$arms)
   learns <- length(protocol$covariates$expressions) > 0
+  # A risk's variance follows from the risk, and is hardly estimated.
+  known <- basis$measure$risks && is.null(clusters)
   cost_at <- planned_cost(design, size)
   curve <- function(n) {
     at <- path_at(path, n)
@@ -44,19 +46,20 @@ plan_curve <- function(design, basis, asked, size) {
     }
     df <- matrix(df, n_arms - 1, length(n), byrow = TRUE)
     reported <- at$reported * scale
-    critical <- half_width(1, df, asked$level)
+    critical <- half_width(1, df, 1 - (1 - asked$level) / asked$comparisons)
     std_error <- sqrt(with_prior(reported, protocol$analysis$prior))
     columns <- list(
       term = array(effect_names(protocol$arms, basis$measure$sign), dim(df)),
       std.error = std_error,
       width = 2 * critical * std_error,
-      information = (stats::qnorm(0.975) / half_width(sqrt(reported), df))^2 /
-        (1 + 2 / df)
+      information = expected_information(reported, df, known)
     )
-    if (!is.null(basis$effects)) {
+    if (!is.null(basis$effects) && !is.null(asked$inflation)) {
+      distance <- abs(basis$effects - basis$null)
+      drift <- distance * sqrt(columns$information / asked$inflation)
+      columns$power <- stats::pnorm(drift + stats::qnorm(asked$test_level))
+    } else if (!is.null(basis$effects)) {
       real <- sqrt(at$real * scale)
-      # A risk's variance follows from the risk, and is hardly estimated.
-      known <- basis$measure$risks && is.null(clusters)
       columns$power <- estimable(basis, path$share, at$outcomes) *
         test_power(
           critical * terms[, "stiffness"] * sqrt(reported) / real,
@@ -221,7 +224,7 @@ planned_subgroups <- function(curves, n) {
 
 # The units `n` at which each look is expected, and the chance of stopping there
 # if the effect is as planned.
-planned_looks <- function(curve, stopping, measure, so_far) {
+planned_looks <- function(curve, stopping, measure) {
   if (is.null(stopping)) {
     return(NULL)
   }

@@ -112,15 +112,19 @@ document_simulation <- function(x) {
     scored_columns(table),
     if (any(table$failures > 0)) "failures"
   )
-  list(
+  parts <- list(
     sprintf(
       "Simulation of %s (scenario: %s; seed %d).",
       count_of(x$reps, "replicate"),
       x$scenario,
       x$seed
     ),
-    table[table$n %in% shown, columns]
+    table[table$n %in% shown, columns],
+    if (length(unique(table$term)) > 1) {
+      "Only under a stopping plan are the comparisons adjusted for their number."
+    }
   )
+  Filter(Negate(is.null), parts)
 }
 
 #' @rdname summary.plgp_simulation

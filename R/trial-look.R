@@ -5,11 +5,16 @@
 #' `plgp_looks()` lists the looks. Both unblind, so they are for the monitoring
 #' committee's statistician.
 #'
-#' Printing the trial says when a look is due. It shows the information to the
-#' 5% below, and nothing of the estimate or of any decision but to end. A look
-#' may come earlier or later than planned, and with outcomes pending: its bounds
-#' are worked out from the information that it has. Never time one by the
-#' estimate.
+#' Printing the trial says when a look is due. That is worked out from the
+#' outcomes without their arms, so it shows nothing of the estimate or of any
+#' decision but to end. A look's own information differs a little, and a look
+#' that was expected to be the last may call for one more. A look may come
+#' earlier or later than planned, and with outcomes pending: its bounds are
+#' worked out from the information that it has. Never time one by the estimate.
+#'
+#' While an arm has no events a ratio has no estimate, so the look uses the
+#' score test with no covariates: for a time to an event, the log-rank test. Its
+#' `estimate` is then Peto's.
 #'
 #' A look stands as logged, whatever is amended later, and the next needs more
 #' outcomes or follow-up. Once the trial has crossed an efficacy bound or had
@@ -19,10 +24,10 @@
 #' @param design A [plgp_design()] with a `stopping` plan.
 #' @param final A flag: whether this is the last look, which spends all that is
 #'   left of `alpha`. `NULL` is `TRUE` once the information is within 5% of its
-#'   goal, or
-#'   `max_n` units are assigned and none is pending. Give `TRUE` if recruitment
-#'   has to end short of both, and `FALSE` to follow units for longer after
-#'   `max_n`.
+#'   goal, or `max_n` units are assigned and none is pending. Until it is
+#'   dropped, a unit is pending if it or a member of it has no outcome, if its
+#'   time is censored before any `horizon`, or if it has a count, which can grow.
+#'   Give `TRUE` if the trial has to end short of both.
 #' @param members For clusters, as in [plgp_fit()].
 #' @param by `NULL`, or a string for the log: who took the look.
 #' @param x The result of `plgp_looks()`.
@@ -60,18 +65,34 @@ plgp_look <- function(design, final = NULL, members = NULL, by = NULL) {
   stopping <- check_has_stopping(design)
   looks <- trial_looks(design)
   check_not_ended(looks, "takes no more looks")
-  now <- trial_evidence(design, members)
-  progress <- trial_progress(design, now)
-  if (isFALSE(final) && trial_progress(design, now, full = FALSE)$final) {
+  sample <- design_sample(design, members = members)
+  now <- trial_evidence(design, sample)
+  evidence <- now$evidence
+  complete <- is_complete(
+    min(evidence$information) / now$aim$goal,
+    evidence$outcomes,
+    length(sample$arms)
+  )
+  if (isFALSE(final) && complete) {
     refuse("state", "The trial has reached its goal, so this look is its last.")
   }
-  final <- final %||% progress$final
-  # Outcomes that were awaited may be lost instead, and the trial must end.
-  if (!(final && is_full(design))) {
-    check_has_news(last_look(looks), now$evidence, final)
+  recruited <- evidence$n >= stopping$max_n
+  pending <- count_pending(design, sample)
+  final <- final %||% (complete || (recruited && pending == 0))
+  # Outcomes that were awaited may never come, and the trial must end.
+  if (!(final && recruited)) {
+    check_has_news(last_look(looks), evidence, final)
   }
-  look <- new_look(stopping, now$aim, looks, now$evidence, final)
-  mention("look", "Look {length(looks) + 1}: {decision_text(look)}")
+  evidence$blind_fraction <- trial_fraction(design, sample)
+  look <- new_look(stopping, now$aim, looks, evidence, final)
+  mention(
+    "look",
+    "Look {length(looks) + 1}: {decision_text(look, stopping$margin)}",
+    i = if (recruited && !has_ended(list(look))) {
+      "It is not the last, as {pending} unit{?s} {?is/are} still followed. To
+       end the trial short of its goal, give {.code final = TRUE}."
+    }
+  )
   log_events(design, "look", look = look, by = by)
 }
 
@@ -130,31 +151,44 @@ check_has_news <- function(last, evidence, final) {
   }
 }
 
-is_full <- function(design, history = trial_at(design)) {
-  length(history$unit) >= design$protocol$stopping$max_n &&
-    !any(is.na(history$y) & history$live & !is_followed_apart(design))
+# The assigned units that may yet tell more: those with no outcome, or some
+# member without one; and those whose time or count can be followed for longer.
+count_pending <- function(design, sample) {
+  history <- trial_at(design)
+  cases <- sample$cases
+  data <- cases$data
+  open <- switch(
+    data$type,
+    survival = data$status == 0 & data$y < (design$protocol$horizon %||% Inf),
+    data$type == "rate"
+  )
+  done <- setdiff(cases$unit, c(cases$unit[cases$case[open]], sample$awaited))
+  length(setdiff(history$unit, c(done, history$dropped)))
 }
 
-# A cluster's outcomes may come as `members`, and never be recorded.
-is_followed_apart <- function(design) count_events(design, "record") == 0
-
-# The plan's `aim`, and the `evidence` for a look now.
-trial_evidence <- function(design, members = NULL) {
-  fit <- plain_fit(design, list(members = members))
-  aim <- stopping_aim(design$protocol$stopping, fit$measure)
-  data <- fit$cases$data
+# The plan's `aim`, and the `evidence` for a look at the trial's `sample`.
+trial_evidence <- function(design, sample = design_sample(design)) {
+  protocol <- design$protocol
+  data <- sample$cases$data
+  model <- analysis_model(protocol)
+  check_estimable(model, sample$arms, sample$cases$arm)
+  measure <- new_measure(protocol$measure, protocol$horizon, data)
+  aim <- stopping_aim(protocol$stopping, measure)
+  evidence <- if (is_sparse(measure, data, sample$arms)) {
+    sparse_evidence(sample$cases, measure, aim, length(sample$arms))
+  } else {
+    fit <- remembered_fit(sample, model, protocol$measure, protocol$horizon)
+    look_evidence(fit$means, aim, sample$cases$unit)
+  }
   basis <- list(
     n = length(trial_at(design)$unit),
     outcomes = length(data$y),
     followed = time_followed(data),
-    analysis = analysis_key(fit),
+    analysis = analysis_key(data$name, measure),
     # A later version may estimate otherwise, and members are not kept.
-    replayable_by = if (is.null(members)) fit$version
+    replayable_by = if (is.null(sample$cases$members)) package_version_text()
   )
-  list(
-    aim = aim,
-    evidence = c(look_evidence(fit$means, aim, fit$cases$unit), basis)
-  )
+  list(aim = aim, evidence = c(evidence, basis))
 }
 
 time_followed <- function(data) {
@@ -162,18 +196,26 @@ time_followed <- function(data) {
 }
 
 # What must be the same for a fit to be the one that the looks tested.
-analysis_key <- function(fit) {
-  paste(fit$outcome, fit$measure$name, fit$measure$horizon)
+analysis_key <- function(outcome, measure) {
+  paste(outcome, measure$name, measure$horizon)
 }
 
-trial_progress <- function(design, now, full = is_full(design)) {
+trial_fraction <- function(design, sample) {
+  protocol <- design$protocol
+  blind_fraction(sample, analysis_model(protocol), protocol, protocol$stopping)
+}
+
+trial_progress <- function(design) {
+  sample <- design_sample(design)
+  stopping <- design$protocol$stopping
+  recruited <- length(trial_at(design)$unit) >= stopping$max_n
   look_progress(
-    design$protocol$stopping,
-    now$aim,
+    stopping,
     trial_looks(design),
-    now$evidence$information,
-    now$evidence$outcomes,
-    full
+    trial_fraction(design, sample),
+    length(sample$cases$data$y),
+    length(sample$arms),
+    full = recruited && count_pending(design, sample) == 0
   )
 }
 
@@ -217,6 +259,6 @@ plgp_looks <- function(design) {
     user_table(table),
     class = c("plgp_looks", "plgp_object", "data.frame"),
     planned = as.data.frame(stopping),
-    logged = measure$logged
+    notes = looks_notes(design, measure)
   )
 }

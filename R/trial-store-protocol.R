@@ -211,7 +211,9 @@ sound_target <- function(rule) {
 sound_stopping <- function(stopping) {
   looks <- if (length(stopping$fractions) == 1) 1 else stopping$fractions
   given <- setdiff(names(formals(plgp_stopping)), "looks")
-  do.call(plgp_stopping, c(stopping[given], list(looks = looks)))
+  # A plan from format 2 may have a margin of superiority, which is negative.
+  given <- replace(stopping[given], "margin", abs(stopping$margin))
+  do.call(plgp_stopping, c(given, list(looks = looks)))
   planned <- stopping$planned
   all(
     inherits(stopping, "plgp_stopping"),

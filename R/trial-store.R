@@ -85,6 +85,7 @@ sound_look <- function(look, protocol) {
       NA,
       1
     ),
+    is.null(look$blind_fraction) || are_numbers(look$blind_fraction, 1),
     rlang::is_bool(look$final),
     rlang::is_string(look$analysis),
     length(look$decision) == q,

@@ -89,7 +89,24 @@ upgrade_format_1 <- function(saved) {
   design
 }
 
+# The signs of the effect and the margin used to say which way was better.
+stopping_from_format_2 <- function(stopping, none) {
+  stopping["better"] <- list(NULL)
+  if (stopping$margin != 0) {
+    null <- none - stopping$margin * if (stopping$effect < none) -1 else 1
+    higher <- stopping$effect > null
+    stopping$better <- if (higher) "higher" else "lower"
+    stopping$margin <- (none - null) * if (higher) 1 else -1
+  }
+  stopping
+}
+
 upgrade_format_2 <- function(design) {
+  stopping <- design$protocol$stopping
+  if (!is.null(stopping)) {
+    none <- no_effect(planned_measure(design))
+    design$protocol$stopping <- stopping_from_format_2(stopping, none)
+  }
   design$format <- 3L
   design
 }

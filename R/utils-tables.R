@@ -70,3 +70,5 @@ chunks <- function(n, size) {
 arm_factor <- function(arm, arms) {
   structure(as.integer(arm), levels = arms, class = "factor")
 }
+
+clamp <- function(x, range) pmin(pmax(x, range[1]), range[2])

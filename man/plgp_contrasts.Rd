@@ -18,8 +18,9 @@ A data frame with \code{term}, \code{estimate}, \code{std.error}, \code{conf.low
 \code{conf.high}.
 }
 \description{
-The effect between each pair, with no adjustment for their number. After
-interim looks, only those against control allow for the looks.
+The effect between each pair, with no adjustment for their number. Under a
+stopping plan, those against control allow for the looks and for each other,
+as the fit's do. The table prints what it allows for.
 }
 \examples{
 plgp_contrasts(plgp_fit(weight ~ 1, PlantGrowth, arm_column = "group"))

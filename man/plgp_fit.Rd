@@ -94,10 +94,17 @@ events or none. See \code{vignette("model")}.
 
 For a trial that has had a \code{\link[=plgp_look]{plgp_look()}}, the estimate is median-unbiased,
 and the interval and p-value allow for the looks, by the stagewise ordering.
-All outcomes count, even those that came in after the trial stopped. That
-holds for the outcome and measure that the looks tested. Its variance is a
-few percent larger, as at the looks. Other outcomes and measures, and
-subgroups, are as for a fixed size.
+Futility bounds do not bind, so they move nothing. All outcomes count, even
+those that came in after the trial stopped. The variance is a few percent
+larger, as at the looks, and the plain estimate is printed too.
+
+With several arms, intervals and p-values share the error rate among the
+comparisons with control, as the looks do. A comparison that another's
+success cut short is held to its interim bound.
+
+All that holds for the analysis that the looks tested, with or without a
+\code{prior}. Another outcome, measure, population or model, and any subgroup, is
+analysed as for a fixed size, and says so.
 }
 
 \section{Measures}{

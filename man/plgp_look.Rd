@@ -21,10 +21,10 @@ plgp_looks(design)
 
 \item{final}{A flag: whether this is the last look, which spends all that is
 left of \code{alpha}. \code{NULL} is \code{TRUE} once the information is within 5\% of its
-goal, or
-\code{max_n} units are assigned and none is pending. Give \code{TRUE} if recruitment
-has to end short of both, and \code{FALSE} to follow units for longer after
-\code{max_n}.}
+goal, or \code{max_n} units are assigned and none is pending. Until it is
+dropped, a unit is pending if it or a member of it has no outcome, if its
+time is censored before any \code{horizon}, or if it has a count, which can grow.
+Give \code{TRUE} if the trial has to end short of both.}
 
 \item{members}{For clusters, as in \code{\link[=plgp_fit]{plgp_fit()}}.}
 
@@ -49,11 +49,16 @@ bounds of the trial's \code{\link[=plgp_stopping]{plgp_stopping()}} plan, and lo
 committee's statistician.
 }
 \details{
-Printing the trial says when a look is due. It shows the information to the
-5\% below, and nothing of the estimate or of any decision but to end. A look
-may come earlier or later than planned, and with outcomes pending: its bounds
-are worked out from the information that it has. Never time one by the
-estimate.
+Printing the trial says when a look is due. That is worked out from the
+outcomes without their arms, so it shows nothing of the estimate or of any
+decision but to end. A look's own information differs a little, and a look
+that was expected to be the last may call for one more. A look may come
+earlier or later than planned, and with outcomes pending: its bounds are
+worked out from the information that it has. Never time one by the estimate.
+
+While an arm has no events a ratio has no estimate, so the look uses the
+score test with no covariates: for a time to an event, the log-rank test. Its
+\code{estimate} is then Peto's.
 
 A look stands as logged, whatever is amended later, and the next needs more
 outcomes or follow-up. Once the trial has crossed an efficacy bound or had

@@ -21,7 +21,8 @@ or is \code{"constant"}.}
 
 \item{prior}{\code{NULL} for a flat prior, or two numbers, \code{c(mean, sd)}: a normal
 prior on each average effect, in the outcome's units. It enters the
-estimate and its interval, not the allocation or the p-value.}
+estimate, its interval and its p-value, and never the allocation or a look.
+The fit prints the estimate without it too.}
 
 \item{noise_sd}{\code{NULL} to learn the noise's standard deviation, or a positive
 number in the outcome's units.}

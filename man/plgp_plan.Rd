@@ -22,7 +22,8 @@ plgp_plan(
   cluster_size = NULL,
   dropout = 0,
   level = 0.95,
-  reps = NULL
+  reps = NULL,
+  better = NULL
 )
 }
 \arguments{
@@ -48,7 +49,7 @@ effect at which to compute power. \code{NULL} for none.}
 \item{width}{A positive number to find the size for, or \code{NULL}: the
 interval's full width.}
 
-\item{margin}{A number, for non-inferiority; see \code{\link[=plgp_stopping]{plgp_stopping()}}.}
+\item{margin, better}{For non-inferiority, as in \code{\link[=plgp_stopping]{plgp_stopping()}}.}
 
 \item{pilot}{\code{NULL}, or a data frame of at least 20 earlier units, with the
 design's covariates and outcome. Differences between the arms of its arm
@@ -114,7 +115,8 @@ variance that it finds. It assumes no further gain past the pilot's size.
 During a trial, give none of these to take the scale from the outcomes so
 far. That fits them by arm, so it is unblinded. To stop as soon as the trial
 has its answer, see \code{\link[=plgp_stopping]{plgp_stopping()}}: for a design that has such a plan, its
-\code{effect}, \code{margin} and \code{power} are the defaults here.
+hypothesis and \code{power} are the defaults here. Power is then that of the
+monitored trial, at its level, and a size is the most that it may take.
 }
 
 \section{Assumptions}{

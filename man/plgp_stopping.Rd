@@ -12,7 +12,8 @@ plgp_stopping(
   spending = c("obrien_fleming", "pocock"),
   futility = TRUE,
   margin = 0,
-  max_n = Inf
+  max_n = Inf,
+  better = NULL
 )
 }
 \arguments{
@@ -33,10 +34,13 @@ earlier on a large effect, and needs more information otherwise.}
 give up. It spends \code{1 - power} by the same function. It is not binding: a
 trial may go on past it.}
 
-\item{margin}{A number; see below.}
+\item{margin}{A number: 0, or the positive size of a non-inferiority margin.}
 
 \item{max_n}{A whole number of units at which the trial ends whatever its
 information, or \code{Inf}.}
+
+\item{better}{A string: whether a \code{"higher"} or a \code{"lower"} effect is the good
+one. A \code{margin} needs it. \code{NULL} is the side that \code{effect} is on.}
 }
 \value{
 A \code{plgp_stopping}. \code{as.data.frame()} gives its bounds at the planned
@@ -53,14 +57,14 @@ outcome, the sooner the trial ends. \code{\link[=plgp_look]{plgp_look()}} takes 
 
 \code{effect} and \code{margin} are on the scale of \code{coef()}: write \code{log(0.7)} for a
 hazard ratio of 0.7, and \code{0.65} for a win probability. The test is one-sided,
-in the direction of \code{effect}. A \code{margin} moves the value under test that far
-the other way from no effect, for non-inferiority:\tabular{lll}{
-   \code{effect} \tab \code{margin} \tab The trial is to show that the effect is \cr
-   2 \tab 0 \tab above 0 \cr
-   \code{log(0.7)} \tab 0 \tab a ratio below 1 \cr
-   0 \tab 1 \tab above -1 \cr
-   0 \tab -1 \tab below 1, where less is better \cr
-   -0.2 \tab -1 \tab above -1, though it is expected to be a little below 0 \cr
+in the direction that is \code{better}. A \code{margin} makes it a test of
+non-inferiority: that the treatment is not worse than control by that much.\tabular{llll}{
+   \code{effect} \tab \code{margin} \tab \code{better} \tab The trial is to show that the effect is \cr
+   2 \tab 0 \tab \code{NULL} \tab above 0 \cr
+   \code{log(0.7)} \tab 0 \tab \code{NULL} \tab a ratio below 1 \cr
+   0 \tab 1 \tab \code{"higher"} \tab above -1 \cr
+   0 \tab \code{log(1.3)} \tab \code{"lower"} \tab a ratio below 1.3 \cr
+   -0.2 \tab 1 \tab \code{"higher"} \tab above -1, though it is expected to be below 0 \cr
 }
 
 

@@ -18,6 +18,7 @@ too.}
 }
 \value{
 A list with the \code{estimand} in words; data frames of the \code{effects},
+the \code{plain} effects without a prior or looks if the fit has either,
 the arms' \code{means}, their \code{coverage} and the \code{hyperparameters}; and the
 \code{verdict}. Variances are in the outcome's units, squared. \code{coverage} has a
 row per arm: its \code{outcomes}; the \code{effective} number that its weights are
@@ -35,6 +36,9 @@ they rest on, and whether the diagnostics raise a concern.
 arm, by more than chance. The estimate adjusts for that, and the interval
 allows for what the outcomes cannot show. To narrow it, enrol units from
 the part that is named, or ask about another \code{population}.
+\item \strong{A prior in conflict with the data.} The prior gave an estimate as far
+from its mean a chance of under 1\%. The posterior is then a compromise that
+neither supports, so report the \code{plain} estimate too.
 \item \strong{Not converged.} The search for the hyperparameters hit its limit. The
 leave-one-out variance still guards the interval. Look for a mistyped
 outcome, or try a simpler kernel.

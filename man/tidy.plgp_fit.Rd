@@ -35,7 +35,10 @@ Data frames.
 \itemize{
 \item \code{tidy()}: a row per effect, with \code{term}, \code{estimate}, \code{std.error},
 \code{statistic}, a two-sided \code{p.value}, \code{conf.low} and \code{conf.high}. The
-statistic and p-value come from the data alone, never from a prior.
+p-value is below 0.05 just when the 95\% interval excludes no effect, so
+it allows for whatever that does: looks, their several comparisons, or a
+prior. The table prints which. Under a stopping plan with a \code{margin},
+\code{p.noninferiority} is that test's one-sided p-value.
 \item \code{glance()}: one row, with \code{nobs}, \code{logLik}, the noise's SD \code{sigma}, the
 leave-one-out \code{loo.r.squared} and \code{loo.coverage}, and \code{converged}.
 \item \code{augment()}: a row per unit, with its conditional \code{.effect} (suffixed by

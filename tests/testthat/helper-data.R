@@ -84,3 +84,8 @@ with_columns <- function(table, ...) {
 read_text <- function(...) read.csv(text = paste(..., sep = "\n"))
 
 assign_each <- function(trial, ...) Reduce(plgp_assign, list(...), trial)
+
+# What an object prints, on one line.
+flat_text <- function(x) {
+  gsub("\\s+", " ", paste(capture.output(x), collapse = " "))
+}

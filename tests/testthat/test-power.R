@@ -22,7 +22,7 @@ test_that("with no covariates the sizes are the textbook's", {
     needed(risks = c(0.3, 0.15))
   )
   expect_equal(
-    needed(sd = 1, effect = 0, margin = 0.3),
+    needed(sd = 1, effect = 0, margin = 0.3, better = "higher"),
     needed(sd = 1, effect = 0.3),
     tolerance = 0.01
   )
@@ -110,9 +110,10 @@ test_that("a stopping plan's looks are planned in units", {
   plan <- plgp_plan(design, sd = 1)
   expect_equal(
     plan$looks$n,
-    1.104 * plan$needed$n[1] * 1:3 / 3,
+    1.104 * 4 * (2.8016 / 0.3)^2 * 1:3 / 3,
     tolerance = 0.03
   )
+  expect_equal(plan$needed$n[1], plan$looks$n[3])
   expect_equal(
     sum(plan$looks$fraction * plan$looks$chance) * 1.104,
     0.875,

@@ -90,7 +90,7 @@ monitored <- c("looks", "margin", "margin-higher", "margin-lower", "survival")
 for (name in monitored) {
   test_that(paste("format 2 keeps its looks and its hypothesis:", name), {
     saved <- readRDS(test_path("fixtures", "format-2", paste0(name, ".rds")))
-    expect_identical(plgp_looks(saved$trial), saved$looks)
+    expect_identical(c(plgp_looks(saved$trial)), c(saved$looks))
     local_quiet()
     later <- look_after(saved$trial, 40)
     # A better estimator may move these a little. Another null value or
@@ -108,7 +108,7 @@ test_that("the fixtures of format 2 hold every kind of event", {
   saved <- function(name) readRDS(test_path("fixtures", "format-2", name))
   busy <- saved("every-event.rds")
   expect_setequal(c(busy$log$event, saved("mended.rds")$log$event), event_types)
-  expect_identical(plgp_looks(busy$trial), busy$looks)
+  expect_identical(c(plgp_looks(busy$trial)), c(busy$looks))
 })
 
 goes_on_alike <- function(name) {

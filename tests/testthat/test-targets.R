@@ -1,4 +1,4 @@
-local_quiet(teardown_env())
+local_quiet()
 size <- 40
 pool <- transform(
   make_pool(size, 2),

@@ -1,0 +1,165 @@
+# What a table of estimates does and does not allow for, in sentences.
+
+# A data frame that prints its `notes` beneath it. With none it stays plain.
+noted_table <- function(table, notes) {
+  if (length(notes) > 0) {
+    attr(table, "notes") <- notes
+    class(table) <- union(setdiff(class(table), "data.frame"), noted_class)
+  }
+  table
+}
+
+noted_class <- c("plgp_noted", "data.frame")
+
+#' @export
+print.plgp_noted <- function(x, ...) {
+  NextMethod()
+  writeLines(strwrap(attr(x, "notes"), exdent = 2))
+  invisible(x)
+}
+
+# `role` says what the prior does to the figures at hand.
+prior_note <- function(fit, role = "is part of these figures") {
+  prior <- fit$allowances$prior
+  if (!is.null(prior)) {
+    sprintf(
+      "A normal prior on the effect, with mean %g and SD %g, %s.",
+      prior[1],
+      signif(prior[2], 6),
+      role
+    )
+  }
+}
+
+# `count` comparisons are shown, of which so many share their error rate.
+multiplicity_note <- function(count, comparisons = 1) {
+  if (comparisons > 1) {
+    sprintf(
+      "Intervals and p-values against control are adjusted for the %d such
+       comparisons (Bonferroni), as the looks are.%s",
+      comparisons,
+      if (count > comparisons) " The others are not adjusted." else ""
+    )
+  } else if (count > 1) {
+    "Nothing is adjusted for the number of comparisons."
+  }
+}
+
+# The notes on a table of a fit's effects, with `count` rows.
+effect_notes <- function(fit, count = length(fit$arms) - 1) {
+  c(
+    looks_sentence(fit),
+    prior_note(fit),
+    multiplicity_note(count, fit$allowances$comparisons)
+  )
+}
+
+# For what the looks never test, such as arms' means and subgroups.
+untested_note <- function(fit) {
+  if (isTRUE(fit$looks$count > 0)) {
+    "These figures do not allow for the trial's interim looks."
+  }
+}
+
+looks_sentence <- function(fit) {
+  if (!isTRUE(fit$looks$count > 0)) {
+    return(NULL)
+  }
+  looks <- count_of(fit$looks$count, "look")
+  if (fit$looks$allowed_for) {
+    paste0("The estimate and interval allow for the trial's ", looks, ".")
+  } else {
+    paste0(
+      "This is not the analysis tested at the trial's ",
+      looks,
+      ", and does not allow for stopping."
+    )
+  }
+}
+
+# The one-sided test of a stopping plan's hypothesis, for each effect: its
+# `p.value`, and whether that is `shown` at the plan's level.
+planned_test <- function(fit, allowances = fit$allowances) {
+  aim <- fit$looks$aim
+  tests <- fit_tests(fit, allowances = allowances)$tests
+  p <- vapply(tests, p_value, 0, aim$null, aim$direction)
+  list(p.value = p, shown = p <= fit$looks$alpha)
+}
+
+is_non_inferiority <- function(fit) {
+  isTRUE(fit$looks$allowed_for) && fit$looks$margin > 0
+}
+
+non_inferiority_sentence <- function(fit) {
+  if (!is_non_inferiority(fit)) {
+    return(NULL)
+  }
+  p <- planned_test(fit)$p.value
+  sprintf(
+    "The test of non-inferiority, that %s, has a one-sided %s.",
+    aim_text(fit$looks$aim, fit$measure),
+    toString(paste0(
+      ifelse(p < 0.001, "p < 0.001", paste("p =", format_number(p, 2))),
+      if (length(p) > 1) paste(" for", names(fit$estimate))
+    ))
+  )
+}
+
+# What the trial decided, and whether the figures now say otherwise.
+decision_sentence <- function(fit) {
+  last <- fit$looks$last
+  if (is.null(last) || !fit$looks$allowed_for) {
+    return(NULL)
+  }
+  if (look_decision(last) == "continue" || fit$looks$overruled) {
+    return(
+      "The trial has not ended. These figures treat it as ending now, and only a
+       look can show its aim."
+    )
+  }
+  differs <- planned_test(fit)$shown != (last$decision == "efficacy")
+  c(
+    paste0("At its last look, ", decision_text(last, fit$looks$margin)),
+    if (any(differs)) {
+      "That decision stands, though these figures would not give it: they count
+       the outcomes as they now are, and any prior."
+    }
+  )
+}
+
+# Box's (1980) check: a prior is in conflict with the data if it gave estimates
+# as far from its mean less than this chance.
+conflict_chance <- 0.01
+
+prior_concern <- function(fit) {
+  prior <- fit$allowances$prior
+  if (is.null(prior) || anyNA(fit$means$estimate)) {
+    return(NULL)
+  }
+  flat <- effects_of(fit$means)
+  gap <- abs(flat$estimate - prior[1]) / sqrt(diag(flat$vcov) + prior[2]^2)
+  if (2 * stats::pnorm(-max(gap)) < conflict_chance) {
+    sprintf(
+      "The prior conflicts with the data: they alone give %s, which is %.1f SDs
+       from what it expects.",
+      format_number(flat$estimate[which.max(gap)]),
+      max(gap)
+    )
+  }
+}
+
+# The notes on arms' means and on predictions, with so many comparisons.
+unit_notes <- function(fit, count = 1) {
+  c(
+    untested_note(fit),
+    prior_note(fit, "has moved these figures"),
+    multiplicity_note(count)
+  )
+}
+
+# The notes as a plot's caption.
+noted <- function(notes) {
+  if (length(notes) > 0) {
+    ggplot2::labs(caption = paste(strwrap(notes, 90), collapse = "\n"))
+  }
+}
