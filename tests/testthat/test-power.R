@@ -28,7 +28,7 @@ test_that("with no covariates the sizes are the textbook's", {
   )
   drift <- (qnorm(0.975) + qnorm(0.8))^2
   expect_equal(
-    needed(risks = c(0.2, 0.2), margin = 0.05),
+    needed(risks = c(0.2, 0.2), margin = 0.05, better = "lower"),
     4 * drift * 0.16 / 0.05^2,
     tolerance = 0.02
   )
