@@ -22,21 +22,21 @@
 #' logLik(fit)
 #' @export
 coef.plgp_fit <- function(object, complete = TRUE, ...) {
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   rlang::duplicate(object$estimate)
 }
 
 #' @rdname coef.plgp_fit
 #' @export
 vcov.plgp_fit <- function(object, complete = TRUE, ...) {
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   rlang::duplicate(object$vcov)
 }
 
 #' @rdname coef.plgp_fit
 #' @export
 confint.plgp_fit <- function(object, parm, level = 0.95, ...) {
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   table <- effect_table(object, level)
   limits <- cbind(table$conf.low, table$conf.high)
   tails <- 100 * c(1 - level, 1 + level) / 2
@@ -60,14 +60,14 @@ confint.plgp_fit <- function(object, parm, level = 0.95, ...) {
 #' @rdname coef.plgp_fit
 #' @export
 nobs.plgp_fit <- function(object, ...) {
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   length(object$cases$data$y)
 }
 
 #' @rdname coef.plgp_fit
 #' @export
 logLik.plgp_fit <- function(object, ...) {
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   structure(
     object$log_marginal,
     df = count_learned(object),

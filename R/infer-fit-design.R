@@ -64,7 +64,8 @@ outcome_label <- function(protocol, outcome) {
   }
   bare <- function(text) gsub(" ", "", text, fixed = TRUE)
   label <- labels[match(bare(check_string(outcome)), bare(labels))]
-  check_choice(if (is.na(label)) outcome else label, labels, "outcome")
+  outcome <- if (is.na(label)) outcome else label
+  checked(rlang::arg_match(outcome, labels))
 }
 
 # The looks that the trial went on after.

@@ -179,7 +179,7 @@ with_member_covariates <- function(design, formula, members) {
 }
 
 check_average <- function(average) {
-  check_choice(average, c("members", "clusters"), "average")
+  checked(rlang::arg_match(average, c("members", "clusters")))
 }
 
 check_clustered <- function(average, sample, size = NULL) {

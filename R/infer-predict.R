@@ -35,9 +35,9 @@ predict.plgp_fit <- function(
   level = 0.95,
   ...
 ) {
-  check_no_dots(...)
-  type <- check_choice(type, c("effect", "outcome"))
-  interval <- check_choice(interval, c("confidence", "prediction"))
+  checked(rlang::check_dots_empty())
+  type <- checked(rlang::arg_match(type))
+  interval <- checked(rlang::arg_match(interval))
   check_level(level)
   if (type == "effect" && interval == "prediction") {
     refuse(

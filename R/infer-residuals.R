@@ -21,9 +21,9 @@ residuals.plgp_fit <- function(
   type = c("response", "loo", "standardised"),
   ...
 ) {
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   residuals <- switch(
-    check_choice(type, c("response", "loo", "standardised")),
+    checked(rlang::arg_match(type)),
     response = object$y - stats::fitted(object),
     loo = object$residual,
     standardised = loo_scores(object)
@@ -34,7 +34,7 @@ residuals.plgp_fit <- function(
 #' @rdname residuals.plgp_fit
 #' @export
 fitted.plgp_fit <- function(object, ...) {
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   # A residual is the share of its leave-one-out one that is noise.
   noise <- object$gp$values$noise[object$arm] *
     (case_noise(object$cases, nrow(object$columns))[object$cases$unit] %||% 1)

@@ -26,7 +26,7 @@ plgp_baseline <- function(
 ) {
   design <- check_design(design)
   check_flag(blind)
-  of <- check_choice(of, c("covariates", "outcomes"))
+  of <- checked(rlang::arg_match(of))
   protocol <- design$protocol
   history <- trial_at(design)
   everyone <- seq_along(history$unit)

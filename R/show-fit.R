@@ -38,7 +38,7 @@
 #' summary(fit)$hyperparameters
 #' @export
 summary.plgp_fit <- function(object, level = 0.95, details = FALSE, ...) {
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   structure(
     list(
       estimand = estimand(object),

@@ -58,7 +58,7 @@ document_plan <- function(x) {
 
 #' @export
 plot.plgp_plan <- function(x, ...) {
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   paths <- x$paths[x$paths$n >= min(x$table$n[1], max(x$table$n) / 5), ]
   measures <- c(std.error = "Standard error", power = "Power")
   measures <- measures[names(measures) %in% names(paths)]

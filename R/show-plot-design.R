@@ -28,11 +28,8 @@ plot.plgp_design <- function(
   ...
 ) {
   design <- check_design(x)
-  check_no_dots(...)
-  type <- check_choice(
-    type,
-    c("precision", "balance", "picks", "consort", "recruitment")
-  )
+  checked(rlang::check_dots_empty())
+  type <- checked(rlang::arg_match(type))
   check_unused(type != "picks" && !is.null(covariates), "covariates", type)
   history <- trial_at(design)
   if (length(history$unit) == 0 && type != "consort") {

@@ -32,15 +32,12 @@ plot.plgp_fit <- function(
   level = 0.95,
   ...
 ) {
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   check_level(level)
   if (missing(type) && !is.null(covariate)) {
     type <- "variation"
   }
-  type <- check_choice(
-    type,
-    c("effect", "variation", "relevance", "residuals", "survival")
-  )
+  type <- checked(rlang::arg_match(type))
   check_unused(type != "variation" && !is.null(covariate), "covariate", type)
   check_unused(
     type %in% c("relevance", "residuals", "survival") && !missing(level),
@@ -193,11 +190,9 @@ plot_variation <- function(fit, covariate, level) {
   if (length(variables) == 0 || length(fit$y) == 0) {
     refuse("argument", "This fit has no covariate values to plot along.")
   }
-  covariate <- check_choice(
-    covariate %||% c(intersect(names(relevance(fit)), variables), variables)[1],
-    variables,
-    "covariate"
-  )
+  covariate <- covariate %||%
+    c(intersect(names(relevance(fit)), variables), variables)[1]
+  covariate <- checked(rlang::arg_match(covariate, variables))
   grid <- sort(unique(fitted_columns(fit)[[covariate]]))
   axis <- if (fit$measure$logged) {
     effect_axis(fit, level, "difference in")

@@ -1,7 +1,7 @@
 #' @rdname plgp_look
 #' @export
 plot.plgp_looks <- function(x, ...) {
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   planned <- attr(x, "planned")
   require_that(!is.null(planned), x, "x", "the whole of `plgp_looks()`")
   bounds <- function(table, panel) {

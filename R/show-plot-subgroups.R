@@ -10,7 +10,7 @@ print.plgp_subgroups <- function(x, ...) {
 #' @rdname plgp_subgroups
 #' @export
 plot.plgp_subgroups <- function(x, ...) {
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   p <- ifelse(
     x$p.interaction < 0.001,
     "< 0.001",

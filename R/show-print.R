@@ -39,7 +39,7 @@ document_audit <- function(x) {
 
 #' @export
 print.plgp_object <- function(x, digits = 3, ...) {
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   lines <- lapply(document(x), function(part) {
     if (is.data.frame(part)) {
       table <- format_table(part, digits)
@@ -147,7 +147,7 @@ new_text <- function(x) {
 }
 
 print_text <- function(prefix, x, ...) {
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   writeLines(strwrap(paste0(prefix, format(x)), exdent = 2))
   invisible(x)
 }

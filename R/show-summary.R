@@ -35,7 +35,7 @@
 summary.plgp_design <- function(object, blind = FALSE, ...) {
   design <- check_design(object)
   check_flag(blind)
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   history <- trial_at(design)
   units <- trial_table(design, history)
   missing <- vapply(

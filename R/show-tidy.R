@@ -50,7 +50,7 @@ tidy.plgp_fit <- function(
   ...
 ) {
   # nolint end
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   table <- effect_table(x, check_level(conf.level), exponentiate = exponentiate)
   limits <- if (check_flag(conf.int)) c("conf.low", "conf.high")
   table <- table[c("term", "estimate", "std.error", test_fields, limits)]
@@ -63,7 +63,7 @@ tidy.plgp_fit <- function(
 #' @rdname tidy.plgp_fit
 #' @export
 glance.plgp_fit <- function(x, ...) {
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   noise <- x$gp$values$noise
   user_table(list(
     nobs = length(x$cases$data$y),
@@ -78,7 +78,7 @@ glance.plgp_fit <- function(x, ...) {
 #' @rdname tidy.plgp_fit
 #' @export
 augment.plgp_fit <- function(x, newdata = NULL, data = NULL, ...) {
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   if (!is.null(newdata)) {
     refuse_given(if (!is.null(data)) "data", "`newdata`")
     effects <- effect_columns(x, newdata)

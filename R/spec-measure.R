@@ -46,13 +46,22 @@ usual_traits <- list(
   null_scores = NULL
 )
 
-measure_names <- function() {
-  methods <- ls(topenv()$.__S3MethodsTable__., pattern = "^measure_traits[.]")
-  sub("^measure_traits[.](.*)_measure$", "\\1", methods)
-}
+# Each has its methods in a file of its own.
+measure_names <- c(
+  "difference",
+  "hazard_ratio",
+  "odds_ratio",
+  "ratio",
+  "rmst",
+  "survival",
+  "win_probability"
+)
 
-check_measure <- function(name) {
-  if (!is.null(name)) check_choice(name, measure_names(), "measure")
+check_measure <- function(measure) {
+  if (!is.null(measure)) {
+    check_string(measure)
+    checked(rlang::arg_match(measure, measure_names))
+  }
 }
 
 check_horizon <- function(horizon) {
@@ -113,7 +122,7 @@ new_measure <- function(name, horizon, data) {
 measures_for <- function(data) {
   Filter(
     function(name) data$type %in% traits_for(bare_measure(name), data)$types,
-    measure_names()
+    measure_names
   )
 }
 

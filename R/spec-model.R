@@ -42,7 +42,7 @@ plgp_model <- function(
       check_positive(prior[[2]], "prior's sd")
     )
   }
-  effect <- check_choice(effect, c("varying", "constant"))
+  effect <- checked(rlang::arg_match(effect))
   if (!is.null(noise_sd)) {
     noise_sd <- check_positive(noise_sd)
   }

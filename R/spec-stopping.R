@@ -64,7 +64,7 @@ plgp_stopping <- function(
     power = check_power(power),
     alpha = check_number(alpha, min = 1e-4, max = 0.2),
     fractions = look_fractions(looks),
-    spending = check_choice(spending, names(spending_functions)),
+    spending = checked(rlang::arg_match(spending)),
     futility = check_flag(futility),
     margin = check_margin(margin, better),
     max_n = if (identical(max_n, Inf)) Inf else check_count(max_n, min = 4),
@@ -102,7 +102,8 @@ look_fractions <- function(looks) {
 check_margin <- function(margin, better) {
   check_number(margin)
   if (!is.null(better)) {
-    check_choice(better, c("higher", "lower"))
+    check_string(better)
+    checked(rlang::arg_match(better, c("higher", "lower")))
   } else if (margin != 0) {
     refuse(
       "argument",

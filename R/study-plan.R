@@ -107,7 +107,7 @@ plgp_plan <- function(
   better = NULL
 ) {
   design <- check_design(design)
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   asked <- mget(setdiff(names(formals()), c("design", "...")))
   stopping <- design$protocol$stopping
   asked <- with_stopping_defaults(

@@ -32,7 +32,7 @@
 #' plot(sim, metric = "rmse")
 #' @export
 summary.plgp_simulation <- function(object, ...) {
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   results <- object$results
   terms <- unique(results$term[!is.na(results$term)])
   # A scenario that failed gave no arms, so it counts against every effect.
@@ -144,7 +144,7 @@ plot.plgp_simulation <- function(
   ),
   ...
 ) {
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
   titles <- c(
     mae = "Mean absolute error",
     rmse = "Root mean squared error",
@@ -156,7 +156,7 @@ plot.plgp_simulation <- function(
     conditional_mse = "Mean squared error of conditional effects",
     subgroup_mse = "Mean squared error of subgroups' effects"
   )
-  metric <- check_choice(metric, names(titles))
+  metric <- checked(rlang::arg_match(metric))
   table <- summary(x)
   require_that(
     metric %in% names(table),

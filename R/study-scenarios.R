@@ -108,7 +108,7 @@ scenario_ihdp <- function(
   effect = NULL
 ) {
   replicate <- check_count(replicate, min = 1, max = 1000)
-  arms <- check_choice(arms, c("chosen", "recorded"))
+  arms <- checked(rlang::arg_match(arms))
   infants <- plgpdesign::ihdp
   size <- check_count(size, min = 1, max = nrow(infants))
   if (!is.null(effect)) {

@@ -30,7 +30,7 @@ plgp_drop <- function(
   by = NULL
 ) {
   design <- check_design(design)
-  type <- check_choice(type, drop_types)
+  type <- checked(rlang::arg_match(type))
   rows <- match_ids(id, design$ids, "id")
   reason <- check_reasons(reason, length(rows))
   history <- trial_at(design)

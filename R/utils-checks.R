@@ -187,27 +187,13 @@ makers <- c(
   plgp_scenario = "scenario_custom"
 )
 
-# As `match.arg()`, with our error class.
-check_choice <- function(x, choices, arg = deparse(substitute(x))) {
-  if (identical(x, choices)) {
-    return(choices[1])
-  }
-  require_that(
-    rlang::is_string(x, choices),
-    x,
-    arg,
-    paste("one of", toString(dQuote(choices, FALSE)))
-  )
-  x
-}
-
-# A misspelt argument would otherwise vanish into the dots.
-check_no_dots <- function(...) {
-  if (...length() > 0) {
-    given <- rlang::names2(as.list(substitute(list(...)))[-1])
-    given[!nzchar(given)] <- "(unnamed)"
-    refuse("argument", "Unknown argument{?s}: {.arg {given}}.")
-  }
+# Runs one of rlang's checks of an argument, so that its error has our class.
+checked <- function(check) {
+  withCallingHandlers(check, rlang_error = function(error) {
+    class(error) <- c("plgp_error_argument", "plgp_error", class(error))
+    error$call <- public_call()
+    stop(error)
+  })
 }
 
 # Runs users' code, so that its failure says where it came from.

@@ -20,7 +20,7 @@ user_table <- function(columns, ...) rlang::duplicate(new_table(columns, ...))
 check_frame_arguments <- function(row.names, ..., stringsAsFactors) {
   # nolint end
   require_that(is.null(row.names), row.names, "row.names", "NULL")
-  check_no_dots(...)
+  checked(rlang::check_dots_empty())
 }
 
 take_rows <- function(table, rows) {

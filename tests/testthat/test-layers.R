@@ -89,6 +89,7 @@ test_that("and so does a measure", {
     working_outcome = function(measure, data) 2 * data$y,
     measure_traits = function(measure, data) list(title = "doubled effect on")
   )
+  local_internal("measure_names", c(measure_names, "doubled"))
   trial <- make_trial()
   fit <- plgp_fit(trial, measure = "doubled")
   expect_equal(confint(fit), 2 * confint(plgp_fit(trial)))

@@ -130,9 +130,9 @@ test_that("an argument that is not used is an error", {
   trial <- make_trial()
   fit <- plgp_fit(trial)
   for (method in list(coef, vcov, nobs, logLik, tidy, glance, augment, print)) {
-    expect_refusal(method(fit, levle = 0.9), "Unknown argument")
+    expect_refusal(method(fit, levle = 0.9), "levle")
   }
-  expect_refusal(as.data.frame(trial, blind = TRUE), "Unknown argument")
+  expect_refusal(as.data.frame(trial, blind = TRUE), "blind")
   expect_equal(data.frame(trial), as.data.frame(trial))
   expect_refusal(plot(trial, "balance", covariates = c("x1", "x2")), "not used")
   expect_refusal(plot(fit, "residuals", level = 0.9), "not used")
