@@ -66,30 +66,6 @@ reread_names <- function(before, columns) {
   names(before)[is_category(before) != is_category(columns[names(before)])]
 }
 
-# The same for a user's table of units that have no ids. Also returns that
-# `table`, and its `rows` in the columns. It may lack the `optional` covariates.
-add_rows <- function(covariates, columns, x, arg) {
-  table <- as_table(x, arg)
-  old <- nrow(columns)
-  absent <- setdiff(covariates$optional, names(table))
-  table[absent] <- list(rep(NA, nrow(table)))
-  read <- extend_columns(covariates, columns, table, arg)
-  by <- setdiff(covariates$labels, absent)
-  read$columns <- borrow_values(
-    read$columns,
-    absent,
-    by,
-    old + seq_len(nrow(table))
-  )
-  flag_wild_covariates(
-    read$covariates,
-    read$columns,
-    old,
-    later_row_describer(old, table)
-  )
-  c(read, list(table = table, rows = old + seq_len(nrow(table))))
-}
-
 # Names the rows of a `table` that follows `old` others.
 later_row_describer <- function(old, table) {
   row_describer(

@@ -1,15 +1,5 @@
 # Unit ids: numbers or text, matched exactly or not at all.
 
-# Numbers in full, never as "1e+05".
-id_text <- function(x) {
-  if (!is.numeric(x)) {
-    return(as.character(x))
-  }
-  whole <- (x == round(x) & abs(x) < 1e21) %in% TRUE
-  text <- sprintf(c("%.15g", "%.0f")[whole + 1], as.numeric(x))
-  replace(text, is.na(x), NA)
-}
-
 clean_ids <- function(x, arg) {
   require_that(
     is_plain_vector(x) && (is.numeric(x) || is_text(x) || all(is.na(x))),

@@ -125,3 +125,16 @@ planned_futility <- function(stopping, efficacy, drift) {
   }
   futility
 }
+
+# The plan as a protocol stores it: with the `level` of each comparison with
+# control, and what `planned_bounds()` gives.
+settle_stopping <- function(stopping, n_arms) {
+  if (is.null(stopping)) {
+    return(NULL)
+  }
+  check_class(stopping, "plgp_stopping")
+  check_margin(abs(stopping$margin), stopping$better)
+  stopping$level <- stopping$alpha / (n_arms - 1)
+  stopping$planned <- planned_bounds(stopping)
+  stopping
+}

@@ -25,14 +25,6 @@ new_means <- function(
   )
 }
 
-links <- list(
-  identity = list(fun = identity, slope = function(mean) 1 + 0 * mean),
-  log = list(fun = log, slope = function(mean) 1 / mean),
-  logit = list(fun = stats::qlogis, slope = function(mean) {
-    1 / (mean * (1 - mean))
-  })
-)
-
 on_measure_scale <- function(means, measure) {
   means$link <- measure$link
   if (measure$share) {

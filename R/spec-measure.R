@@ -142,3 +142,11 @@ check_measurable <- function(measure, data, arms) {
     refuse("fit", "{problem}")
   }
 }
+
+links <- list(
+  identity = list(fun = identity, slope = function(mean) 1 + 0 * mean),
+  log = list(fun = log, slope = function(mean) 1 / mean),
+  logit = list(fun = stats::qlogis, slope = function(mean) {
+    1 / (mean * (1 - mean))
+  })
+)

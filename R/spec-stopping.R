@@ -143,19 +143,6 @@ hypothesis <- function(effect, margin, better, none) {
 
 no_effect <- function(measure) if (measure$share) 0.5 else 0
 
-# The plan as a protocol stores it: with the `level` of each comparison with
-# control, and what `planned_bounds()` gives.
-settle_stopping <- function(stopping, n_arms) {
-  if (is.null(stopping)) {
-    return(NULL)
-  }
-  check_class(stopping, "plgp_stopping")
-  check_margin(abs(stopping$margin), stopping$better)
-  stopping$level <- stopping$alpha / (n_arms - 1)
-  stopping$planned <- planned_bounds(stopping)
-  stopping
-}
-
 # The plan's hypothesis under a measure, and the information that is its `goal`.
 stopping_aim <- function(stopping, measure) {
   check_effect_suits(stopping$effect, measure)

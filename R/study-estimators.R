@@ -1,7 +1,5 @@
 # Applying a strategy's estimators to one simulated trial.
 
-interval_fields <- c("estimate", "conf.low", "conf.high")
-
 # `intervals` has the estimate and its limits, each effect by size. An effect is
 # `found` where its interval excludes the `null`. `enrolled` counts the units.
 new_result <- function(sizes, intervals, null = 0, error = NA_character_) {

@@ -73,16 +73,7 @@ trial_grower <- function(world, strategy, seed, delay, most) {
   }
 }
 
-attempt <- function(code) tryCatch(code, error = identity)
-
 failed <- function(x) inherits(x, "error")
-
-# Joins lists of equally named columns.
-stack_lists <- function(parts) {
-  lapply(stats::setNames(nm = names(parts[[1]])), function(name) {
-    unlist(lapply(parts, `[[`, name), use.names = FALSE)
-  })
-}
 
 columns_for_rule <- function(columns, rule) {
   for (label in subgroup_labels(rule)) {

@@ -136,17 +136,6 @@ check_count <- function(
   as.integer(x)
 }
 
-check_sizes <- function(sizes) {
-  require_that(
-    is_numbers(sizes) && all(sizes >= 1 & sizes == round(sizes)),
-    sizes,
-    "sizes",
-    "positive whole numbers"
-  )
-  check_limit(max(sizes), "enrolled")
-  sort(unique(as.integer(sizes)))
-}
-
 check_level <- function(x, arg = deparse(substitute(x))) {
   require_that(
     is_number(x) && x > 0 && x < 1,
@@ -209,3 +198,11 @@ check_unused <- function(given, arg, type) {
     refuse("argument", "{.arg {arg}} is not used by the {.val {type}} plot.")
   }
 }
+
+print_text <- function(prefix, x, ...) {
+  checked(rlang::check_dots_empty())
+  writeLines(strwrap(paste0(prefix, format(x)), exdent = 2))
+  invisible(x)
+}
+
+attempt <- function(code) tryCatch(code, error = identity)

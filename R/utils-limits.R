@@ -80,4 +80,13 @@ check_memory <- function(doubles) {
   }
 }
 
-with_commas <- function(x) format(x, big.mark = ",", scientific = FALSE)
+check_sizes <- function(sizes) {
+  require_that(
+    is_numbers(sizes) && all(sizes >= 1 & sizes == round(sizes)),
+    sizes,
+    "sizes",
+    "positive whole numbers"
+  )
+  check_limit(max(sizes), "enrolled")
+  sort(unique(as.integer(sizes)))
+}

@@ -72,3 +72,12 @@ arm_factor <- function(arm, arms) {
 }
 
 clamp <- function(x, range) pmin(pmax(x, range[1]), range[2])
+
+# Joins lists of equally named columns.
+stack_lists <- function(parts) {
+  lapply(stats::setNames(nm = names(parts[[1]])), function(name) {
+    unlist(lapply(parts, `[[`, name), use.names = FALSE)
+  })
+}
+
+interval_fields <- c("estimate", "conf.low", "conf.high")

@@ -26,7 +26,7 @@ files_with <- function(pattern, as_field = FALSE) {
 test_that("every file is named for its role", {
   expect_match(
     names(source_files()),
-    "^(trial|data|spec|rule|measure|engine|infer|study|show|utils)-"
+    paste0("^(", paste(layers, collapse = "|"), ")-")
   )
 })
 

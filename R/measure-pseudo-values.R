@@ -1,19 +1,5 @@
 # Censored times as numbers. Censoring must be independent within an arm.
 
-# At each distinct time, in order: the total `size` of the units `at_risk`, and
-# the weight of the `events`. `place` is each unit's time among them.
-risk_sets <- function(data, size = data$weight) {
-  times <- sort(unique(data$y))
-  place <- match(data$y, times)
-  sums <- rowsum(cbind(size, data$weight * data$status), place)
-  list(
-    times = times,
-    place = place,
-    at_risk = rev(cumsum(rev(unname(sums[, 1])))),
-    events = unname(sums[, 2])
-  )
-}
-
 # Numbers whose mean in each arm is a weighted sum of its Kaplan-Meier curve:
 # that sum, plus each unit's influence on it. `weights_of(times)` has a column
 # for each sum, with a row for the curve before the first time and after each.
