@@ -295,5 +295,3 @@ interval_methods <- list(
       and takes missing outcomes to be missing at random."
   )
 )
-
-is_robust <- function(model) interval_methods[[model$interval]]$robust

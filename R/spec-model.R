@@ -138,6 +138,9 @@ settle_model <- function(model, constants = analysis_defaults) {
   model
 }
 
+# Whether the interval rests on the residuals, and not on the model alone.
+is_robust <- function(model) model$interval == "checked"
+
 # Whether the coefficients have a flat prior, so that every arm needs data.
 has_flat_prior <- function(model) model$coefficient_precision == 0
 
