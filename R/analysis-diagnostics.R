@@ -115,3 +115,8 @@ fit_verdict <- function(fit) {
     fit_concerns(fit) %||% "The diagnostics raise no concern."
   )
 }
+
+# Each unit's events, if the outcome has events.
+event_counts <- function(data) {
+  switch(data$type, binary = , rate = data$y, survival = data$status)
+}

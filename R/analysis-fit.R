@@ -155,12 +155,6 @@ plgp_fit <- function(
   new_fit(sample, settle_model(model), asked$measure, asked$horizon)
 }
 
-refuse_given <- function(arguments, what) {
-  if (length(arguments) > 0) {
-    refuse("argument", "{.arg {arguments}} cannot be given with {what}.")
-  }
-}
-
 with_member_covariates <- function(design, formula, members) {
   if (is.null(formula)) {
     return(design)
@@ -254,8 +248,6 @@ with_allowances <- function(fit, allowances) {
   )
   fit
 }
-
-package_version_text <- function() getNamespaceVersion(topenv())[[1]]
 
 population_text <- function(cases, whom) {
   clustered <- !is.null(cases$members) || !is.null(cases$weight)

@@ -157,9 +157,7 @@ unit_notes <- function(fit, count = 1) {
   )
 }
 
-# The notes as a plot's caption.
-noted <- function(notes) {
-  if (length(notes) > 0) {
-    ggplot2::labs(caption = paste(strwrap(notes, 90), collapse = "\n"))
-  }
+effect_axis <- function(fit, level, title = fit$measure$title) {
+  title <- capitalise(sub("^average ", "", title))
+  sprintf("%s %s (%g%% interval)", title, fit$outcome, 100 * level)
 }

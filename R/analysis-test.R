@@ -226,38 +226,6 @@ picked_on_arms <- function(design, runs) {
   design$protocol$rule$adaptive && any(picks > runs[[1]]$event[1])
 }
 
-# A function of the outcomes that gives their leave-one-out residuals, from a
-# fit that puts every unit in one arm. `with_maker` adds the matrix that makes
-# them, unless the trial is large.
-blind_residuals <- function(columns, unit, with_maker = FALSE) {
-  model <- settle_model(plgp_model(effect = "constant"))
-  arm <- rep(1L, length(unit))
-  encoder <- analysis_encoder(columns, model, unit, NULL)
-  function(y) {
-    fit <- learn_from(model, 1, encoder, unit, arm, y)
-    if (is.null(fit)) {
-      return(0 * y)
-    }
-    residual <- target_posterior(
-      fit$gp,
-      encoder,
-      unit,
-      arm,
-      fit$y,
-      NULL,
-      influence = TRUE
-    )$residual
-    residual <- (residual - mean(residual)) * fit$scaling$scale
-    if (with_maker && is.null(fit$gp$landmarks)) {
-      attr(residual, "maker") <- scale(
-        residual_maker(fit$gp, encoder, unit, arm),
-        scale = FALSE
-      )
-    }
-    residual
-  }
-}
-
 # One value for each column of `arm`. Picks put near neighbours in different
 # arms more often than redraws do, and neighbours' residuals are opposed. So
 # with the residuals' `maker`, each arm's sum is weighed against its own noise.

@@ -83,3 +83,35 @@ pooled_variance <- function(sample, model, measure) {
   least <- measure$risks * (stats::qnorm(0.975) / length(cases$case))^2
   max(means$influence$noise, least) * measure$slope(measure, cases$data)^2
 }
+
+# A function of the outcomes that gives their leave-one-out residuals, from a
+# fit that puts every unit in one arm. `with_maker` adds the matrix that makes
+# them, unless the trial is large.
+blind_residuals <- function(columns, unit, with_maker = FALSE) {
+  model <- settle_model(plgp_model(effect = "constant"))
+  arm <- rep(1L, length(unit))
+  encoder <- analysis_encoder(columns, model, unit, NULL)
+  function(y) {
+    fit <- learn_from(model, 1, encoder, unit, arm, y)
+    if (is.null(fit)) {
+      return(0 * y)
+    }
+    residual <- target_posterior(
+      fit$gp,
+      encoder,
+      unit,
+      arm,
+      fit$y,
+      NULL,
+      influence = TRUE
+    )$residual
+    residual <- (residual - mean(residual)) * fit$scaling$scale
+    if (with_maker && is.null(fit$gp$landmarks)) {
+      attr(residual, "maker") <- scale(
+        residual_maker(fit$gp, encoder, unit, arm),
+        scale = FALSE
+      )
+    }
+    residual
+  }
+}

@@ -71,33 +71,3 @@ beyond_follow_up <- function(measure, data, arms) {
     )
   }
 }
-
-# Few enough that the curves take less memory than the fit did.
-times_at_once <- 8
-
-# Each arm's adjusted curve, as steps: the fit's weights on its pseudo-values.
-survival_curves <- function(fit) {
-  cases <- fit$cases
-  data <- cases$data
-  times <- sort(unique(data$y[data$status == 1]))
-  times <- times[unique(round(seq(1, length(times), length.out = 300)))]
-  ends <- pmin(follow_up_ends(data), max(data$y))
-  times <- sort(unique(c(0, times, ends)))
-  # Every unit has a value at every time, so a few times are held at once.
-  blocks <- lapply(chunks(length(times), times_at_once), function(block) {
-    values <- survival_at(data, times[block])
-    values <- apply(values, 2, case_values, cases = cases)
-    crossprod(values, fit$means$influence$weights)
-  })
-  curves <- do.call(rbind, blocks)
-  stack_lists(lapply(seq_along(fit$arms), function(arm) {
-    known <- times <= ends[arm]
-    # Adjustment can make a curve rise a little.
-    falling <- -stats::isoreg(-curves[known, arm])$yf
-    list(
-      arm = rep(fit$arms[arm], sum(known)),
-      time = times[known],
-      survival = pmin(pmax(falling, 0), 1)
-    )
-  }))
-}

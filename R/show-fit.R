@@ -106,11 +106,6 @@ fit_basis <- function(fit) {
   )
 }
 
-# Each unit's events, if the outcome has events.
-event_counts <- function(data) {
-  switch(data$type, binary = , rate = data$y, survival = data$status)
-}
-
 hyperparameter_table <- function(fit) {
   values <- fit$gp$values
   variances <- c("noise", "shared", "own")

@@ -75,57 +75,6 @@ schedule_text <- function(stopping) {
   )
 }
 
-# A value of a measure as people quote it: a ratio as itself.
-quoted_effect <- function(value, measure) {
-  format(signif(if (measure$logged) exp(value) else value, 3))
-}
-
-aim_text <- function(aim, measure) {
-  paste(
-    if (measure$logged) "the ratio is" else "the effect is",
-    if (aim$direction > 0) "above" else "below",
-    quoted_effect(aim$null, measure)
-  )
-}
-
-# What the trial is to show.
-hypothesis_text <- function(design) {
-  stopping <- design$protocol$stopping
-  measure <- planned_measure(design)
-  none <- no_effect(measure)
-  aim <- hypothesis(stopping$effect, stopping$margin, stopping$better, none)
-  form <- if (stopping$margin > 0) "non-inferiority (that %s)" else "that %s"
-  sprintf(form, aim_text(aim, measure))
-}
-
-looks_notes <- function(design, measure) {
-  stopping <- design$protocol$stopping
-  c(
-    if (measure$logged) "The estimate is the ratio's log.",
-    if (stopping$margin > 0) {
-      paste0("Efficacy here means ", hypothesis_text(design), ".")
-    },
-    if (stopping$level < stopping$alpha) {
-      sprintf(
-        "The bounds are adjusted for the comparisons with control (Bonferroni):
-         each has a one-sided level of %.3g%%.",
-        100 * stopping$level
-      )
-    }
-  )
-}
-
-decision_text <- function(look, margin) {
-  bound <- if (margin > 0) "non-inferiority" else "efficacy"
-  switch(
-    look_decision(look),
-    continue = "no bound was crossed.",
-    efficacy = paste("the", bound, "bound was crossed, which ends the trial."),
-    futility = "the futility bound was crossed, so the advice is to stop.",
-    `not shown` = paste("the trial ended without crossing its", bound, "bound.")
-  )
-}
-
 # One row on how far a trial is, worked out without its arms. NULL if it has no
 # stopping plan.
 monitoring_table <- function(design) {

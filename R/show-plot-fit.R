@@ -58,11 +58,6 @@ plot.plgp_fit <- function(
   )
 }
 
-effect_axis <- function(fit, level, title = fit$measure$title) {
-  title <- capitalise(sub("^average ", "", title))
-  sprintf("%s %s (%g%% interval)", title, fit$outcome, 100 * level)
-}
-
 plot_effect <- function(fit, level) {
   table <- shown_effects(fit, level)
   text <- format_table(table, 3)
@@ -268,4 +263,11 @@ plot_calibration <- function(fit) {
   ) +
     ggplot2::geom_abline(colour = "grey50", linetype = 2) +
     ggplot2::geom_pointrange(colour = palette[1], size = 0.3)
+}
+
+# The notes as a plot's caption.
+noted <- function(notes) {
+  if (length(notes) > 0) {
+    ggplot2::labs(caption = paste(strwrap(notes, 90), collapse = "\n"))
+  }
 }

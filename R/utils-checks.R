@@ -206,3 +206,14 @@ print_text <- function(prefix, x, ...) {
 }
 
 attempt <- function(code) tryCatch(code, error = identity)
+
+refuse_given <- function(arguments, what) {
+  if (length(arguments) > 0) {
+    refuse("argument", "{.arg {arguments}} cannot be given with {what}.")
+  }
+}
+
+# NULL while the outcomes cannot support a fit.
+unless_unfit <- function(code) {
+  tryCatch(code, plgp_error_fit = function(error) NULL)
+}

@@ -11,3 +11,5 @@
 #' @importFrom rlang %||% .data
 #' @importFrom stats coef confint fitted logLik nobs predict residuals vcov
 "_PACKAGE"
+
+package_version_text <- function() getNamespaceVersion(topenv())[[1]]

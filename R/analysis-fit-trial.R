@@ -1,10 +1,5 @@
 # Fitting a trial, by its protocol.
 
-# NULL while the outcomes cannot support a fit.
-unless_unfit <- function(code) {
-  tryCatch(code, plgp_error_fit = function(error) NULL)
-}
-
 # The fit as if the trial's size had been fixed. `asked` has those of
 # `plgp_fit()`'s arguments that were given. The protocol has the rest, for its
 # primary outcome.
