@@ -44,12 +44,6 @@ match_arms <- function(x, arms, name) {
   arm
 }
 
-find_arms <- function(x, arms, name) {
-  values <- unique(x)
-  text <- level_text(values, name)
-  find_levels(values, text, arms, TRUE, name)[match(x, values)]
-}
-
 # Where codes must say which arm is which, no label may say otherwise. `named`
 # is the arm that each label names, if any.
 check_codes_agree <- function(labels, named, name) {

@@ -111,54 +111,8 @@ check_no_twins <- function(levels, settled, name) {
   }
 }
 
-# Whole numbers may be codes if they are few and repeated, or have leading
-# zeros. So may a factor's levels.
-looks_coded <- function(x, was_factor) {
-  levels <- levels(x)
-  if (was_factor) {
-    stray <- grepl("^[^[:alnum:]]+$|[0-9],[0-9]", levels)
-    length(not_numbers(levels)) == 0 || (length(levels) <= 10 && !any(stray))
-  } else {
-    few <- length(levels) <= min(10, sum(!is.na(x)) / 2)
-    (few || any(grepl("^0[0-9]", levels))) && all(grepl("^[0-9]+$", levels))
-  }
-}
-
-not_numbers <- function(text) text[is.na(as_number(text))]
-
-check_not_numbers <- function(x, name, was_factor) {
-  odd <- not_numbers(levels(x))
-  mistyped <- grepl("^[-+$]? ?[0-9][0-9.,' ]*%?$|^[.]$", odd)
-  # Bands such as "<65" are numbers only in the company of real ones.
-  bounds <- grepl("^[<>]", odd) & length(odd) < nlevels(x)
-  if (
-    2 * sum(!mistyped & !bounds) < nlevels(x) && !looks_coded(x, was_factor)
-  ) {
-    refuse(
-      "data",
-      "Column {.field {name}} is text, but its values are mostly numbers.",
-      x = if (length(odd) > 0) "These are not: {.val {first_few(odd)}}.",
-      i = paste(
-        "If it is a measurement, make it numeric.",
-        if (length(odd) > 0) number_advice(odd)
-      ),
-      i = "If it is a category, wrap it in {.fn factor} in the formula."
-    )
-  }
-}
-
-check_not_free_text <- function(x, name, was_factor) {
-  levels <- levels(x)
-  n <- sum(!is.na(x))
-  distinct <- n >= 10 && length(levels) > 0.9 * n
-  if (distinct || (!was_factor && length(levels) > most_levels / 2)) {
-    refuse(
-      "data",
-      "Column {.field {name}} has {length(levels)} different values in {n} rows,
-       such as {.val {first_few(levels)}}: it looks like an id, a date or free
-       text.",
-      i = "Leave it out of the formula, or convert it. If it is a category, wrap
-       it in {.fn factor} in the formula."
-    )
-  }
+find_arms <- function(x, arms, name) {
+  values <- unique(x)
+  text <- level_text(values, name)
+  find_levels(values, text, arms, TRUE, name)[match(x, values)]
 }

@@ -1,39 +1,5 @@
 # Users' columns, as typed, to clean ones: numbers, dates, logicals or factors.
 
-is_plain_vector <- function(x) is.atomic(x) && !is.null(x) && is.null(dim(x))
-
-# A fresh vector of the column's values, without what importers wrap around
-# them but for labels. It must be a copy: data.table changes vectors in place.
-# `prototype` is the column as it first came, with no rows.
-plain_values <- function(x, prototype = NULL) {
-  if (is.null(attributes(x)) && is.null(attributes(prototype))) {
-    return(rlang::duplicate(x))
-  }
-  if (is.factor(x)) {
-    return(factor(as.character(x), unique(levels(x)), ordered = is.ordered(x)))
-  }
-  if (is_dated(x)) {
-    return(plain_dates(x))
-  }
-  if (inherits(x, "integer64")) {
-    x <- as.numeric(integer64_text(x))
-  }
-  if (inherits(x, "difftime")) {
-    units <- attr(prototype %||% x, "units") %||% "days"
-    x <- as.numeric(
-      .difftime(as.numeric(unclass(x)), attr(x, "units")),
-      units = units
-    )
-  }
-  rlang::duplicate(bare_codes(x, prototype))
-}
-
-integer64_text <- function(x) {
-  rlang::check_installed("bit64", "to read 64-bit integers.")
-  loadNamespace("bit64")
-  as.character(x)
-}
-
 # `x` is from `plain_values()`, and `like` is the column as the trial already
 # has it, if it does. Otherwise the `reading` says what to make of it: a
 # "category", the type "as given", or the likeliest by a "guess".
@@ -132,66 +98,6 @@ as_measurement <- function(like, x) {
   }
   note <- is_placeholder(levels(like)) || grepl("^[<>]", levels(like))
   if (note) rep(NA_real_, length(like)) else like
-}
-
-all_missing <- function(x) length(x) == 0 || (is.na(x[1]) && all(is.na(x)))
-
-check_finite <- function(x, name) {
-  value <- unclass(x)
-  largest <- max(value, -min(value, 0, na.rm = TRUE), na.rm = TRUE)
-  if (largest > largest_number) {
-    row <- which(abs(value) > largest_number)[1] # nolint: object_usage_linter.
-    refuse(
-      "data",
-      "{.field {name}} must be finite and at most {largest_number} in size, but
-       row {row} is {value[row]}."
-    )
-  }
-  x
-}
-
-# Text for a column that holds numbers or, with `flags`, logicals.
-parse_numbers <- function(x, name, flags = FALSE) {
-  text <- clean_text(x, name)
-  value <- if (flags) {
-    as.logical(sub("^0$", "F", sub("^1$", "T", text)))
-  } else {
-    as_number(text)
-  }
-  wrong <- !is.na(text) & text != "NA" & is.na(value)
-  if (any(wrong)) {
-    refuse(
-      "data",
-      "Column {.field {name}} must hold {describe_kind(value)}, not text such as
-       {.val {first_few(text[wrong])}}.",
-      i = number_advice(text[wrong])
-    )
-  }
-  value
-}
-
-number_advice <- function(text) {
-  if (any(grepl("[0-9][,' ][0-9]", text))) {
-    "Write decimals with a point and no thousands mark; {.fn read.csv} has
-     {.arg dec}."
-  } else if (any(is_placeholder(text))) {
-    "Write what is missing as `NA` or a blank; {.fn read.csv} has
-     {.arg na.strings}."
-  } else if (any(grepl("[0-9]", text))) {
-    "Write each as a plain number, with no unit, power or other sign."
-  } else {
-    "Check that this is the right column."
-  }
-}
-
-describe_kind <- function(x) {
-  if (is_dated(x)) {
-    "dates"
-  } else if (is.logical(x)) {
-    "logicals"
-  } else {
-    "numbers"
-  }
 }
 
 # `new` has been cleaned like `old`, so its levels extend the old ones.

@@ -180,15 +180,6 @@ single_outcome <- function(outcome, name, event) {
   new_outcome(coded$name, coded["y"])
 }
 
-check_no_event <- function(event) {
-  require_that(
-    is.null(event),
-    event,
-    "event",
-    "NULL unless the outcome has two values"
-  )
-}
-
 # A time, a count or an exposure.
 clean_amount <- function(x, name, prototype = NULL) {
   x <- plain_values(x, prototype)

@@ -189,30 +189,3 @@ formula_expressions <- function(right, others, named, table, model) {
   }
   as.list(attr(terms, "variables"))[-1][rowSums(factors) > 0]
 }
-
-# A numeric id swept in by `.` would be adjusted for in silence.
-looks_like_id <- function(x, name) {
-  if (inherits(x, "integer64")) {
-    x <- plain_values(x)
-  }
-  first <- if (is.numeric(x)) .subset(x, 1:20) else NA
-  if (anyNA(first) || any(first != floor(first))) {
-    return(FALSE)
-  }
-  x <- as.vector(unclass(x))
-  x <- x[!is.na(x)]
-  named_so <- grepl("^id|id$|num$|number$|[._]no$|^x$|^[.]{3}", tolower(name))
-  !anyDuplicated(x) && (named_so || diff(range(x)) == length(x) - 1)
-}
-
-check_not_id <- function(x, name) {
-  if (looks_like_id(x, name)) {
-    refuse(
-      "data",
-      "Column {.field {name}} looks like an id: its values, such as
-       {first_few(plain_values(x))}, are all different whole numbers.",
-      i = "Give it as {.arg id}, or leave it out of the formula's {.code .}. To
-       use it as a covariate, name it in the formula."
-    )
-  }
-}

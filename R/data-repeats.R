@@ -153,3 +153,42 @@ log_chance_of_groups <- function(group, arm, strata = rep(1L, length(arm))) {
   # A very large group's chance is too small for a number.
   sum(log(pmax(rowSums(exp(shares)), .Machine$double.xmin)))
 }
+
+# A long export has a row for each visit, and would count a person many times.
+# `check_arms_by_row()` finds that from the arms. Only a name can tell in a
+# pool, which has no arms yet, or where one person had several.
+check_one_row_each <- function(table, arg, covariates) {
+  names <- names(table)[is_person_id(names(table))]
+  names <- Filter(function(name) !is_topic(table, name, covariates), names)
+  if (length(names) == 0) {
+    return()
+  }
+  columns <- Filter(is_plain_vector, .subset(table, names))
+  repeated <- lapply(columns, function(x) {
+    x <- if (is_text(x)) clean_text(x) else as.vector(plain_values(x))
+    x[duplicated(x, incomparables = NA)]
+  })
+  # One such column may be unique only within a site.
+  if (length(repeated) > 0 && all(lengths(repeated) > 0)) {
+    refuse(
+      "id",
+      "{.arg {arg}} has several rows for one unit: {.field {names(repeated)[1]}}
+       repeats {.val {first_few(repeated[[1]])}}.",
+      i = "Keep one row for each unit, such as the visit that is analysed. Or
+       give {.fn plgp_fit} a formula that names the units: {.code (1 | id)}, or
+       {.code (1 | centre:id)} if they are numbered within centres.",
+      i = "If the rows are different units, leave that column out."
+    )
+  }
+}
+
+# A `subject` may be maths or art. People's ids have digits, and are not named
+# among the `covariates`, which are from `read_formula()`.
+is_topic <- function(table, name, covariates) {
+  if (tolower(name) != "subject") {
+    return(FALSE)
+  }
+  named <- c(setdiff(covariates$variables, covariates$swept), covariates$strata)
+  values <- unique(.subset2(table, name))
+  name %in% named || !any(grepl("[0-9]", values, useBytes = TRUE))
+}

@@ -107,12 +107,3 @@ check_labels_agree <- function(labels, name, advice) {
     ask_for_event(name, paste(labels, "=", words), advice)
   }
 }
-
-ask_for_event <- function(name, values, advice = NULL) {
-  refuse(
-    "fit",
-    "Say which value of {.field {name}} is the event, with {.arg event}.",
-    i = "Its values are {.val {values}}.",
-    i = advice
-  )
-}

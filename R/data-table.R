@@ -59,10 +59,6 @@ with_attributes <- function(values, like) {
   values
 }
 
-is_blank <- function(x) {
-  if (is_text(x)) is.na(clean_text(x)) else is.na(x)
-}
-
 check_rows <- function(table, arg) {
   if (nrow(table) == 0) refuse("data", "{.arg {arg}} has no rows.")
 }
@@ -129,3 +125,5 @@ refuse_missing_column <- function(table, name, arg) {
     i = if (length(table) == 1) "If it is from a file, check the separator."
   )
 }
+
+is_plain_vector <- function(x) is.atomic(x) && !is.null(x) && is.null(dim(x))

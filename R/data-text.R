@@ -82,9 +82,6 @@ as_number <- function(text) {
   suppressWarnings(as.numeric(sub("\u2212", "-", text, fixed = TRUE)))
 }
 
-# What people write where a value is missing.
-is_placeholder <- function(text) {
-  short <- "[-.?*]+|#.*|n/?a|n/?d|nk|unk|null"
-  long <- "unknown|missing|pending|not (done|known|recorded)"
-  grepl(paste0("^(", short, "|", long, ")$"), tolower(text))
+is_blank <- function(x) {
+  if (is_text(x)) is.na(clean_text(x)) else is.na(x)
 }
