@@ -141,7 +141,7 @@ read_member_formula <- function(formula, outcomes, id, arm_column) {
     "a one-sided formula that names its columns, such as `~ pretest + sex`"
   )
   excluded <- c(unlist(outcomes, use.names = FALSE), id, arm = arm_column)
-  read_formula(formula, NULL, excluded, plgp_model())
+  read_formula(formula, NULL, excluded, model = NULL)
 }
 
 expression_label <- function(expression) {
@@ -176,7 +176,8 @@ formula_expressions <- function(right, others, named, table, model) {
   if (!is.null(attr(terms, "offset"))) {
     refuse("argument", "An offset must be a term of its own in {.arg formula}.")
   }
-  if (!model$standardise_covariates && any(attr(terms, "order") > 1)) {
+  as_given <- isFALSE(model$standardise_covariates)
+  if (as_given && any(attr(terms, "order") > 1)) {
     refuse(
       "argument",
       "This model takes the covariates as they are, so write a product of them

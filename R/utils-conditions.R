@@ -75,22 +75,30 @@ row_describer <- function(noun, labels) {
   }
 }
 
+# How many values a message quotes, and how many characters of each: enough to
+# recognise them, in a line or two.
+quoted_values <- 5
+quoted_width <- 60
+
 # The first few distinct values, for a message.
 first_few <- function(x) {
   x <- unique(x)
-  x <- x[seq_len(min(length(x), 5))]
-  substr(
-    if (is.numeric(x)) id_text(x) else clean_unicode(as.character(x), NULL),
-    1,
-    60
-  )
+  text <- id_text(x[seq_len(min(length(x), quoted_values))])
+  substr(with_bytes_shown(text), 1, quoted_width)
+}
+
+# In UTF-8, with any bytes that are not text written out, as in "<fc>".
+with_bytes_shown <- function(text) {
+  broken <- which(!utf8::utf8_valid(text))
+  text[broken] <- iconv(text[broken], "ASCII", "UTF-8", sub = "byte")
+  utf8::as_utf8(text)
 }
 
 describe <- function(x) {
   if (is.null(x)) {
     "NULL"
   } else if (is.atomic(x) && length(x) == 1 && !is.object(x)) {
-    substr(deparse1(unname(x)), 1, 60)
+    substr(deparse1(unname(x)), 1, quoted_width)
   } else {
     paste0("<", class(x)[1], "> of length ", length(x))
   }
