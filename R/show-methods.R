@@ -46,14 +46,6 @@ plgp_methods <- function(design, blind = FALSE) {
   new_text(gsub("\n +", " ", paste(text, collapse = " ")))
 }
 
-# A `sprintf()` that first picks the tense in each `[past|future]`.
-narrator <- function(future) {
-  function(text, ...) {
-    text <- gsub("\\[([^|]*)\\|([^]]*)\\]", if (future) "\\2" else "\\1", text)
-    if (...length() == 0) text else sprintf(text, ...)
-  }
-}
-
 describe_recruitment <- function(design, history, say) {
   pool <- count_of(length(candidate_rows(design, history)), "candidate")
   if (length(history$unit) == 0) {
@@ -169,4 +161,64 @@ describe_analysis <- function(design, history, say) {
       )
     }
   )
+}
+
+# For the methods paragraph.
+describe_looks <- function(design, blind, say) {
+  stopping <- design$protocol$stopping
+  if (is.null(stopping)) {
+    return(NULL)
+  }
+  measure <- planned_measure(design)
+  looks <- trial_looks(design)
+  fractions <- vapply(looks, `[[`, 0, "fraction")
+  c(
+    say(
+      "The trial [was|will be] monitored on information, to show %s at a
+       one-sided level of %g%%%s, with %g%% power if it is %s.",
+      hypothesis_text(design),
+      100 * stopping$alpha,
+      if (stopping$level < stopping$alpha) {
+        " shared equally among the comparisons with control"
+      } else {
+        ""
+      },
+      100 * stopping$power,
+      quoted_effect(stopping$effect, measure)
+    ),
+    say(schedule_text(stopping)),
+    if (length(looks) > 0 && blind) {
+      paste0("It has had ", count_of(length(looks), "look"), ".")
+    } else if (length(looks) > 0) {
+      c(
+        paste0(
+          "Looks were taken at ",
+          toString(paste0(round(100 * fractions), "%")),
+          "."
+        ),
+        paste0(
+          "At look ",
+          length(looks),
+          ", ",
+          decision_text(last_look(looks), stopping$margin)
+        ),
+        overruled_text(looks)
+      )
+    },
+    "The estimate, interval and p-value allow for the looks by the stagewise
+     ordering, and count outcomes that come in after the last."
+  )
+}
+
+overruled_text <- function(looks) {
+  passed <- which(
+    vapply(looks[-length(looks)], look_decision, "") == "futility"
+  )
+  if (length(passed) > 0) {
+    paste0(
+      "The trial went on past the futility bound at look ",
+      toString(passed),
+      "."
+    )
+  }
 }

@@ -99,29 +99,6 @@ strata_table <- function(design, history, blind) {
   )
 }
 
-# A number per unit for each covariate, or each level of one.
-numeric_covariates <- function(columns) {
-  unlist(
-    unname(Map(
-      function(x, label) {
-        if (!is.factor(x)) {
-          number <- as.numeric(if (inherits(x, "POSIXct")) as_days(x) else x)
-          return(stats::setNames(list(number), label))
-        }
-        shown <- if (nlevels(x) == 2) 2 else seq_len(nlevels(x))
-        code <- as.integer(x)
-        stats::setNames(
-          lapply(shown, function(level) code == level),
-          paste0(label, ": ", levels(x))[shown]
-        )
-      },
-      columns,
-      names(columns)
-    )),
-    recursive = FALSE
-  )
-}
-
 balance_table <- function(design, history, blind) {
   values <- numeric_covariates(covariate_columns(design))
   over <- function(rows, statistic = mean) {

@@ -43,3 +43,11 @@ id_text <- function(x) {
   text <- sprintf(c("%.15g", "%.0f")[whole + 1], as.numeric(x))
   replace(text, is.na(x), NA)
 }
+
+# A `sprintf()` that first picks the tense in each `[past|future]`.
+narrator <- function(future) {
+  function(text, ...) {
+    text <- gsub("\\[([^|]*)\\|([^]]*)\\]", if (future) "\\2" else "\\1", text)
+    if (...length() == 0) text else sprintf(text, ...)
+  }
+}
