@@ -155,7 +155,10 @@ plain_effects <- function(fit, level = 0.95) {
   structure(shown_effects(fit, level, new_allowances()), heading = heading)
 }
 
-document_fit <- function(x) {
+#' @export
+# nolint start: object_name_linter.
+document.plgp_fit <- function(x) {
+  # nolint end
   concerns <- fit_concerns(x)
   intervals <- function(table) table[names(table) != "p.value"]
   plain <- plain_effects(x)
@@ -175,7 +178,10 @@ document_fit <- function(x) {
   )
 }
 
-document_fit_summary <- function(x) {
+#' @export
+# nolint start: object_name_linter.
+document.plgp_fit_summary <- function(x) {
+  # nolint end
   c(
     list(
       paste0(x$estimand, ", with its ", 100 * x$level, "% interval:"),

@@ -19,7 +19,10 @@ as.data.frame.plgp_stopping <- function(
 }
 # nolint end
 
-document_stopping <- function(x) {
+#' @export
+# nolint start: object_name_linter.
+document.plgp_stopping <- function(x) {
+  # nolint end
   stopping <- settle_stopping(x, 2)
   table <- as.data.frame(stopping)
   bounds <- c("futility", "efficacy")
@@ -146,7 +149,10 @@ due_text <- function(status) {
   )
 }
 
-document_looks <- function(x) {
+#' @export
+# nolint start: object_name_linter.
+document.plgp_looks <- function(x) {
+  # nolint end
   if (nrow(x) == 0) {
     return(list("No look has been taken."))
   }

@@ -11,7 +11,10 @@ as.data.frame.plgp_plan <- function(
 }
 # nolint end
 
-document_plan <- function(x) {
+#' @export
+# nolint start: object_name_linter.
+document.plgp_plan <- function(x) {
+  # nolint end
   table <- take_rows(x$table, order(x$table$n))
   if (length(unique(table$term)) == 1) {
     table$term <- NULL

@@ -1,24 +1,17 @@
 # Printing. Each object says once what it shows, as a list of paragraphs and
 # data frames; the console and R Markdown both render that.
 
-document <- function(x) {
-  switch(
-    class(x)[1],
-    plgp_audit = document_audit(x),
-    plgp_design = document_design(x),
-    plgp_design_summary = document_design_summary(x),
-    plgp_fit = document_fit(x),
-    plgp_fit_summary = document_fit_summary(x),
-    plgp_looks = document_looks(x),
-    plgp_plan = document_plan(x),
-    plgp_simulation = document_simulation(x),
-    plgp_stopping = document_stopping(x),
-    plgp_table = list(as.data.frame(x)),
-    list(as.vector(x))
-  )
-}
+document <- function(x) UseMethod("document")
 
-document_audit <- function(x) {
+# Plain text, such as the methods paragraph.
+#' @export
+document.character <- function(x) list(as.vector(x))
+
+#' @export
+document.plgp_table <- function(x) list(as.data.frame(x))
+
+#' @export
+document.plgp_audit <- function(x) {
   verdict <- if (x$ok) {
     paste0(
       "The audit passes: the replay gives the ",

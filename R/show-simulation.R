@@ -1,6 +1,9 @@
 # A simulation's results, printed and plotted.
 
-document_simulation <- function(x) {
+#' @export
+# nolint start: object_name_linter.
+document.plgp_simulation <- function(x) {
+  # nolint end
   table <- summary(x)
   sizes <- unique(table$n)
   shown <- sizes[unique(round(seq(1, length(sizes), length.out = 4)))]
@@ -34,6 +37,7 @@ document_simulation <- function(x) {
 }
 
 #' @rdname summary.plgp_simulation
+#' @order 2
 #' @export
 plot.plgp_simulation <- function(
   x,

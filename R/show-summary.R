@@ -48,7 +48,7 @@ summary.plgp_design <- function(object, blind = FALSE, ...) {
   waiting <- units$status %in% c("invited", "pending")
   structure(
     list(
-      header = document_design(design, blind)[[1]],
+      header = design_header(design, blind),
       blind = blind,
       flow = flow$stages,
       reasons = flow$reasons,
@@ -167,8 +167,12 @@ precision_table <- function(design) {
   noted_table(table[c("term", "std.error", "width")], effect_notes(fit))
 }
 
-document_design <- function(x, blind = FALSE) {
-  design <- check_design(x)
+#' @export
+# nolint start: object_name_linter.
+document.plgp_design <- function(x) list(design_header(check_design(x)))
+# nolint end
+
+design_header <- function(design, blind = FALSE) {
   history <- trial_at(design)
   pool <- length(candidate_rows(design, history))
   covariates <- names(design$protocol$covariates$expressions)
@@ -180,7 +184,7 @@ document_design <- function(x, blind = FALSE) {
     dropped = length(history$dropped)
   )
   counts <- counts[c(TRUE, TRUE, counts[-(1:2)] > 0)]
-  list(c(
+  c(
     sprintf(
       "A trial of %s in %s, with %s.",
       design$protocol$outcome,
@@ -196,10 +200,13 @@ document_design <- function(x, blind = FALSE) {
     paste0("Model: ", format(design$protocol$model), "."),
     if (!blind) paste0("Rule: ", format(design$protocol$rule), "."),
     monitoring_text(design)
-  ))
+  )
 }
 
-document_design_summary <- function(x) {
+#' @export
+# nolint start: object_name_linter.
+document.plgp_design_summary <- function(x) {
+  # nolint end
   ids <- id_text(x$pending[[1]])
   c(
     list(x$header, "Flow of units:", x$flow),

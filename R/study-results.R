@@ -30,6 +30,7 @@
 #' head(as.data.frame(sim))
 #' summary(sim)
 #' plot(sim, metric = "rmse")
+#' @order 1
 #' @export
 summary.plgp_simulation <- function(object, ...) {
   checked(rlang::check_dots_empty())
