@@ -5,7 +5,8 @@
 #'   * `"precision"`: the standard error as the units came in, counting those
 #'     still pending. It is in the outcome's units once the outcomes allow a
 #'     fit, and before that in noise SDs under the prior.
-#'   * `"balance"`: each arm's covariate means less the population's, in SDs.
+#'   * `"balance"`: each arm's covariate means less the population's, in the
+#'     SDs of [summary.plgp_design()].
 #'   * `"picks"`: who was picked from the pool, on its first two principal
 #'     components or on `covariates`.
 #'   * `"consort"`: the flow of units from screening to analysis, with the
@@ -90,30 +91,6 @@ plot_precision <- function(design, history) {
     paste0("Standard error, ", axis)
   ) +
     ggplot2::expand_limits(y = 0)
-}
-
-plot_balance <- function(design, history) {
-  values <- numeric_covariates(covariate_columns(design))
-  population <- population_rows(design, history) %||% history$unit
-  arm <- arm_factor(history$arm, design$protocol$arms)
-  data <- do.call(
-    rbind,
-    Map(
-      function(x, label) {
-        means <- tapply(x[history$unit], arm, mean, na.rm = TRUE)
-        gap <- (means - mean(x[population], na.rm = TRUE)) /
-          stats::sd(x[c(population, history$unit)], na.rm = TRUE)
-        data.frame(
-          label = label,
-          group = design$protocol$arms,
-          x = as.vector(gap)
-        )
-      },
-      values,
-      names(values)
-    )
-  )
-  row_plot(data, "Mean less the population's, in SDs")
 }
 
 plot_picks <- function(design, history, covariates) {

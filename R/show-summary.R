@@ -11,8 +11,8 @@
 #'   * `strata`: where the rule has them, the units assigned in each.
 #'   * `balance`: each covariate's mean (or each level's share) by arm and in
 #'     the population, and `std.diff`, the widest gap between two arms in
-#'     standard deviations. A date's mean is in days since 1970, and prints as
-#'     a date.
+#'     SDs. The SD is over the assigned units and the population together. A
+#'     date's mean is in days since 1970, and prints as a date.
 #'   * `missing`: covariates with missing values among the assigned units.
 #'   * `pending`: the units awaiting an outcome.
 #'   * `precision`: the standard error and 95% interval width so far, without
@@ -97,64 +97,6 @@ strata_table <- function(design, history, blind) {
     count_by_arm(groups, arm),
     vapply(groups, sum, 0L)
   )
-}
-
-balance_table <- function(design, history, blind) {
-  values <- numeric_covariates(covariate_columns(design))
-  over <- function(rows, statistic = mean) {
-    result <- vapply(values, function(x) statistic(x[rows], na.rm = TRUE), 0)
-    unname(replace(result, is.nan(result), NA))
-  }
-  population <- population_rows(design, history)
-  table <- list(covariate = as.character(names(values)))
-  if (blind) {
-    table$assigned <- over(history$unit)
-  } else {
-    means <- lapply(seq_along(design$protocol$arms), function(arm) {
-      over(history$unit[history$arm == arm])
-    })
-    gap <- do.call(pmax, means) - do.call(pmin, means)
-    names(means) <- avoid_names(
-      design$protocol$arms,
-      c("covariate", "population", "std.diff")
-    )
-    table <- c(table, means)
-  }
-  if (!is.null(population)) {
-    # A centred covariate's mean is zero, not its rounding error.
-    centre <- over(population)
-    table$population <- centre *
-      (abs(centre) >
-        1e-10 * over(population, function(x, ...) mean(abs(x), ...)))
-  }
-  if (!blind) {
-    table$std.diff <- gap / pmax(over(history$unit, stats::sd), 1e-300)
-  }
-  dated <- names(Filter(is_dated, covariate_columns(design)))
-  if (length(dated) == 0) {
-    return(user_table(table))
-  }
-  structure(
-    user_table(table),
-    dated = dated,
-    class = c("plgp_balance", "data.frame")
-  )
-}
-
-#' @export
-format.plgp_balance <- function(x, digits = 3, ...) {
-  dated <- x$covariate %in% attr(x, "dated")
-  text <- format_table(x, digits %||% 3)
-  for (name in setdiff(names(x), c("covariate", "std.diff"))) {
-    text[[name]][dated] <- format(.Date(round(x[[name]][dated])))
-  }
-  text
-}
-
-#' @export
-print.plgp_balance <- function(x, ...) {
-  print(format(x, ...), row.names = FALSE)
-  invisible(x)
 }
 
 precision_table <- function(design) {

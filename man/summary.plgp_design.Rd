@@ -23,8 +23,8 @@ or, in R Markdown, as tables.
 \item \code{strata}: where the rule has them, the units assigned in each.
 \item \code{balance}: each covariate's mean (or each level's share) by arm and in
 the population, and \code{std.diff}, the widest gap between two arms in
-standard deviations. A date's mean is in days since 1970, and prints as
-a date.
+SDs. The SD is over the assigned units and the population together. A
+date's mean is in days since 1970, and prints as a date.
 \item \code{missing}: covariates with missing values among the assigned units.
 \item \code{pending}: the units awaiting an outcome.
 \item \code{precision}: the standard error and 95\% interval width so far, without

@@ -1,0 +1,27 @@
+test_that("balance has one SD, over the units and the population together", {
+  columns <- data.frame(
+    x = c(1, 2, 4, NA, 16, 32, 64, 128),
+    site = factor(c("a", "b", "b", "b", "a", "a", "a", "a")),
+    constant = 3
+  )
+  arm <- factor(c(1, 1, 2, 2, 2))
+  balance <- covariate_balance(columns, 1:5, arm, population = 5:7)
+  sds <- c(sd(c(1, 2, 4, 16, 32, 64)), sd(c(0, 1, 1, 1, 0, 0, 0)), 1)
+  means <- cbind(c(1.5, 1 / 2, 3), c(10, 2 / 3, 3))
+  expect_equal(balance$covariate, c("x", "site: b", "constant"))
+  expect_equal(balance$means, means)
+  expect_equal(balance$from_population, (means - c(112 / 3, 0, 3)) / sds)
+  expect_equal(balance$between_arms, c(8.5, 1 / 6, 0) / sds)
+  expect_equal(covariate_balance(columns, 1:5, arm)$population[1], 23 / 4)
+})
+
+test_that("a trial's table and its plot show the same balance", {
+  pool <- data.frame(x = c(scale(ihdp$bw)), age = ihdp$momage)
+  trial <- plgp_design(y ~ x + age, pool, n = 30, seed = 1)
+  table <- summary(trial)$balance
+  gaps <- abs(table[[3]] - table[[2]]) / c(1, sd(pool$age))
+  expect_equal(table$std.diff, gaps)
+  expect_identical(table$population[1], 0)
+  points <- plot(trial, "balance")$data
+  expect_equal(as.vector(abs(tapply(points$x, points$label, diff))), rev(gaps))
+})
