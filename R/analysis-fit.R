@@ -172,10 +172,6 @@ with_member_covariates <- function(design, formula, members) {
   design
 }
 
-check_average <- function(average) {
-  checked(rlang::arg_match(average, c("members", "clusters")))
-}
-
 check_clustered <- function(average, sample, size = NULL) {
   if (!is.null(average) && is.null(sample$cases$members) && is.null(size)) {
     refuse("argument", "{.arg average} is only for clusters.")

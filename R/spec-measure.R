@@ -150,3 +150,7 @@ links <- list(
     1 / (mean * (1 - mean))
   })
 )
+
+check_average <- function(average) {
+  checked(rlang::arg_match(average, c("members", "clusters")))
+}
