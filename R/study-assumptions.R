@@ -3,7 +3,7 @@
 # What a plan rests on: the `measure`, `arms` and `effects` of
 # `assume_outcome()`; a `pilot`, or else the `truth` about the covariates; any
 # `clusters`; and the `text` of its assumptions.
-plan_basis <- function(design, asked) {
+plan_assumptions <- function(design, asked) {
   about_outcome <- c(
     "sd",
     "r2",
@@ -22,54 +22,54 @@ plan_basis <- function(design, asked) {
   if (!is.null(fit)) {
     truth <- fitted_truth(fit)
     arm <- list(effect = asked$effect, sd = c(1, 1))
-    basis <- list(
+    assumed <- list(
       measure = fit$measure,
       effects = asked$effect,
       truth = truth,
       text = truth$text
     )
-    basis$arms <- rep(list(arm), length(fit$arms) - 1)
-    return(with_hypotheses(basis, asked))
+    assumed$arms <- rep(list(arm), length(fit$arms) - 1)
+    return(with_hypotheses(assumed, asked))
   }
   pilot <- if (!is.null(asked$pilot)) {
     refuse_given(intersect(given, c("r2", "icc", "cluster_size")), "a `pilot`")
     design_pilot(design, asked$pilot)
   }
-  basis <- assume_outcome(design, asked, pilot$outcome)
-  basis$pilot <- pilot
-  basis$clusters <- assume_clusters(design, asked)
-  r2 <- (asked$r2 %||% 0) * (basis$clusters$between %||% 1)
-  scale <- basis$arms[[1]]$sd[1] * sqrt(basis$clusters$variance %||% 1)
-  basis$truth <- if (is.null(pilot)) linear_truth(design, r2, scale)
-  basis$text <- c(
-    basis$text,
-    basis$clusters$text,
-    basis$truth$text %||%
+  assumed <- assume_outcome(design, asked, pilot$outcome)
+  assumed$pilot <- pilot
+  assumed$clusters <- assume_clusters(design, asked)
+  r2 <- (asked$r2 %||% 0) * (assumed$clusters$between %||% 1)
+  scale <- assumed$arms[[1]]$sd[1] * sqrt(assumed$clusters$variance %||% 1)
+  assumed$truth <- if (is.null(pilot)) linear_truth(design, r2, scale)
+  assumed$text <- c(
+    assumed$text,
+    assumed$clusters$text,
+    assumed$truth$text %||%
       sprintf(
         "The covariates predict as they do in the pilot's %s.",
         count_of(length(pilot$score), "unit")
       )
   )
-  with_hypotheses(basis, asked)
+  with_hypotheses(assumed, asked)
 }
 
 # Adds the value under test for each effect.
-with_hypotheses <- function(basis, asked) {
-  if (is.null(basis$effects)) {
+with_hypotheses <- function(assumed, asked) {
+  if (is.null(assumed$effects)) {
     if (!is.null(asked$power)) {
       refuse("argument", "{.arg power} needs an {.arg effect} to have it for.")
     }
-    return(basis)
+    return(assumed)
   }
-  none <- no_effect(basis$measure)
+  none <- no_effect(assumed$measure)
   # Rounding in an effect of nothing must not choose its direction.
   effects <- ifelse(
-    abs(basis$effects - none) < 1e-12 & !is.null(basis$arms[[1]]$mean),
+    abs(assumed$effects - none) < 1e-12 & !is.null(assumed$arms[[1]]$mean),
     none,
-    basis$effects
+    assumed$effects
   )
-  basis$null <- vapply(
-    rep_len(effects, length(basis$arms)),
+  assumed$null <- vapply(
+    rep_len(effects, length(assumed$arms)),
     function(effect) {
       if (is.null(c(asked$power, asked$better))) {
         none
@@ -79,7 +79,7 @@ with_hypotheses <- function(basis, asked) {
     },
     0
   )
-  basis
+  assumed
 }
 
 # The `sizes` of clusters, where the design does not have them; their mean's
@@ -124,10 +124,10 @@ cluster_moments <- function(clusters, sizes) {
   )
 }
 
-plan_assumptions <- function(design, basis, asked, past_pool) {
-  measure <- basis$measure
+assumptions_text <- function(design, assumed, asked, past_pool) {
+  measure <- assumed$measure
   text <- c(
-    basis$text,
+    assumed$text,
     if (!is.null(design$protocol$analysis$prior)) {
       "The model's prior on the effect narrows the interval, and is not counted
        in the power."
@@ -140,26 +140,28 @@ plan_assumptions <- function(design, basis, asked, past_pool) {
     } else {
       "Every outcome still to come arrives."
     },
-    if (!is.null(basis$effects)) {
+    if (!is.null(assumed$effects)) {
       sprintf(
         "Power is the chance %s, if the %s is %s.",
-        power_text(asked, quoted_effect(basis$null[1], measure)),
+        power_text(asked, quoted_effect(assumed$null[1], measure)),
         if (measure$logged) "ratio" else "effect",
         toString(vapply(
-          zapsmall(c(basis$effects, basis$null))[seq_along(basis$effects)],
+          zapsmall(c(assumed$effects, assumed$null))[seq_along(
+            assumed$effects
+          )],
           quoted_effect,
           "",
           measure
         ))
       )
     },
-    multiplicity_note(length(basis$arms), asked$comparisons),
+    multiplicity_note(length(assumed$arms), asked$comparisons),
     switch(
       arrival_source(design),
       pool = "Every unit picked takes part.",
       population = "Arrivals are like the population.",
       units = "Arrivals are like the units so far.",
-      normal = if (is.null(basis$pilot)) {
+      normal = if (is.null(assumed$pilot)) {
         "Arrivals have independent, normal covariates."
       }
     ),

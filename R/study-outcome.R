@@ -10,7 +10,7 @@ assume_outcome <- function(design, asked, pilot) {
   measure <- new_measure(protocol$measure, protocol$horizon, data)
   check_effect_suits(asked$effect, measure)
   note_ratio_scale(asked$effect, measure)
-  assumed <- switch(
+  outcome <- switch(
     type,
     number = assume_number(asked, pilot, measure),
     binary = assume_risks(asked, pilot),
@@ -18,37 +18,37 @@ assume_outcome <- function(design, asked, pilot) {
     rate = assume_counts(asked, pilot),
     survival = assume_times(asked, pilot, measure)
   )
-  q <- length(protocol$arms) - 1
-  arms <- if (is.null(assumed$family)) {
-    list(list(effect = asked$effect, sd = rep(assumed$sd, 2)))
+  comparisons <- length(protocol$arms) - 1
+  arms <- if (is.null(outcome$family)) {
+    list(list(effect = asked$effect, sd = rep(outcome$sd, 2)))
   } else {
-    shifts <- assumed_shifts(assumed, asked$effect, measure, q)
+    shifts <- assumed_shifts(outcome, asked$effect, measure, comparisons)
     lapply(shifts, function(shift) {
-      arm <- compare_shifted(assumed$family, shift, measure)
-      arm$sd_nearer <- compare_shifted(assumed$family, 0.8 * shift, measure)$sd
+      arm <- compare_shifted(outcome$family, shift, measure)
+      arm$sd_nearer <- compare_shifted(outcome$family, 0.8 * shift, measure)$sd
       arm
     })
   }
   list(
     measure = measure,
-    arms = rep_len(arms, q),
-    effects = if (length(assumed$shifts) > 0) {
+    arms = rep_len(arms, comparisons),
+    effects = if (length(outcome$shifts) > 0) {
       vapply(arms, `[[`, 0, "effect")
     } else {
       asked$effect
     },
-    text = assumed$text
+    text = outcome$text
   )
 }
 
-assumed_shifts <- function(assumed, effect, measure, q) {
-  shifts <- assumed$shifts
+assumed_shifts <- function(outcome, effect, measure, comparisons) {
+  shifts <- outcome$shifts
   if (length(shifts) == 0) {
     return(
-      if (is.null(effect)) 0 else shift_for(assumed$family, effect, measure)
+      if (is.null(effect)) 0 else shift_for(outcome$family, effect, measure)
     )
   }
-  if (!length(shifts) %in% c(1, q)) {
+  if (!length(shifts) %in% c(1, comparisons)) {
     refuse("argument", "Give a risk or a rate for each arm, control first.")
   }
   if (!is.null(effect)) {

@@ -119,11 +119,11 @@ plgp_plan <- function(
   so_far <- length(history$unit)
   most <- most_units(design, history)
   sizes <- if (!is.null(sizes)) check_plan_sizes(sizes, so_far, most)
-  basis <- plan_basis(design, asked)
-  top <- max(sizes %||% rough_size(basis, asked, so_far), so_far, 2)
+  assumed <- plan_assumptions(design, asked)
+  top <- max(sizes %||% rough_size(assumed, asked, so_far), so_far, 2)
   curves <- lapply(planned_rules(design$protocol), function(rule) {
     design$protocol$rule <- rule
-    plan_curve(design, basis, asked, min(top, most))
+    plan_curve(design, assumed, asked, min(top, most))
   })
   needed <- units_needed(curves, asked, so_far)
   sizes <- sizes %||% usual_sizes(so_far, most, needed$n)
@@ -135,12 +135,17 @@ plgp_plan <- function(
       paths = plan_table(curves, sort(unique(c(sizes, drawn)))),
       needed = needed,
       subgroups = planned_subgroups(curves, needed$n[1] %||% max(sizes)),
-      looks = planned_looks(curves$design, stopping, basis$measure),
+      looks = planned_looks(curves$design, stopping, assumed$measure),
       max_n = stopping$max_n,
       width = asked$width,
       power = asked$power,
       level = level,
-      assumptions = plan_assumptions(design, basis, asked, any(needed$n > most))
+      assumptions = assumptions_text(
+        design,
+        assumed,
+        asked,
+        any(needed$n > most)
+      )
     )
   )
 }
@@ -241,18 +246,18 @@ planned_rules <- function(protocol) {
 }
 
 # A generous guess at the size that a plan will find.
-rough_size <- function(basis, asked, so_far) {
-  if (is.null(asked$power) || is.null(basis$truth$r2)) {
+rough_size <- function(assumed, asked, so_far) {
+  if (is.null(asked$power) || is.null(assumed$truth$r2)) {
     return(max(200, 3 * so_far))
   }
-  arm <- basis$arms[[1]]
+  arm <- assumed$arms[[1]]
   variance <- 2 *
     sum(arm$sd^2) *
-    (1 - basis$truth$r2) *
-    (basis$clusters$variance %||% 1)
+    (1 - assumed$truth$r2) *
+    (assumed$clusters$variance %||% 1)
   drift <- stats::qnorm((1 + asked$level) / 2) + stats::qnorm(asked$power)
-  fewest <- length(basis$arms) *
+  fewest <- length(assumed$arms) *
     variance *
-    (drift / (arm$effect - basis$null[1]))^2
+    (drift / (arm$effect - assumed$null[1]))^2
   ceiling(1.5 * fewest / (1 - asked$dropout)) + 60
 }

@@ -2,31 +2,31 @@
 
 # A function of some sizes that gives the plan's columns at them, with a row per
 # effect and a column per size. The trial is continued to at most `size`.
-plan_curve <- function(design, basis, asked, size) {
+plan_curve <- function(design, assumed, asked, size) {
   protocol <- design$protocol
-  path <- if (is.null(basis$pilot)) {
+  path <- if (is.null(assumed$pilot)) {
     continued_path(
       design,
       min(size, longest_continuation),
-      basis$truth,
+      assumed$truth,
       asked$dropout,
       asked$reps
     )
   } else {
-    pilot_path(design, basis$pilot, asked$dropout, asked$reps)
+    pilot_path(design, assumed$pilot, asked$dropout, asked$reps)
   }
-  clusters <- basis$clusters
+  clusters <- assumed$clusters
   if (!is.null(clusters)) {
     clusters <- cluster_moments(clusters, clusters$sizes %||% path$sizes)
   }
   terms <- do.call(
     rbind,
-    lapply(seq_along(basis$arms), function(i) {
+    lapply(seq_along(assumed$arms), function(i) {
       test_terms(
-        basis$arms[[i]],
+        assumed$arms[[i]],
         path$share[c(1, i + 1)],
-        basis$measure,
-        basis$null[i]
+        assumed$measure,
+        assumed$null[i]
       )
     })
   )
@@ -34,7 +34,7 @@ plan_curve <- function(design, basis, asked, size) {
   n_arms <- length(protocol$arms)
   learns <- length(protocol$covariates$expressions) > 0
   # A risk's variance follows from the risk, and is hardly estimated.
-  known <- basis$measure$risks && is.null(clusters)
+  known <- assumed$measure$risks && is.null(clusters)
   cost_at <- planned_cost(design, size)
   curve <- function(n) {
     at <- path_at(path, n)
@@ -49,18 +49,18 @@ plan_curve <- function(design, basis, asked, size) {
     critical <- half_width(1, df, 1 - (1 - asked$level) / asked$comparisons)
     std_error <- sqrt(with_prior(reported, protocol$analysis$prior))
     columns <- list(
-      term = array(effect_names(protocol$arms, basis$measure$sign), dim(df)),
+      term = array(effect_names(protocol$arms, assumed$measure$sign), dim(df)),
       std.error = std_error,
       width = 2 * critical * std_error,
       information = expected_information(reported, df, known)
     )
-    if (!is.null(basis$effects) && !is.null(asked$inflation)) {
-      distance <- abs(basis$effects - basis$null)
+    if (!is.null(assumed$effects) && !is.null(asked$inflation)) {
+      distance <- abs(assumed$effects - assumed$null)
       drift <- distance * sqrt(columns$information / asked$inflation)
       columns$power <- stats::pnorm(drift + stats::qnorm(asked$test_level))
-    } else if (!is.null(basis$effects)) {
+    } else if (!is.null(assumed$effects)) {
       real <- sqrt(at$real * scale)
-      columns$power <- estimable(basis, path$share, at$outcomes) *
+      columns$power <- estimable(assumed, path$share, at$outcomes) *
         test_power(
           critical * terms[, "stiffness"] * sqrt(reported) / real,
           terms[, "distance"] / real,
@@ -113,14 +113,14 @@ test_terms <- function(arm, share, measure, null) {
 }
 
 # Effect by size: the chance that both arms have an event, where that is needed.
-estimable <- function(basis, share, outcomes) {
-  if (is.null(basis$arms[[1]]$eventless) || !is.null(basis$clusters)) {
+estimable <- function(assumed, share, outcomes) {
+  if (is.null(assumed$arms[[1]]$eventless) || !is.null(assumed$clusters)) {
     return(1)
   }
   do.call(
     rbind,
-    lapply(seq_along(basis$arms), function(i) {
-      none <- basis$arms[[i]]$eventless^outer(share[c(1, i + 1)], outcomes)
+    lapply(seq_along(assumed$arms), function(i) {
+      none <- assumed$arms[[i]]$eventless^outer(share[c(1, i + 1)], outcomes)
       (1 - none[1, ]) * (1 - none[2, ])
     })
   )
