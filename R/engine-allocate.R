@@ -1,27 +1,6 @@
 # Allocation on row numbers and matrices. Live trials, simulation, planning and
 # the audit all come through here.
 
-# The state after one more pick for each step of the uniforms `u`; see
-# `allocate()`. Units to pick from must be in id order. `observe(state)`, if
-# given, returns the outcome's parts for the units so far.
-allocate_units <- function(protocol, state, units, u, observe = NULL) {
-  last <- length(state$unit) + nrow(u$arm)
-  check_limit(last, "enrolled")
-  repeat {
-    picks <- allocate(protocol$rule, protocol, state, units, u)
-    state <- add_picks(state, picks)
-    if (!is.null(observe)) {
-      parts <- observe(state)
-      state[names(parts)] <- parts
-    }
-    if (length(state$unit) == last) {
-      return(state)
-    }
-    units <- without(units, picks$unit[, 1])
-    u <- take_steps(u, -seq_len(nrow(picks$unit)))
-  }
-}
-
 allocate_at_random <- function(protocol, state, units, u) {
   policy <- new_policy(protocol$rule, state, units)
   picks <- cpp_randomise(policy, length(units), u$unit, u$arm)
@@ -50,8 +29,6 @@ allocate_by_gain <- function(protocol, state, units, u, shortlist) {
 numbers_held <- function(model, n) {
   min(n, model$large$exact_up_to)
 }
-
-power_of_two_above <- function(n) 2^(floor(log2(max(n, 0.5))) + 1)
 
 pick_by_gain <- function(protocol, state, units, u, most) {
   encoder <- state_encoder(protocol, state, state$ranked)
@@ -102,22 +79,6 @@ assign_by_gain <- function(protocol, state, units, u, most) {
   ))
   picks$unit[] <- units
   picks
-}
-
-# The first `count` of `rows` in a seeded random order of all units, or all of
-# them if they are no more.
-sample_rows <- function(protocol, state, rows, count) {
-  if (length(rows) <= count) {
-    return(rows)
-  }
-  ranked <- state$ranked
-  position <- integer(length(ranked))
-  position[ranked] <- with_seed(
-    stream_seed(protocol, "shortlist"),
-    sample.int(length(ranked))
-  )
-  position <- position[rows]
-  rows[position <= sort(position, partial = count)[count]]
 }
 
 # Unit by arm, whatever the rule.

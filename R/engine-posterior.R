@@ -61,20 +61,6 @@ thin_target <- function(target, size = variance_sample_size) {
   new_target(target$rows[kept], proportions(groups, 2), target$arms)
 }
 
-# `term_sums()` over a population too large to encode at once.
-population_term_sums <- function(problem, gp, encoder, target) {
-  size <- length(target$rows)
-  report <- progress_reporter("Averaging over the population", size)
-  sums <- 0
-  for (part in chunks(size, 2e6 %/% ncol(problem$x))) {
-    rows <- target$rows[part]
-    x <- with_subgroups(kernel_input(encode(encoder, rows), gp), gp, rows)
-    sums <- sums + term_sums(problem, x, target$groups[part, , drop = FALSE])
-    report(max(part))
-  }
-  sums
-}
-
 # Row by arm: the `mean` and `variance` of the mean outcome, and its
 # `control_covariance`. None of `rows` may be in `unit`.
 unit_posterior <- function(gp, encoder, unit, arm, y, rows) {

@@ -61,28 +61,6 @@ state_parts <- function(protocol, state) {
   lapply(state[names(protocol$outcomes[[1]])], `[`, seq_along(state$unit))
 }
 
-trial_state <- function(design, history = trial_at(design)) {
-  design <- with_earlier_values(design, history)
-  protocol <- design$protocol
-  ranked <- c(candidate_rows(design, history), role_rows(design, "population"))
-  new_state(
-    protocol,
-    design$ids,
-    design$units,
-    ranked[id_order(design$ids[ranked], protocol$ids_by_number)],
-    # A trial that began with no population has none to aim at, as it grows
-    # with each arrival.
-    if (!is.null(protocol$moments)) population_rows(design, history),
-    history = history
-  )
-}
-
-# The candidates that can still be picked, in id order.
-free_rows <- function(design, history, state) {
-  taken <- c(history$unit, history$invitations, history$dropped)
-  without(state$ranked, c(taken, role_rows(design, "population")))
-}
-
 # Unless the scaling is frozen, it is taken from `rows`.
 state_encoder <- function(protocol, state, rows) {
   state$encoder %||%
@@ -91,28 +69,6 @@ state_encoder <- function(protocol, state, rows) {
       protocol$model,
       column_moments(take_rows(state$covariates, rows), protocol$model)
     )
-}
-
-add_picks <- function(state, picks) {
-  count <- nrow(picks$unit)
-  state$unit <- c(state$unit, picks$unit[, 1])
-  state$arm <- rbind(state$arm, picks$arm)
-  state$y <- c(state$y, rep(NA_real_, count))
-  state$live <- c(state$live, rep(TRUE, count))
-  state$probability <- c(state$probability, picks$probability[, 1])
-  # Later digits depend on how the picks were batched.
-  state$gain <- c(state$gain, signif(picks$gain[, 1], 8))
-  state
-}
-
-# Invited units count in later picks, in provisional arms that are never shown.
-with_invited <- function(protocol, state, history) {
-  if (length(history$invited) == 0) {
-    return(state)
-  }
-  steps <- match(history$invited, history$invitations)
-  u <- arm_uniforms(protocol, "invite", steps)
-  allocate_units(protocol, state, history$invited, u)
 }
 
 # The tables that users' rules and estimators get. The id is always there as
@@ -132,4 +88,8 @@ enrolled_table <- function(protocol, state) {
   names(parts) <- unlist(protocol$outcomes[[1]])
   more <- c(list(arm = arm_factor(state$arm, protocol$arms)), parts)
   candidate_table(protocol, state, state$unit, more)
+}
+
+subgroup_values <- function(protocol, state) {
+  .subset(state$covariates, subgroup_labels(protocol$rule))
 }

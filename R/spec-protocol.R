@@ -29,7 +29,7 @@ new_protocol <- function(
   stopping = NULL,
   moments = NULL,
   constants = defaults,
-  mends = length(rule_mends),
+  mends = 0L,
   member_covariates = NULL
 ) {
   check_target_suits(rule, model)
@@ -79,3 +79,14 @@ selection_columns <- function(protocol) {
 }
 
 plain_outcomes <- function(name) stats::setNames(list(list(y = name)), name)
+
+# A table of the package's `own` columns, then those that users gave.
+with_given_columns <- function(own, protocol, columns, rows) {
+  given <- lapply(.subset(columns, given_columns(protocol)), `[`, rows)
+  names(given) <- avoid_names(names(given), names(own))
+  new_table(c(own, given))
+}
+
+check_average <- function(average) {
+  checked(rlang::arg_match(average, c("members", "clusters")))
+}

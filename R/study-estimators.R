@@ -192,3 +192,5 @@ custom_effects <- function(fun, trial, n) {
     )
   )
 }
+
+failed <- function(x) inherits(x, "error")

@@ -22,56 +22,6 @@ money_spent <- function(design, history = trial_at(design)) {
   if (!is.null(costs)) sum(costs)
 }
 
-# The design after at most `n` picks that cost at most `budget` together.
-pick_within <- function(design, budget, n, among, assign) {
-  check_has_pool(design)
-  protocol <- design$protocol
-  if (is.null(protocol$rule$cost)) {
-    refuse(
-      "argument",
-      "A {.arg budget} needs costs, and this trial's rule has none.",
-      i = "They are set when the trial is made: {.code plgp_rule(cost = )}."
-    )
-  }
-  design <- relearn(design)
-  history <- trial_at(design)
-  state <- trial_state(design, history)
-  free <- free_rows(design, history, state)
-  check_pool_left(length(free), 1)
-  free <- if (is.null(among)) free else free[free %in% among]
-  most <- min(n, length(free))
-  tried <- min(
-    most,
-    ceiling(budget / stats::median(unit_costs(protocol, design$units, free))) +
-      1
-  )
-  count <- 0
-  # Fewer picks are the start of more, so trying more changes none.
-  while (most > 0) {
-    picked <- pick_units(design, history, state, free, tried, assign)
-    count <- count_affordable(protocol, picked, tried, budget, assign)
-    if (count < tried || tried == most) {
-      break
-    }
-    tried <- min(most, 2 * tried)
-  }
-  if (count == 0) {
-    mention(
-      "budget",
-      "The budget does not cover a next pick, so none was made."
-    )
-    return(design)
-  }
-  check_recruiting(design, history, count)
-  log_picks(
-    design,
-    picked,
-    length(picked$unit) - tried + seq_len(count),
-    among,
-    assign
-  )
-}
-
 # How many of the state's last `n` picks the budget covers. Each must be
 # affordable in its dearest arm, or its arm would decide whether it took part.
 count_affordable <- function(protocol, state, n, budget, assign) {

@@ -57,17 +57,6 @@ plgp_correct <- function(design, units, reason, by = NULL) {
   sign_events(corrected, design, reason, by)
 }
 
-# The columns of `table` that hold baseline values. The trial's own tables add
-# `.1` to a name that they use themselves.
-baseline_part <- function(protocol, table, arg) {
-  names <- setdiff(given_columns(protocol), recorded_columns(protocol))
-  renamed <- names %in% trial_columns & paste0(names, ".1") %in% names(table)
-  shown <- ifelse(renamed, paste0(names, ".1"), names)
-  present <- shown %in% names(table)
-  columns <- lapply(shown[present], get_column, table = table, arg = arg)
-  stats::setNames(columns, names[present])
-}
-
 correct_baseline <- function(design, rows, baseline, retracting) {
   covariates <- design$protocol$covariates
   describe_rows <- row_describer("unit", design$ids[rows])
@@ -144,75 +133,29 @@ log_correction <- function(design, before, changes) {
   if (length(reread) > 0) settle_reread(design, reread) else design
 }
 
-# The design without the corrections that came after the `history`.
-with_earlier_values <- function(design, history) {
-  for (earlier in rev(history$undone)) {
-    design <- replace_values(design, earlier$rows, earlier$columns)
-  }
-  design
-}
-
-# The design with other values in some rows.
-replace_values <- function(design, rows, columns) {
-  for (name in names(columns)) {
-    design$units[[name]] <- put_values(
-      design$units[[name]],
-      rows,
-      columns[[name]]
+# Amends the outcomes of some `rows` whose baseline values have been corrected.
+recompute_outcomes <- function(design, rows) {
+  readings <- design$protocol$readings
+  for (label in names(Filter(function(x) length(x$baseline) > 0, readings))) {
+    history <- trial_at(design)
+    unit <- intersect(rows, history$unit)
+    entered <- lapply(
+      entered_at(design, history, label),
+      `[`,
+      match(unit, history$unit)
+    )
+    given <- compute_parts(design, label, unit, entered)
+    read <- clean_parts(design, history, label, given, unit)
+    entry <- c(read$parts, unname(entered))
+    design <- record_outcome(
+      read$design,
+      history,
+      label,
+      unit,
+      entry,
+      TRUE,
+      TRUE
     )
   }
-  rescale(design)
-}
-
-# The column may have been read as another type since the values were taken.
-put_values <- function(column, rows, values) {
-  codes <- if (is.factor(column)) {
-    match(as.character(values), levels(column))
-  } else if (is.factor(values)) {
-    as_number(as.character(values))
-  } else {
-    unclass(values)
-  }
-  with_attributes(replace(unclass(column), rows, codes), column)
-}
-
-value_text <- function(x) ifelse(is.na(x), "missing", as.character(x))
-
-# Two missing values are the same.
-same_value <- function(a, b) {
-  same <- if (is.factor(a) || is.factor(b)) {
-    as.character(a) == as.character(b)
-  } else {
-    same_number(as.numeric(a), as.numeric(b))
-  }
-  same %in% TRUE | (is.na(a) & is.na(b))
-}
-
-# A known id with other baseline values is someone else, or a slip. `on_gap`
-# signals a value that the trial lacks.
-check_same_units <- function(design, table, rows, arg, on_gap) {
-  baseline <- baseline_part(design$protocol, table, arg)
-  for (name in names(baseline)) {
-    column <- design$units[[name]]
-    known <- column[rows]
-    if (identical(baseline[[name]], known)) {
-      next
-    }
-    form <- design$protocol$covariates$forms[[name]]
-    x <- plain_values(baseline[[name]], form$prototype)
-    given <- clean_column(x, name, column, "as given")
-    differs <- !is.na(given) & !same_value(given, known)
-    row <- c(which(differs & !is.na(known)), which(differs))[1]
-    if (!is.na(row)) {
-      signal <- if (is.na(known[row])) on_gap else refuse
-      signal(
-        "id",
-        "Unit {.val {id_text(design$ids[rows[row]])}} has {.field {name}} =
-         {value_text(known[row])} in the trial, but {value_text(given[row])} in
-         {.arg {arg}}.",
-        i = "Only {.fn plgp_correct} changes a baseline value. If this is
-         someone else, check the id, and that this is the latest saved trial."
-      )
-    }
-  }
+  design
 }

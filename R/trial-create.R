@@ -163,31 +163,13 @@ plgp_design <- function(
     horizon = check_horizon(horizon),
     size = size,
     average = check_average(average),
-    stopping = settle_stopping(stopping, length(arms))
+    stopping = settle_stopping(stopping, length(arms)),
+    mends = length(rule_mends)
   )
   check_planned_measure(protocol)
   design <- log_events(new_design(protocol), "create")
   design <- enter_first_units(design, tables)
   if (n > 0) pick_next(design, n, NULL, TRUE) else design
-}
-
-# `ids` and `units` have a row for every unit, in the order they came. `roles`
-# gives each run of those rows its part in the trial. By outcome column,
-# `outcome_levels` are what its codes stand for, and `outcome_units` its units
-# of time. `read_inputs()` may add `outcome_inputs`.
-new_design <- function(protocol, ids = logical(), units = NULL, log = NULL) {
-  design <- list(
-    format = design_format,
-    protocol = protocol,
-    ids = ids,
-    units = units,
-    roles = list(role = character(), count = integer()),
-    outcome_levels = list(),
-    outcome_units = list(),
-    log = log
-  )
-  class(design) <- c("plgp_design", "plgp_object")
-  design
 }
 
 check_not_clustered <- function(cluster) {

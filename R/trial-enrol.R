@@ -51,92 +51,6 @@ plgp_next <- function(
   if (n > 0) pick_next(design, n, among, assign) else design
 }
 
-pick_next <- function(design, n, among, assign) {
-  check_has_pool(design)
-  design <- relearn(design)
-  history <- trial_at(design)
-  check_recruiting(design, history, n)
-  state <- trial_state(design, history)
-  free <- free_rows(design, history, state)
-  check_pool_left(length(free), n)
-  if (!is.null(among)) {
-    free <- free[free %in% among]
-    if (length(free) < n) {
-      refuse(
-        "state",
-        "{.arg among} has {length(free)} free candidate{?s}, and {.arg n} is
-         {n}."
-      )
-    }
-  }
-  state <- pick_units(design, history, state, free, n, assign)
-  log_picks(design, state, length(state$unit) - n + seq_len(n), among, assign)
-}
-
-log_picks <- function(design, state, steps, among, assign) {
-  if (assign) {
-    log_assignments(design, state, steps, picked = TRUE, among = among)
-  } else {
-    log_events(
-      design,
-      "invite",
-      state$unit[steps],
-      picked = TRUE,
-      among = among
-    )
-  }
-}
-
-# Under `learn = TRUE`, learns again if it is time to.
-relearn <- function(design) {
-  if (!design$protocol$rule$learn) {
-    return(design)
-  }
-  state <- trial_state(design)
-  values <- learn_if_due(design$protocol, state)
-  if (is.null(values)) {
-    return(design)
-  }
-  outcomes <- sum(!is.na(state$y))
-  log_events(design, "learn", learned = values, learned_from = outcomes)
-}
-
-check_has_pool <- function(design) {
-  if (!has_pool(design)) {
-    refuse(
-      "state",
-      "This trial has no pool of candidates.",
-      i = "Give arrivals their arms with {.fn plgp_assign}."
-    )
-  }
-}
-
-check_pool_left <- function(left, n) {
-  if (left < n) {
-    refuse(
-      "state",
-      if (left == 0) {
-        "The pool is used up."
-      } else {
-        "The pool would be used up: it has {left} unit{?s} left, not {n}."
-      },
-      i = "{.fn plgp_add} adds candidates to a trial."
-    )
-  }
-}
-
-log_assignments <- function(design, state, steps, ...) {
-  log_events(
-    design,
-    "assign",
-    state$unit[steps],
-    arm = state$arm[steps],
-    probability = state$probability[steps],
-    gain = state$gain[steps],
-    ...
-  )
-}
-
 #' Draw arms for given units
 #'
 #' For units that you choose: invited candidates who have consented, walk-ins,
@@ -198,18 +112,6 @@ plgp_assign <- function(
     draw_arms(entered$design, history, entered$rows)
   }
   sign_events(assigned, design, reason, by)
-}
-
-draw_arms <- function(design, history, rows) {
-  if (design$protocol$rule$learn) {
-    design <- relearn(design)
-    history <- trial_at(design)
-  }
-  steps <- length(history$unit) + seq_along(rows)
-  u <- arm_uniforms(design$protocol, "assign", steps)
-  state <- trial_state(design, history)
-  state <- allocate_units(design$protocol, state, rows, u)
-  log_assignments(design, state, steps, picked = FALSE)
 }
 
 enter_arms <- function(design, history, rows, table) {

@@ -195,29 +195,4 @@ compute_part <- function(part, inputs, filled, env) {
   slice_column(value, replace(seq_along(filled), !filled, NA))
 }
 
-# Amends the outcomes of some `rows` whose baseline values have been corrected.
-recompute_outcomes <- function(design, rows) {
-  readings <- design$protocol$readings
-  for (label in names(Filter(function(x) length(x$baseline) > 0, readings))) {
-    history <- trial_at(design)
-    unit <- intersect(rows, history$unit)
-    entered <- lapply(
-      entered_at(design, history, label),
-      `[`,
-      match(unit, history$unit)
-    )
-    given <- compute_parts(design, label, unit, entered)
-    read <- clean_parts(design, history, label, given, unit)
-    entry <- c(read$parts, unname(entered))
-    design <- record_outcome(
-      read$design,
-      history,
-      label,
-      unit,
-      entry,
-      TRUE,
-      TRUE
-    )
-  }
-  design
-}
+is_filled <- function(entry) Reduce(`|`, lapply(entry, Negate(is.na)))

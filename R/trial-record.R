@@ -59,14 +59,6 @@ plgp_record <- function(
   sign_events(recorded, design, reason, by)
 }
 
-# The arms in a table's arm column, or NULL if it has none.
-sheet_arms <- function(protocol, table, arg) {
-  name <- intersect(c("arm", protocol$arm_column), names(table))[1]
-  if (!is.na(name)) {
-    match_arms(get_column(table, name, arg), protocol$arms, name)
-  }
-}
-
 named_outcomes <- function(x, protocol) {
   columns <- recorded_columns(protocol, protocol$outcome)
   require_that(
@@ -81,26 +73,6 @@ named_outcomes <- function(x, protocol) {
   )
   values <- with_attributes(c(unclass(x)), if (is.null(dim(x))) x)
   new_table(stats::setNames(list(names(x), values), c(protocol$id, columns)))
-}
-
-check_sheet_arms <- function(design, unit, table, arg) {
-  arm <- sheet_arms(design$protocol, table, arg)
-  if (is.null(arm)) {
-    return()
-  }
-  history <- trial_at(design)
-  assigned <- history$arm[match(unit, history$unit)]
-  i <- which(arm != assigned)[1]
-  if (!is.na(i)) {
-    refuse(
-      "data",
-      "Unit {.val {id_text(design$ids[unit[i]])}} was assigned to the arm
-       {.val {design$protocol$arms[assigned[i]]}}, not
-       {.val {design$protocol$arms[arm[i]]}}.",
-      i = "Check its id. Units are analysed as assigned, so if it took another
-       treatment, leave the arm column out."
-    )
-  }
 }
 
 check_assigned <- function(design, history, unit) {
@@ -155,15 +127,6 @@ record_sheet <- function(
     )
   }
   design
-}
-
-# The columns that show an outcome to be on a sheet. A status or an exposure
-# does not, as several outcomes may share it.
-leading_columns <- function(protocol, label) {
-  intersect(
-    all.vars(outcome_expressions(protocol, label)$y),
-    recorded_columns(protocol, label)
-  )
 }
 
 is_blank_sheet <- function(table, columns, arg) {
@@ -231,16 +194,11 @@ record_outcome <- function(
   log_entries(design, event[new], unit[new], label, lapply(entry, `[`, new))
 }
 
-is_filled <- function(entry) Reduce(`|`, lapply(entry, Negate(is.na)))
-
 # Whether each unit's `new` entry changes or blanks a value of its `old` one.
 overwrites <- function(new, old) {
   differs <- function(a, b) !is.na(b) & !same_number(a, b) %in% TRUE
   Reduce(`|`, Map(differs, new, old))
 }
-
-# The columns in an entry that its parts were computed from.
-entered_part <- function(entry) entry[names(entry) == ""]
 
 same_parts <- function(a, b) !overwrites(a, b) & !overwrites(b, a)
 

@@ -1,5 +1,3 @@
-trial_columns <- c("step", "arm", "probability", "gain", "status")
-
 #' The units of a trial
 #'
 #' `as.data.frame()` lists every unit that was invited or assigned, in order.

@@ -1,57 +1,5 @@
 # The trial's table of units, which never loses a row.
 
-# A unit came in the `pool`, or in a `population` given apart from it; or it was
-# `added` as a candidate, or is an `arrival` that came to be given an arm.
-unit_roles <- c("pool", "population", "added", "arrival")
-
-role_rows <- function(design, role) {
-  count <- design$roles$count
-  runs <- design$roles$role %in% role
-  sequence(count[runs], (cumsum(count) - count + 1L)[runs])
-}
-
-has_role <- function(design, role) any(design$roles$role %in% role)
-
-add_role <- function(roles, role, count) {
-  last <- length(roles$role)
-  if (identical(roles$role[last], role)) {
-    roles$count[last] <- roles$count[last] + count
-    return(roles)
-  }
-  list(role = c(roles$role, role), count = c(roles$count, count))
-}
-
-candidate_rows <- function(design, history) {
-  c(role_rows(design, "pool"), history$added)
-}
-
-has_pool <- function(design) has_role(design, c("pool", "added"))
-
-# NULL where the population is just whoever gets assigned.
-population_rows <- function(design, history) {
-  role <- if (has_role(design, "population")) "population" else "pool"
-  rows <- role_rows(design, role)
-  added <- history$added_to_population
-  if (length(rows) == 0) {
-    if (length(added) == 0) {
-      return(NULL)
-    }
-    rows <- without(history$unit, added)
-  }
-  without(c(rows, added), history$ineligible)
-}
-
-covariate_columns <- function(design) {
-  take_columns(design$units, design$protocol$covariates$labels)
-}
-
-# A table of the package's `own` columns, then those that users gave.
-with_given_columns <- function(own, protocol, columns, rows) {
-  given <- lapply(.subset(columns, given_columns(protocol)), `[`, rows)
-  names(given) <- avoid_names(names(given), names(own))
-  new_table(c(own, given))
-}
-
 # Finds the rows of `table` that the trial knows, and appends the others.
 # Returns the `design`, each row's place in it, and which were `new`.
 enter_units <- function(design, table, role, arg) {
@@ -146,9 +94,6 @@ next_numbers <- function(ids, rows, arg) {
   max(ids, 0L, na.rm = TRUE) + rows
 }
 
-# Up to the rounding of a trip through a text file.
-same_number <- function(a, b) abs(a - b) <= 1e-12 * pmax(abs(a), abs(b))
-
 # A population needs no ids, strata or costs.
 append_units <- function(design, table, ids, role, arg) {
   old <- length(design$ids)
@@ -198,24 +143,6 @@ append_units <- function(design, table, ids, role, arg) {
   }
   flag_wild_covariates(read$covariates, design$units, old, describe_all)
   if (length(read$reread) > 0) settle_reread(design, read$reread) else design
-}
-
-# The scaling that is fixed at the start, where there is a pool or a population.
-frozen_moments <- function(design) {
-  rows <- role_rows(design, c("pool", "population"))
-  columns <- covariate_columns(design)
-  if (length(rows) < nrow(columns)) {
-    columns <- take_rows(columns, rows)
-  }
-  column_moments(columns, design$protocol$model)
-}
-
-# After values have changed.
-rescale <- function(design) {
-  if (!is.null(design$protocol$moments)) {
-    design$protocol$moments <- frozen_moments(design)
-  }
-  design
 }
 
 # A column's earlier values now have another type. That seldom changes what the

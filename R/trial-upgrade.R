@@ -67,8 +67,7 @@ upgrade_format_1 <- function(saved) {
     rule = rule_from_format_1(saved$rule),
     seed = saved$seed,
     moments = saved$measures,
-    constants = format_1_constants,
-    mends = 0L
+    constants = format_1_constants
   )
   # Numbers keep their order if a text id joins them.
   protocol$ids_by_number <- !is.character(saved$ids)
@@ -167,63 +166,4 @@ values_from_format_1 <- function(numbers, protocol) {
   )$centre
   like$relevance <- numeric(length(numbers) - length(flatten(like)))
   unflatten(numbers, like)
-}
-
-# Faults mended in a rule since it was released, oldest first. Each has a
-# `reason` for the log, and two functions of a stored protocol: `affects()` says
-# whether it has the fault, and `change()` returns it with only that put right.
-# The faulty rule is not kept: a trial's earlier arms stand as logged, and it
-# goes on under the mended one.
-rule_mends <- list(
-  list(
-    reason = "an unequal ratio drifted towards 1:1",
-    affects = function(protocol) {
-      !is.null(protocol$rule$coin) && has_unequal_shares(protocol$rule)
-    },
-    change = function(protocol) {
-      mend_format_1_coin(protocol, c("others", "steering", "block"))
-    }
-  ),
-  list(
-    reason = "the coin could favour the worst arm",
-    affects = function(protocol) {
-      rule <- protocol$rule
-      most_tied <- 1 - 1 / length(protocol$arms)
-      isTRUE(rule$coin < most_tied) && !has_unequal_shares(rule)
-    },
-    change = function(protocol) mend_format_1_coin(protocol, "others")
-  )
-)
-
-# The coin's constants as version 0.2.0 mended them. Never change these.
-format_2_coin <- list(
-  others = 2,
-  steering = list(
-    slope = 0.5,
-    overall = 0.35,
-    stratum = 0.1,
-    ramp = 40,
-    stratum_ramp = 12
-  )
-)
-
-# Works out the named `fields` of the policy again, under those constants. It is
-# only for a trial that began in format 1, whose other constants it assumes.
-mend_format_1_coin <- function(protocol, fields) {
-  constants <- utils::modifyList(format_1_constants, format_2_coin)
-  mended <- settle(protocol$rule, protocol$arms, constants)
-  protocol$rule$policy[fields] <- mended$policy[fields]
-  protocol
-}
-
-mend_rule <- function(design) {
-  for (i in which(seq_along(rule_mends) > design$protocol$mends)) {
-    mend <- rule_mends[[i]]
-    if (mend$affects(design$protocol)) {
-      design <- log_events(design, "mend", reason = mend$reason)
-      design$protocol <- mend$change(design$protocol)
-    }
-    design$protocol$mends <- i
-  }
-  design
 }

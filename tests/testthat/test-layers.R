@@ -34,8 +34,8 @@ test_that("only the engine and the encoder call C++", {
   expect_match(files_with("^cpp_"), "^(engine-.*|data-encode)[.]R$")
 })
 
-test_that("one file reads the log", {
-  expect_equal(files_with("^log$", as_field = TRUE), "trial-log.R")
+test_that("only the log's own files read it", {
+  expect_match(files_with("^log$", as_field = TRUE), "^trial-log")
 })
 
 test_that("allocation never reads the package's defaults", {

@@ -1,11 +1,5 @@
 # What a rule aims at, as a problem for the core.
 
-# The rows that stand for the population: a sample of it, if it is large.
-population_sample <- function(protocol, state, most = Inf) {
-  size <- max(protocol$rule$round_size, power_of_two_above(length(state$unit)))
-  sample_rows(protocol, state, state$population, min(2 * size, most))
-}
-
 member_weights <- function(protocol, state, rows) {
   if (protocol$average == "members") state$size[rows]
 }
@@ -28,19 +22,6 @@ allocation_values <- function(protocol, state, features) {
     return(values)
   }
   arrival_values(values, if (learned) 1 else model$kernel$for_arrivals)
-}
-
-# The rows over which a rule's `target` is taken. With no population, the
-# `reference` rows stand for one.
-target_rows <- function(protocol, state, reference) {
-  most <- protocol$rule$aims$units
-  if (is.null(state$population)) {
-    thin_rows(reference, most)
-  } else if (is_conditional(protocol$rule$target)) {
-    population_sample(protocol, state, most)
-  } else {
-    with_every_level(protocol, state, population_sample(protocol, state))
-  }
 }
 
 allocation_problem <- function(
@@ -92,26 +73,6 @@ allocation_problem <- function(
   problem
 }
 
-subgroup_values <- function(protocol, state) {
-  .subset(state$covariates, subgroup_labels(protocol$rule))
-}
-
-# A sample of a large population may miss a rare level, so some of those join
-# it.
-with_every_level <- function(protocol, state, rows) {
-  everyone <- state$population
-  if (length(rows) >= length(everyone)) {
-    return(rows)
-  }
-  for (x in lapply(subgroup_values(protocol, state), unclass)) {
-    missed <- everyone[!x[everyone] %in% x[rows]]
-    for (level in split(missed, group_numbers(list(x[missed])))) {
-      rows <- c(rows, sample_rows(protocol, state, level, 20))
-    }
-  }
-  rows
-}
-
 # `plgp_subgroups()` gives each arm its own mean in each level, and so must the
 # rule. These are the `columns`, their `levels` among `rows`, and the prior SD.
 subgroup_term <- function(protocol, state, rows) {
@@ -120,20 +81,6 @@ subgroup_term <- function(protocol, state, rows) {
     columns = columns,
     levels = lapply(columns, function(x) sort(unique(x[rows]), na.last = TRUE)),
     sd = sqrt(protocol$rule$aims$subgroup_variance)
-  )
-}
-
-# Row by level, with the levels of each column in turn.
-level_indicators <- function(subgroups, rows) {
-  do.call(
-    cbind,
-    Map(
-      function(x, levels) {
-        outer(match(x[rows], levels, 0), seq_along(levels), `==`) + 0
-      },
-      subgroups$columns,
-      subgroups$levels
-    )
   )
 }
 

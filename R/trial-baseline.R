@@ -1,0 +1,60 @@
+# A trial's baseline values and their scaling, now or as they were earlier.
+
+covariate_columns <- function(design) {
+  take_columns(design$units, design$protocol$covariates$labels)
+}
+
+# The scaling that is fixed at the start, where there is a pool or a population.
+frozen_moments <- function(design) {
+  rows <- role_rows(design, c("pool", "population"))
+  columns <- covariate_columns(design)
+  if (length(rows) < nrow(columns)) {
+    columns <- take_rows(columns, rows)
+  }
+  column_moments(columns, design$protocol$model)
+}
+
+# After values have changed.
+rescale <- function(design) {
+  if (!is.null(design$protocol$moments)) {
+    design$protocol$moments <- frozen_moments(design)
+  }
+  design
+}
+
+# The design without the corrections that came after the `history`.
+with_earlier_values <- function(design, history) {
+  for (earlier in rev(history$undone)) {
+    design <- replace_values(design, earlier$rows, earlier$columns)
+  }
+  design
+}
+
+# The design with other values in some rows.
+replace_values <- function(design, rows, columns) {
+  for (name in names(columns)) {
+    design$units[[name]] <- put_values(
+      design$units[[name]],
+      rows,
+      columns[[name]]
+    )
+  }
+  rescale(design)
+}
+
+# The column may have been read as another type since the values were taken.
+put_values <- function(column, rows, values) {
+  codes <- if (is.factor(column)) {
+    match(as.character(values), levels(column))
+  } else if (is.factor(values)) {
+    as_number(as.character(values))
+  } else {
+    unclass(values)
+  }
+  with_attributes(replace(unclass(column), rows, codes), column)
+}
+
+# The design with the log and baseline values that it had after an event.
+design_at <- function(design, event) {
+  cut_log(with_earlier_values(design, trial_at(design, event)), event)
+}

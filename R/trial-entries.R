@@ -1,0 +1,85 @@
+# Reading an outcome's entries from a sheet.
+
+# An outcome's `entry` on a sheet: its parts by name, and then any columns that
+# they were computed from. Also the `design`, which keeps the levels and units
+# that its columns first came in.
+read_entries <- function(design, history, label, table, arg, unit, retracting) {
+  columns <- design$protocol$outcomes[[label]]
+  entered <- NULL
+  if (is.null(design$protocol$readings[[label]])) {
+    given <- lapply(columns, sheet_column, table = table, arg = arg)
+  } else {
+    read <- read_inputs(design, history, label, table, arg, unit, retracting)
+    design <- read$design
+    entered <- read$entered
+    given <- compute_parts(design, label, unit, entered)
+  }
+  read <- clean_parts(design, history, label, given, unit)
+  if (length(columns) > 1) {
+    entered <- lapply(entered, replace, is.na(read$parts$y), NA)
+  }
+  list(design = read$design, entry = c(read$parts, unname(entered)))
+}
+
+clean_parts <- function(design, history, label, given, unit) {
+  protocol <- design$protocol
+  columns <- protocol$outcomes[[label]]
+  event <- outcome_event(protocol, label)
+  as_recorded <- is.null(protocol$readings[[label]])
+  describe_rows <- row_describer("unit", design$ids[unit])
+  parts <- list()
+  for (part in names(columns)) {
+    name <- columns[[part]]
+    x <- given[[part]]
+    allowed <- if (as_recorded) protocol$covariates$allowed[[name]]
+    levels <- design$outcome_levels[[name]]
+    if (inherits(x, "difftime")) {
+      design$outcome_units[[name]] <- design$outcome_units[[name]] %||% units(x)
+      x <- as.numeric(x, units = design$outcome_units[[name]])
+    }
+    read <- if (part == "status") {
+      recorded_status(x, name, event, levels, as_recorded)
+    } else if (length(columns) > 1) {
+      list(y = clean_amount(x, name))
+    } else {
+      earlier <- outcome_at(design, history, label)$y
+      clean_allowed_outcome(x, name, levels, event, earlier, allowed)
+    }
+    check_range(read$y, name, allowed, describe_rows)
+    design$outcome_levels[[name]] <- read$levels
+    parts[[part]] <- read$y
+  }
+  check_offset(outcome_expressions(protocol, label), parts, complete = FALSE)
+  list(design = design, parts = check_parts(parts, columns, describe_rows))
+}
+
+# A trial that does not keep a status as it came shows it as 0 and 1, and so
+# takes those back whatever its `event`.
+recorded_status <- function(x, name, event, levels, shown_as_numbers) {
+  if (shown_as_numbers && !is_text(x) && is.null(labels_of(x))) {
+    event <- NULL
+  }
+  advice <- if (is.null(event)) {
+    "A trial is told when it is made, by {.arg event} or as in {.code
+     Surv(days, vital == \"dead\")}. In this one, record plain numbers: 1 for
+     an event and 0 for censoring."
+  }
+  clean_status(x, name, event, levels, advice)
+}
+
+clean_allowed_outcome <- function(x, name, levels, event, earlier, allowed) {
+  # Listed numbers, such as the scores 0 to 4, are still numbers.
+  worded <- is.character(allowed) && anyNA(as_number(allowed))
+  outcome <- clean_outcome(
+    x,
+    name,
+    levels %||% if (worded) allowed,
+    event,
+    earlier,
+    worded
+  )
+  if (is.character(allowed) && is.null(outcome$levels)) {
+    as_category(outcome$y, name, allowed, closed = TRUE)
+  }
+  outcome
+}

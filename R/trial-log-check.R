@@ -1,0 +1,112 @@
+# Whether a saved log is sound.
+
+sound_log <- function(design) {
+  log <- design$log
+  if (any(lengths(log) != length(log$event))) {
+    return(FALSE)
+  }
+  assigned <- log$event %in% c("observe", "assign")
+  learning <- log$event == "learn"
+  all(
+    identical(lapply(log, typeof), lapply(new_log(design$protocol), typeof)),
+    identical(log$event[1], "create"),
+    log$event %in% event_types,
+    !anyNA(log$batch),
+    in_range(log$unit, length(design$ids)),
+    in_range(c(integer(), unlist(log$among)), length(design$ids)),
+    in_range(log$arm, length(design$protocol$arms)),
+    is.na(log$unit) == log$event %in% trial_events,
+    is.na(log$arm) != assigned,
+    is.na(log$picked) != log$event %in% c("invite", "assign"),
+    is.na(log$to_population) != (log$event == "add"),
+    is.na(log$learned_from) != learning,
+    !anyDuplicated(log$unit[assigned]),
+    in_range(log$outcome, length(design$protocol$outcomes)),
+    is.na(log$outcome) != log$event %in% outcome_events,
+    !is.infinite(c(log$value, log$exposure)),
+    sound_parts(log, design$protocol$outcomes),
+    sound_entered(design),
+    log$drop_type[log$event == "drop"] %in% drop_types,
+    vapply(log$earlier[lengths(log$earlier) > 0], sound_correction, NA, design),
+    vapply(trial_looks(design), sound_look, NA, design$protocol),
+    vapply(log$learned[learning], sound_values, NA, design$protocol)
+  )
+}
+
+sound_parts <- function(log, outcomes) {
+  has <- function(part) {
+    declared <- vapply(
+      outcomes,
+      function(columns) !is.null(columns[[part]]),
+      NA
+    )
+    which(declared[log$outcome] & !is.na(log$value))
+  }
+  isTRUE(all(
+    log$status[has("status")] %in% 0:1,
+    log$exposure[has("exposure")] > 0
+  ))
+}
+
+sound_entered <- function(design) {
+  sound <- function(label) {
+    rows <- design$log$entered[entry_events(design, label)]
+    width <- length(design$protocol$readings[[label]]$columns)
+    all(vapply(rows, is.double, NA), lengths(rows) == width)
+  }
+  all(
+    vapply(names(design$protocol$readings), sound, NA),
+    vapply(design$outcome_inputs, function(input) is.atomic(input$like), NA)
+  )
+}
+
+sound_look <- function(look, protocol) {
+  q <- length(protocol$arms) - 1
+  each <- c(
+    "estimate",
+    "variance",
+    "information",
+    "statistic",
+    "efficacy",
+    "futility"
+  )
+  all(
+    !is.null(protocol$stopping),
+    vapply(look[each], are_numbers, NA, q, -Inf, Inf),
+    are_numbers(look$clock, q, 1),
+    vapply(
+      look[c("n", "outcomes", "followed", "fraction")],
+      are_numbers,
+      NA,
+      1
+    ),
+    is.null(look$blind_fraction) || are_numbers(look$blind_fraction, 1),
+    rlang::is_bool(look$final),
+    rlang::is_string(look$analysis),
+    length(look$decision) == q,
+    look$decision %in% look_decisions,
+    is.matrix(look$influence),
+    are_numbers(look$influence, q * length(look$unit), -largest_number)
+  )
+}
+
+# Hyperparameters that the rule learned.
+sound_values <- function(values, protocol) {
+  features <- list(covariates = protocol$covariates$labels, spread = 1)
+  if (length(features$covariates) == 0) {
+    features$covariates <- "(none)"
+  }
+  like <- new_hyperprior(protocol$model, length(protocol$arms), features)$centre
+  identical(lapply(values, dim), lapply(like, dim)) &&
+    all(mapply(are_doubles, values, lengths(like)), values$noise > 0)
+}
+
+sound_correction <- function(earlier, design) {
+  all(
+    in_range(earlier$rows, length(design$ids)),
+    !anyNA(earlier$rows),
+    names(earlier$columns) %in% names(design$units),
+    vapply(earlier$columns, is.atomic, NA),
+    lengths(earlier$columns) == length(earlier$rows)
+  )
+}

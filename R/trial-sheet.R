@@ -1,0 +1,94 @@
+# A sheet is a user's table about units that the trial knows. This file finds its
+# columns, and checks them against what the trial holds.
+
+trial_columns <- c("step", "arm", "probability", "gain", "status")
+
+# The trial's own tables add `.1` to a name that they use themselves.
+sheet_column <- function(table, name, arg) {
+  renamed <- paste0(name, ".1")
+  own <- name %in% trial_columns && renamed %in% names(table)
+  get_column(table, if (own) renamed else name, arg)
+}
+
+# The columns of `table` that hold baseline values. The trial's own tables add
+# `.1` to a name that they use themselves.
+baseline_part <- function(protocol, table, arg) {
+  names <- setdiff(given_columns(protocol), recorded_columns(protocol))
+  renamed <- names %in% trial_columns & paste0(names, ".1") %in% names(table)
+  shown <- ifelse(renamed, paste0(names, ".1"), names)
+  present <- shown %in% names(table)
+  columns <- lapply(shown[present], get_column, table = table, arg = arg)
+  stats::setNames(columns, names[present])
+}
+
+# The arms in a table's arm column, or NULL if it has none.
+sheet_arms <- function(protocol, table, arg) {
+  name <- intersect(c("arm", protocol$arm_column), names(table))[1]
+  if (!is.na(name)) {
+    match_arms(get_column(table, name, arg), protocol$arms, name)
+  }
+}
+
+check_sheet_arms <- function(design, unit, table, arg) {
+  arm <- sheet_arms(design$protocol, table, arg)
+  if (is.null(arm)) {
+    return()
+  }
+  history <- trial_at(design)
+  assigned <- history$arm[match(unit, history$unit)]
+  i <- which(arm != assigned)[1]
+  if (!is.na(i)) {
+    refuse(
+      "data",
+      "Unit {.val {id_text(design$ids[unit[i]])}} was assigned to the arm
+       {.val {design$protocol$arms[assigned[i]]}}, not
+       {.val {design$protocol$arms[arm[i]]}}.",
+      i = "Check its id. Units are analysed as assigned, so if it took another
+       treatment, leave the arm column out."
+    )
+  }
+}
+
+# A known id with other baseline values is someone else, or a slip. `on_gap`
+# signals a value that the trial lacks.
+check_same_units <- function(design, table, rows, arg, on_gap) {
+  baseline <- baseline_part(design$protocol, table, arg)
+  for (name in names(baseline)) {
+    column <- design$units[[name]]
+    known <- column[rows]
+    if (identical(baseline[[name]], known)) {
+      next
+    }
+    form <- design$protocol$covariates$forms[[name]]
+    x <- plain_values(baseline[[name]], form$prototype)
+    given <- clean_column(x, name, column, "as given")
+    differs <- !is.na(given) & !same_value(given, known)
+    row <- c(which(differs & !is.na(known)), which(differs))[1]
+    if (!is.na(row)) {
+      signal <- if (is.na(known[row])) on_gap else refuse
+      signal(
+        "id",
+        "Unit {.val {id_text(design$ids[rows[row]])}} has {.field {name}} =
+         {value_text(known[row])} in the trial, but {value_text(given[row])} in
+         {.arg {arg}}.",
+        i = "Only {.fn plgp_correct} changes a baseline value. If this is
+         someone else, check the id, and that this is the latest saved trial."
+      )
+    }
+  }
+}
+
+# Two missing values are the same.
+same_value <- function(a, b) {
+  same <- if (is.factor(a) || is.factor(b)) {
+    as.character(a) == as.character(b)
+  } else {
+    same_number(as.numeric(a), as.numeric(b))
+  }
+  same %in% TRUE | (is.na(a) & is.na(b))
+}
+
+# Up to the rounding of a trip through a text file.
+same_number <- function(a, b) abs(a - b) <= 1e-12 * pmax(abs(a), abs(b))
+
+value_text <- function(x) ifelse(is.na(x), "missing", as.character(x))
