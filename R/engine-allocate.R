@@ -1,5 +1,5 @@
-# Allocation on row numbers and matrices. Live trials, simulation, planning and
-# the audit all come through here.
+# The ways in which rules allocate, each as one call to the core. See
+# `allocate()` for the arguments and the result.
 
 allocate_at_random <- function(protocol, state, units, u) {
   policy <- new_policy(protocol$rule, state, units)
@@ -8,21 +8,22 @@ allocate_at_random <- function(protocol, state, units, u) {
   picks
 }
 
-# Settings that depend on the number enrolled change only at set numbers, so
-# that no batching of the picks can alter them. A call goes as far as the next.
+# The shortlist is refilled after each round of picks, and landmarks take over
+# at a set size. A call stops at the next such point, so that picks do not
+# depend on how they are batched.
 allocate_by_gain <- function(protocol, state, units, u, shortlist) {
   done <- length(state$unit)
-  round_size <- protocol$rule$round_size
-  left <- round_size - done %% round_size
-  exact <- protocol$model$large$exact_up_to - done
-  exact <- if (exact > 0) exact else Inf
+  exact_left <- protocol$model$large$exact_up_to - done
+  most <- if (exact_left > 0) exact_left else Inf
   if (is.null(u$unit)) {
-    return(assign_by_gain(protocol, state, units, u, exact))
+    return(assign_by_gain(protocol, state, units, u, most))
   }
+  round_size <- protocol$rule$round_size
+  round_left <- round_size - done %% round_size
   if (shortlist) {
-    units <- sample_rows(protocol, state, units, round_size + left)
+    units <- sample_rows(protocol, state, units, round_size + round_left)
   }
-  pick_by_gain(protocol, state, units, u, min(left, exact))
+  pick_by_gain(protocol, state, units, u, min(most, round_left))
 }
 
 # How many numbers the core holds for each unit and arm, with `n` enrolled.
@@ -30,19 +31,27 @@ numbers_held <- function(model, n) {
   min(n, model$large$exact_up_to)
 }
 
+# Roughly what else the core holds for each candidate: numbers for each surface
+# to look ahead, copies of its covariates, and its scores.
+working_space <- c(per_surface = 30, per_column = 3, fixed = 150)
+
+# How many numbers it takes to pick from `candidates` until `n` are enrolled.
+picking_memory <- function(protocol, encoder, candidates, n) {
+  n_arms <- length(protocol$arms)
+  held <- numbers_held(protocol$model, n)
+  surfaces <- if (protocol$model$effect == "varying") n_arms else 1
+  targets <- sum(protocol$rule$aims$directions) * n_arms
+  each <- surfaces *
+    (held + targets + working_space[["per_surface"]]) +
+    length(encoder$features$covariate) * working_space[["per_column"]] +
+    working_space[["fixed"]]
+  candidates * each + held^2
+}
+
 pick_by_gain <- function(protocol, state, units, u, most) {
   encoder <- state_encoder(protocol, state, state$ranked)
-  n <- numbers_held(protocol$model, length(state$unit) + nrow(u$arm))
-  channels <- if (protocol$model$effect == "varying") {
-    length(protocol$arms)
-  } else {
-    1
-  }
-  targets <- sum(protocol$rule$aims$directions) * length(protocol$arms)
-  width <- length(encoder$features$covariate)
-  check_memory(
-    length(units) * (channels * (n + 30 + targets) + 3 * width + 150) + n^2
-  )
+  n <- length(state$unit) + nrow(u$arm)
+  check_memory(picking_memory(protocol, encoder, length(units), n))
   u <- take_steps(u, seq_len(min(nrow(u$arm), most)))
   picks <- in_core(cpp_pick(
     allocation_problem(protocol, state, encoder, units),
@@ -59,8 +68,8 @@ pick_by_gain <- function(protocol, state, units, u, most) {
 assign_by_gain <- function(protocol, state, units, u, most) {
   done <- length(state$unit)
   check_memory(2 * numbers_held(protocol$model, done + length(units))^2)
-  # The scaling that follows the arrivals is renewed when they double, and so is
-  # a large population's sample.
+  # Each time the trial doubles, arrivals are standardised afresh, or a large
+  # population is sampled afresh. A call stops there.
   doubled <- power_of_two_above(done + 1)
   renewed <- if (is.null(state$population)) {
     doubled - 1
@@ -81,12 +90,15 @@ assign_by_gain <- function(protocol, state, units, u, most) {
   picks
 }
 
-# Unit by arm, whatever the rule.
+# Gains are computed for this many candidates at a time, to bound the memory.
+gain_chunk <- 1e5
+
+# The information gain of each of `rows` in each arm (column), under any rule.
 unit_gains <- function(protocol, state, rows) {
   encoder <- state_encoder(protocol, state, state$ranked)
   gains <- matrix(0, length(rows), length(protocol$arms))
   report <- progress_reporter("Computing gains", length(rows))
-  for (part in chunks(length(rows), 1e5)) {
+  for (part in chunks(length(rows), gain_chunk)) {
     problem <- allocation_problem(protocol, state, encoder, rows[part])
     gains[part, ] <- in_core(cpp_gains(problem, length(part)))
     report(max(part))

@@ -1,22 +1,31 @@
 # Calling the C++ core: its threads, and its errors.
 
+# The `id` of the process that may start threads, or 0 if none may.
 process <- new.env(parent = emptyenv())
 
 .onLoad <- function(libname, pkgname) {
-  # Its parent may have started threads before it was forked and loaded us.
+  # A forked child may load the package after its parent has started threads.
   forked <- isNamespaceLoaded("parallel") && parallelly::isForkedChild()
   process$id <- if (forked) 0L else Sys.getpid()
 }
+
+# More than any machine has cores for, so a larger number is a slip.
+most_threads <- 1024
 
 thread_count <- function() {
   # OpenMP's threads do not survive a fork, and waiting for them would hang.
   if (Sys.getpid() != process$id) {
     return(1L)
   }
-  check_count(getOption("plgp.threads", 2L), "options(plgp.threads)", 1, 1024)
+  check_count(
+    getOption("plgp.threads", 2L),
+    "options(plgp.threads)",
+    1,
+    most_threads
+  )
 }
 
-# Gives the core's failures our classes.
+# Runs `code`, turning the core's exceptions into the package's own errors.
 in_core <- function(code) {
   withCallingHandlers(
     code,

@@ -1,6 +1,7 @@
 # The chances that a monitored trial crosses its bounds.
 
-# Closer looks than this are as one, and would need too fine a grid.
+# Looks that are more correlated than this would need too fine a grid, and are
+# practically the same look.
 highest_correlation <- 0.9999
 
 # For standard normal statistics, the chance of first leaving the bounds at each

@@ -1,16 +1,26 @@
 # A Gaussian process, and its form as the arguments of a call to the C++ core.
 
 # A Gaussian process in full: a settled model, its encoder's features and its
-# hyperparameters; and its `floors` and `landmarks`, if it has any.
-# A rule may add `subgroups`.
-new_gp <- function(model, features, values, floors = NULL, landmarks = NULL) {
+# hyperparameters' values. It may have `floors`, `landmarks`, and a mean for
+# each of a rule's `subgroups`.
+new_gp <- function(
+  model,
+  features,
+  values,
+  floors = NULL,
+  landmarks = NULL,
+  subgroups = NULL
+) {
   mget(names(formals()))
 }
 
-# `x` holds a row for every unit that the call may touch; `unit` and `arm` are
-# the enrolled rows and their arms; `noise`, if given, scales each row's. The
-# problem has no target until `aim_at()` gives it one. `noise`, `basis` and
-# `target` are what the core calls a `CellTable`.
+# A problem is the arguments of one call to src/bindings.cpp. `x` has a row for
+# every unit that the call may touch. `unit` and `arm` are the enrolled rows and
+# their arms. `noise`, if given, multiplies each row's noise variance.
+#
+# In the result, `basis` is the design matrix of the mean function, and `target`
+# has each cell's prior covariance with the target, once `with_target()` sets
+# one. These and `noise` have a row per arm, or else per unit within arm.
 new_problem <- function(
   gp,
   x,
@@ -47,6 +57,7 @@ new_problem <- function(
   )
 }
 
+# The kernel and the coefficients' prior, as `Model` in the core has them.
 # `width` counts the columns of `kernel_input()`.
 core_model <- function(gp, coefficients, width) {
   kernel <- gp$model$kernel
@@ -97,7 +108,7 @@ with_subgroups <- function(x, gp, rows) {
   cbind(x, gp$subgroups$sd * level_indicators(gp$subgroups, rows))
 }
 
-# Row by level, with the levels of each column in turn.
+# A 0/1 column for each level of each subgroup variable.
 level_indicators <- function(subgroups, rows) {
   do.call(
     cbind,
@@ -111,8 +122,10 @@ level_indicators <- function(subgroups, rows) {
   )
 }
 
-# On large raw covariates the dot kernel dwarfs the noise, and rounding would
-# decide the answer.
+# A kernel this many times the noise variance leaves only six of a double's 16
+# digits. The dot kernel can reach that on large raw covariates.
+largest_signal_ratio <- 1e10
+
 check_conditioning <- function(gp, x) {
   kernel <- gp$model$kernel
   if (!"dot" %in% kernel$shape || nrow(x) == 0) {
@@ -121,7 +134,7 @@ check_conditioning <- function(gp, x) {
   norm <- max(rowSums(x^2))
   leaves <- ifelse(kernel$shape == "dot", gp$values$lengthscale + norm, 1)
   largest <- sum(vapply(kernel$terms, function(term) prod(leaves[term]), 0))
-  if (largest > 1e10 * gp$values$noise[1]) {
+  if (largest > largest_signal_ratio * gp$values$noise[1]) {
     refuse(
       "numerical",
       "The dot kernel reaches {signif(largest, 2)} on these covariates, over

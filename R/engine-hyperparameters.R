@@ -3,9 +3,9 @@
 # by arm; each leaf's `lengthscale` or omega; and each covariate's `relevance`.
 # Unlisted, they are in the order of `Slots` in src/core/likelihood.h.
 
-# Their prior: its `centre`, which are `free` to be learned, and the `sd` of
-# their logs, each shaped like the values. `scale` is what the outcome was
-# divided by, or NULL for allocation without outcomes.
+# Their log-normal prior, as three lists shaped like the values: its `centre`,
+# the `sd` of the logs, and which values are `free` to be learned. `scale` is
+# what the outcome was divided by, or NULL for allocation without outcomes.
 new_hyperprior <- function(model, n_arms, features, scale = NULL) {
   kernel <- model$kernel
   guess <- model$priors[, if (is.null(scale)) "allocation" else "centre"]
@@ -31,8 +31,8 @@ new_hyperprior <- function(model, n_arms, features, scale = NULL) {
   list(centre = centre, free = free, sd = sd)
 }
 
-# Relevances mean something only where the covariates are on one scale, and the
-# kernel's reach is ours to learn.
+# A relevance rescales one covariate (automatic relevance determination). That
+# needs standardised covariates, and a lengthscale that the user left free.
 learns_relevance <- function(model) {
   model$standardise_covariates &&
     anyNA(model$kernel$parameter) &&

@@ -1,4 +1,4 @@
-# Hyperparameters at the mode of the marginal likelihood times their priors.
+# Fitting a model to outcomes: their scaling, and the hyperparameters.
 
 # The sum of squares about each arm's mean.
 within_arms <- function(y, arm) {
@@ -9,20 +9,25 @@ within_arms <- function(y, arm) {
   total
 }
 
+# Variation below this share of an outcome's size is only rounding.
+outcome_rounding <- 1e-14
+
 # What the model subtracts from the outcome and divides it by.
 outcome_scaling <- function(model, y, arm) {
   if (!model$standardise_outcome) {
     return(list(centre = 0, scale = 1))
   }
   scale <- sqrt(within_arms(y, arm) / (length(y) - length(unique(arm))))
-  # Anything smaller is rounding in the outcome itself.
-  if (!isTRUE(scale > 1e-14 * max(abs(y)))) {
+  if (!isTRUE(scale > outcome_rounding * max(abs(y)))) {
     scale <- model$noise_sd %||% 0
   }
   list(centre = mean(y), scale = scale)
 }
 
-# A large trial learns from a sample that is spread over its arms and outcomes.
+# However small an arm's share, its own variances need this many outcomes.
+least_learned_per_arm <- 20
+
+# A large trial learns from a systematic sample of each arm, sorted by outcome.
 learning_rows <- function(model, encoder, unit, arm, y) {
   if (!is_large(model, length(y))) {
     return(seq_along(y))
@@ -30,10 +35,8 @@ learning_rows <- function(model, encoder, unit, arm, y) {
   sorted <- order(arm, y, row_keys(encode_plain(encoder, unit)))
   unlist(
     lapply(split(sorted, arm[sorted]), function(rows) {
-      evenly_spaced(
-        rows,
-        max(20, round(model$large$learn_from * length(rows) / length(y)))
-      )
+      count <- round(model$large$learn_from * length(rows) / length(y))
+      evenly_spaced(rows, max(least_learned_per_arm, count))
     }),
     use.names = FALSE
   )
@@ -41,7 +44,8 @@ learning_rows <- function(model, encoder, unit, arm, y) {
 
 # Scales the outcome and learns from it. Returns the `scaling`, the scaled `y`,
 # the `gp`, which of its values were `free`, and how the `search` went. If the
-# outcome does not vary, the result is NULL, or the prior on the `flat_scale`.
+# outcome does not vary there is nothing to learn. The result is then NULL or,
+# given a `flat_scale` to divide by, has the prior's centre.
 learn_from <- function(
   model,
   n_arms,
@@ -77,8 +81,8 @@ learn_from <- function(
   landmarks <- fit_landmarks(model, n_arms, encoder, unit, population)
   gp <- new_gp(model, features, search$values, landmarks = landmarks)
   if (!is.null(landmarks)) {
-    # What the landmarks miss is noise to them, and would be overfitted
-    # otherwise.
+    # The part of the surface that the landmarks cannot represent counts as
+    # noise. Otherwise the fit would trust each outcome too much.
     missed <- in_core(cpp_left_out(encoded_problem(
       gp,
       encoder,

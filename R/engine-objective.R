@@ -1,15 +1,19 @@
-# What a rule aims at, as a problem for the core.
+# The variance that a rule tries to lower, as a problem for the core.
 
 member_weights <- function(protocol, state, rows) {
   if (protocol$average == "members") state$size[rows]
 }
 
+# The average effects. They need the population's rows only if the effect can
+# vary between units, as it can under floors.
 average_target <- function(protocol, state, values, floored = FALSE) {
   rows <- if (any(values$own > 0) || floored) population_sample(protocol, state)
   weight <- member_weights(protocol, state, rows)
   average_effects_target(rows, length(protocol$arms), weight)
 }
 
+# The hyperparameters that the rule allocates with: those that it has learned,
+# or else the prior's guess.
 allocation_values <- function(protocol, state, features) {
   model <- protocol$model
   values <- state$values %||%
@@ -24,6 +28,7 @@ allocation_values <- function(protocol, state, features) {
   arrival_values(values, if (learned) 1 else model$kernel$for_arrivals)
 }
 
+# With no population, the `reference` rows stand for one.
 allocation_problem <- function(
   protocol,
   state,
@@ -33,33 +38,18 @@ allocation_problem <- function(
 ) {
   rule <- protocol$rule
   values <- allocation_values(protocol, state, encoder$features)
-  gp <- new_gp(protocol$model, encoder$features, values)
-  if (is.null(rule$target)) {
-    target <- average_target(protocol, state, values)
+  rows <- if (!is.null(rule$target)) target_rows(protocol, state, reference)
+  gp <- new_gp(
+    protocol$model,
+    encoder$features,
+    values,
+    landmarks = allocation_landmarks(protocol, state, encoder, reference),
+    subgroups = if (is.list(rule$target)) subgroup_term(protocol, state, rows)
+  )
+  target <- if (is.null(rule$target)) {
+    average_target(protocol, state, values)
   } else {
-    rows <- target_rows(protocol, state, reference)
-    if (is_conditional(rule$target)) {
-      groups <- effect_directions(protocol, state, gp, encoder, rows)
-    } else {
-      gp$subgroups <- subgroup_term(protocol, state, rows)
-      groups <- subgroup_weights(
-        gp$subgroups,
-        rows,
-        member_weights(protocol, state, rows)
-      )
-    }
-    target <- new_target(rows, groups, against_control(length(protocol$arms)))
-  }
-  if (is_large(protocol$model, length(state$unit) + 1)) {
-    rows <- if (is.null(state$population)) {
-      reference
-    } else {
-      population_sample(protocol, state)
-    }
-    gp$landmarks <- new_landmarks(
-      encoder,
-      choose_landmarks(encoder, rows, protocol$model$large$landmarks)
-    )
+    varying_target(protocol, state, gp, encoder, rows)
   }
   problem <- encoded_problem(
     gp,
@@ -73,8 +63,34 @@ allocation_problem <- function(
   problem
 }
 
-# `plgp_subgroups()` gives each arm its own mean in each level, and so must the
-# rule. These are the `columns`, their `levels` among `rows`, and the prior SD.
+# NULL while the trial is small enough to be exact.
+allocation_landmarks <- function(protocol, state, encoder, reference) {
+  if (!is_large(protocol$model, length(state$unit) + 1)) {
+    return(NULL)
+  }
+  rows <- if (is.null(state$population)) {
+    reference
+  } else {
+    population_sample(protocol, state)
+  }
+  count <- protocol$model$large$landmarks
+  new_landmarks(encoder, choose_landmarks(encoder, rows, count))
+}
+
+# The effects in each of the rule's subgroups, or else the conditional effects.
+varying_target <- function(protocol, state, gp, encoder, rows) {
+  groups <- if (is.null(gp$subgroups)) {
+    effect_directions(protocol, state, gp, encoder, rows)
+  } else {
+    weight <- member_weights(protocol, state, rows) %||% 1
+    proportions(level_indicators(gp$subgroups, rows) * weight, 2)
+  }
+  new_target(rows, groups, against_control(length(protocol$arms)))
+}
+
+# `plgp_subgroups()` gives each arm its own mean in each subgroup, so the rule's
+# model does too. This has the `columns` that define them, their `levels` among
+# `rows`, and the means' prior `sd`.
 subgroup_term <- function(protocol, state, rows) {
   columns <- lapply(subgroup_values(protocol, state), unclass)
   list(
@@ -84,14 +100,11 @@ subgroup_term <- function(protocol, state, rows) {
   )
 }
 
-subgroup_weights <- function(subgroups, rows, weight) {
-  proportions(level_indicators(subgroups, rows) * (weight %||% 1), 2)
-}
-
-# Weights over `rows` for targets whose variances add up to the mean variance of
-# the rows' own effects. Those are an orthonormal basis. For many rows it is cut
-# to what the prior covariances with a sample of them span, which holds the
-# directions in which the effect varies most.
+# The mean variance of the rows' conditional effects is a trace, so it is the
+# total variance of their weighted sums along any orthonormal directions. This
+# gives the weights, a column for each direction. With many rows it keeps only
+# the directions in which the prior lets the effect vary most: those spanned by
+# the prior covariances with a sample of the rows.
 effect_directions <- function(protocol, state, gp, encoder, rows) {
   count <- protocol$rule$aims$directions
   root <- sqrt(proportions(

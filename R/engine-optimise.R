@@ -1,7 +1,27 @@
 # The search for the hyperparameters' posterior mode.
 
-# The penalised deviance in the free parameters' logs, with its gradient and
-# Hessian. One factorisation serves all three.
+search_settings <- list(
+  # From this many units, the search starts at a rough fit to a third of them,
+  # which gets most of the way at a small part of the cost.
+  warm_start_from = 300,
+  rough_tolerance = 0.1,
+  # How far a log may go from its prior's centre: six prior SDs or more.
+  log_range = 12,
+  # The first step is at most this many prior SDs long.
+  first_step = 2,
+  # nlminb()'s tolerance is relative to the objective. Adding this to the
+  # objective makes it absolute.
+  offset = 1e6,
+  # Limits far beyond what a search needs, to stop only one that has failed. A
+  # flat direction is not a failure, as the prior settles it.
+  limits = list(iter.max = 200, eval.max = 300, sing.tol = 1e-30)
+)
+
+# Powell's (1978) constant: an update keeps a fifth of the curvature at least.
+powell_damping <- 0.8
+
+# Minus the log posterior of the free hyperparameters' logs, with its gradient
+# and Hessian. One factorisation serves all three.
 learning_objective <- function(
   model,
   features,
@@ -18,8 +38,8 @@ learning_objective <- function(
   n_weights <- length(hyperprior$centre$relevance)
   weight_of <- features$covariate * (n_weights > 0)
   # The covariance is linear in a variance and quadratic in a relevance.
-  order <- c(noise = 1, shared = 1, own = 1, lengthscale = 0, relevance = 2)
-  order <- order[kinds_of(hyperprior$centre)[free]]
+  degree <- c(noise = 1, shared = 1, own = 1, lengthscale = 0, relevance = 2)
+  degree <- degree[kinds_of(hyperprior$centre)[free]]
   last <- accepted <- list()
   best <- Inf
   evaluate <- function(theta, derivatives) {
@@ -29,7 +49,7 @@ learning_objective <- function(
     values <- unflatten(replace(numbers, free, exp(theta)), hyperprior$centre)
     pull <- drop(precision %*% (theta - centre))
     penalty <- sum(pull * (theta - centre)) / 2
-    # A step that does not improve on the best is rejected, derivatives unread.
+    # The search rejects a step that is no better, so that needs no derivatives.
     result <- cpp_log_marginal(
       new_problem(new_gp(model, features, values), x, seq_along(y), arm, noise),
       y,
@@ -46,10 +66,10 @@ learning_objective <- function(
     if (last$complete) {
       slope <- result$gradient[free]
       last$gradient <<- pull - slope
-      # The information omits the curvature that taking logs adds.
+      # The last term is the chain rule's, for the change to logs.
       last$hessian <<- result$information[free, free] +
         precision +
-        diag(order * pmax(-slope, 0), length(slope))
+        diag(degree * pmax(-slope, 0), length(slope))
     }
     last
   }
@@ -82,15 +102,25 @@ match_secant <- function(hessian, step, change) {
   expected <- drop(hessian %*% step)
   curvature <- sum(step * expected)
   # Powell's damping keeps the result positive definite.
-  share <- min(1, 0.8 * curvature / max(curvature - sum(step * change), 0))
+  shortfall <- max(curvature - sum(step * change), 0)
+  share <- min(1, powell_damping * curvature / shortfall)
   change <- share * change + (1 - share) * expected
   hessian -
     tcrossprod(expected) / curvature +
     tcrossprod(change) / sum(step * change)
 }
 
-# Returns the `values`, and how the search went.
-learn <- function(model, features, hyperprior, x, arm, y, noise = NULL) {
+# The hyperparameters' `values` at the mode, and how the search went.
+learn <- function(
+  model,
+  features,
+  hyperprior,
+  x,
+  arm,
+  y,
+  noise = NULL,
+  tolerance = model$search_tolerance
+) {
   free <- flatten(hyperprior$free)
   if (!any(free) || length(y) == 0) {
     return(list(values = hyperprior$centre, converged = TRUE, iterations = 0L))
@@ -101,54 +131,53 @@ learn <- function(model, features, hyperprior, x, arm, y, noise = NULL) {
   arm <- arm[sorted]
   y <- y[sorted]
   noise <- noise[sorted]
-  numbers <- flatten(hyperprior$centre)
-  centre <- first <- log(numbers[free])
-  # A third of the units gets most of the way, at a small part of the cost.
-  if (length(y) >= 300) {
-    part <- seq_along(y) %% 3 == 2 | !duplicated(arm)
-    hasty <- replace(model, "search_tolerance", 0.1)
-    rough <- learn(
-      hasty,
+  start <- hyperprior$centre
+  if (length(y) >= search_settings$warm_start_from) {
+    third <- seq_along(y) %% 3 == 2 | !duplicated(arm)
+    start <- learn(
+      model,
       features,
       hyperprior,
-      x[part, , drop = FALSE],
-      arm[part],
-      y[part],
-      noise[part]
-    )
-    first <- log(flatten(rough$values)[free])
+      x[third, , drop = FALSE],
+      arm[third],
+      y[third],
+      noise[third],
+      search_settings$rough_tolerance
+    )$values
   }
   objective <- learning_objective(model, features, hyperprior, x, arm, y, noise)
-  report <- progress_reporter("Learning hyperparameters", NA)
-  steps <- 0
-  start <- in_core({
-    objective$gradient(first)
-    objective$value(first)
-  })
-  # The tolerance is relative, so shift the objective to make it absolute.
-  offset <- 1e6
-  search <- in_core(stats::nlminb(
-    first,
-    function(theta) {
-      report(steps <<- steps + 1)
-      objective$value(theta) - start + offset
-    },
-    objective$gradient,
-    objective$hessian,
-    scale = 0.5 / flatten(hyperprior$sd)[free],
-    lower = centre - 12,
-    upper = centre + 12,
-    control = list(
-      rel.tol = model$search_tolerance / offset,
-      sing.tol = 1e-30,
-      iter.max = 200,
-      eval.max = 300
-    )
-  ))
-  numbers[free] <- exp(search$par)
+  search <- in_core(minimise(objective, start, hyperprior, tolerance))
+  numbers <- replace(flatten(hyperprior$centre), free, exp(search$par))
   list(
     values = unflatten(numbers, hyperprior$centre),
     converged = search$convergence == 0,
     iterations = search$iterations
+  )
+}
+
+# Newton's method in a trust region, from the values `start`. It ends when a
+# step promises less than `tolerance`.
+minimise <- function(objective, start, hyperprior, tolerance) {
+  free <- flatten(hyperprior$free)
+  first <- log(flatten(start)[free])
+  centre <- log(flatten(hyperprior$centre)[free])
+  offset <- search_settings$offset
+  report <- progress_reporter("Learning hyperparameters", NA)
+  steps <- 0
+  # The gradient comes first, so that the value shares its factorisation.
+  objective$gradient(first)
+  first_value <- objective$value(first)
+  stats::nlminb(
+    first,
+    function(theta) {
+      report(steps <<- steps + 1)
+      objective$value(theta) - first_value + offset
+    },
+    objective$gradient,
+    objective$hessian,
+    scale = 1 / (search_settings$first_step * flatten(hyperprior$sd)[free]),
+    lower = centre - search_settings$log_range,
+    upper = centre + search_settings$log_range,
+    control = c(list(rel.tol = tolerance / offset), search_settings$limits)
   )
 }

@@ -1,6 +1,7 @@
-# From a settled rule to the `Policy` of src/core/policy.h, for the units `rows`
-# alone. `count` has the assignments so far by arm and stratum, with the
-# replicates side by side.
+# A rule's numbers, as `Policy` in src/core/policy.h reads them.
+
+# The policy for allocating `rows`. Its `count` has the units so far, with a row
+# per arm and a column for each stratum within each replicate.
 new_policy <- function(rule, state, rows) {
   policy <- rule$policy
   n_arms <- length(policy$share)

@@ -1,15 +1,23 @@
 # The posterior of a target, and of single units. Fits, tests, plans and
 # simulations all come through here.
 
-# A larger population's own double sum is taken over a sample of this size,
-# which errs towards a larger variance.
+# The prior variance of a population's mean is a sum over all pairs of units.
+# Past this size it is taken from a sample, which tends to overstate it.
 variance_sample_size <- 16384
 
-# The target's `mean` and `variance`, and the `log_marginal` likelihood. With
-# `by_size` there are only the first two, exactly, with a column for the first n
-# units, from none to all. With `influence` there are also the `weights` that
-# give the mean from `y`, and each unit's leave-one-out `residual` and its
-# `precision`. See `encoded_problem()` for `level`.
+# Predictions are made for this many units at a time, to bound the memory.
+prediction_chunk <- 5e4
+
+# Each chunk factorises the trial again. With this many rows per enrolled unit,
+# that is a small part of its cost.
+rows_per_factorised <- 20
+
+# The target's posterior `mean` and `variance`, and the `log_marginal`
+# likelihood. See `encoded_problem()` for `level`.
+#
+# `influence` adds the `weights` that give the mean from `y`, and each unit's
+# leave-one-out `residual` and its `precision`. `by_size` gives only the mean
+# and variance, with a column for each number of units from none to all.
 target_posterior <- function(
   gp,
   encoder,
@@ -51,7 +59,7 @@ target_posterior <- function(
   posterior
 }
 
-# Each group gets its share of the sample, however small the group.
+# The target over a sample of its rows, in equal numbers from each group.
 thin_target <- function(target, size = variance_sample_size) {
   each <- size %/% ncol(target$groups)
   kept <- unique(unlist(lapply(seq_len(ncol(target$groups)), function(group) {
@@ -61,13 +69,15 @@ thin_target <- function(target, size = variance_sample_size) {
   new_target(target$rows[kept], proportions(groups, 2), target$arms)
 }
 
-# Row by arm: the `mean` and `variance` of the mean outcome, and its
-# `control_covariance`. None of `rows` may be in `unit`.
+# For each of `rows` in each arm (column): the posterior `mean` and `variance`
+# of its expected outcome, and the `control_covariance` with that under control.
+# None of `rows` may be in `unit`.
 unit_posterior <- function(gp, encoder, unit, arm, y, rows) {
   blank <- matrix(0, length(rows), length(gp$values$noise))
   result <- list(mean = blank, variance = blank, control_covariance = blank)
   report <- progress_reporter("Predicting", length(rows))
-  for (part in chunks(length(rows), max(5e4, 20 * length(unit)))) {
+  size <- max(prediction_chunk, rows_per_factorised * length(unit))
+  for (part in chunks(length(rows), size)) {
     problem <- encoded_problem(gp, encoder, unit, arm, candidates = rows[part])
     moments <- in_core(cpp_predict(problem, y, length(part)))
     for (name in names(result)) {
@@ -78,7 +88,7 @@ unit_posterior <- function(gp, encoder, unit, arm, y, rows) {
   result
 }
 
-# Row by arm: the posterior mean of the surface, without the coefficients' part.
+# The posterior mean of the surface alone, for each of `rows` in each arm.
 # `alpha` is each enrolled unit's leave-one-out residual times its precision.
 surface_means <- function(gp, encoder, unit, arm, alpha, rows) {
   if (!is.null(gp$landmarks)) {
@@ -91,7 +101,7 @@ surface_means <- function(gp, encoder, unit, arm, alpha, rows) {
   enrolled <- kernel_input(encode(encoder, unit), gp)
   by_arm <- outer(arm, arms, `==`) * alpha
   means <- matrix(0, length(rows), length(arms))
-  for (part in chunks(length(rows), 5e4)) {
+  for (part in chunks(length(rows), prediction_chunk)) {
     problem <- new_problem(gp, encode(encoder, rows[part]))
     sums <- term_sums(problem, enrolled, by_arm)
     for (term in seq_along(problem$model$shared)) {

@@ -19,23 +19,26 @@ sample_rows <- function(protocol, state, rows, count) {
 
 power_of_two_above <- function(n) 2^(floor(log2(max(n, 0.5))) + 1)
 
-# The rows that stand for the population: a sample of it, if it is large.
+# The rows that stand for the population. A large one is sampled, and the sample
+# stays at least twice the size of the trial.
 population_sample <- function(protocol, state, most = Inf) {
   size <- max(protocol$rule$round_size, power_of_two_above(length(state$unit)))
   sample_rows(protocol, state, state$population, min(2 * size, most))
 }
 
-# A sample of a large population may miss a rare level, so some of those join
-# it.
-with_every_level <- function(protocol, state, rows) {
+# Enough units to stand for a rare subgroup. Saved trials' picks depend on it.
+rare_subgroup_sample <- 20
+
+# The sample `rows`, with some units from each subgroup that it missed.
+with_every_subgroup <- function(protocol, state, rows) {
   everyone <- state$population
   if (length(rows) >= length(everyone)) {
     return(rows)
   }
   for (x in lapply(subgroup_values(protocol, state), unclass)) {
     missed <- everyone[!x[everyone] %in% x[rows]]
-    for (level in split(missed, group_numbers(list(x[missed])))) {
-      rows <- c(rows, sample_rows(protocol, state, level, 20))
+    for (group in split(missed, group_numbers(list(x[missed])))) {
+      rows <- c(rows, sample_rows(protocol, state, group, rare_subgroup_sample))
     }
   }
   rows
@@ -50,6 +53,6 @@ target_rows <- function(protocol, state, reference) {
   } else if (is_conditional(protocol$rule$target)) {
     population_sample(protocol, state, most)
   } else {
-    with_every_level(protocol, state, population_sample(protocol, state))
+    with_every_subgroup(protocol, state, population_sample(protocol, state))
   }
 }

@@ -1,6 +1,6 @@
 # When a rule learns from outcomes, in live and simulated trials alike.
 
-# How many outcomes call for learning again.
+# The number of outcomes at which the rule is next to learn.
 next_learning <- function(protocol, state) {
   if (!protocol$rule$learn) {
     return(Inf)
@@ -18,25 +18,24 @@ next_learning <- function(protocol, state) {
 # The hyperparameters to allocate with from now on; or NULL if it is not time to
 # learn, or the outcomes cannot give them.
 learn_if_due <- function(protocol, state) {
+  if (count_outcomes(state) < next_learning(protocol, state)) {
+    return(NULL)
+  }
   known <- !is.na(state$y)
   arm <- state$arm[known, 1]
   n_arms <- length(protocol$arms)
-  if (
-    sum(known) < next_learning(protocol, state) ||
-      any(tabulate(arm, n_arms) < 2)
-  ) {
+  # An arm's variance takes two outcomes.
+  if (any(tabulate(arm, n_arms) < 2)) {
     return(NULL)
   }
+  outcome <- new_outcome("", state_parts(protocol, state))
   learned <- learn_from(
     protocol$model,
     n_arms,
     state_encoder(protocol, state, state$unit),
     state$unit[known],
     arm,
-    blind_score(take_outcome(
-      new_outcome("", state_parts(protocol, state)),
-      known
-    ))
+    blind_score(take_outcome(outcome, known))
   )
   if (is.null(learned)) {
     return(NULL)
@@ -44,6 +43,7 @@ learn_if_due <- function(protocol, state) {
   # Values by arm would make the allocation chase the noisier arm, which
   # inflates the type I error.
   values <- pool_over_arms(learned$gp$values)
+  # A rule that learned a constant effect would stop mirroring the population.
   least <- protocol$rule$learning$least_own *
     pmax(values$noise[1], values$shared)
   values$own[] <- pmax(values$own, least * learned$free$own)

@@ -1,13 +1,15 @@
 # What a rule sees of a trial, as plain data. Nothing is cached: each call
 # rebuilds it.
 
-# `ids` and `columns` have a row for every unit, and the other arguments give
-# their row numbers. `ranked` is the candidates and the population, in id order.
-# `population` is NULL where the target is whoever gets assigned. `available`,
-# if given, is unit by arm. `history` is from `trial_at()`, or NULL if empty.
+# `ids` and `columns` have a row for every unit. `ranked` and `population` are
+# row numbers: the first of the candidates and the population together, in id
+# order. `population` is NULL if the effect is averaged over whoever enrols.
+# `available`, if given, says which arms (columns) each unit may have. `history`
+# is from `trial_at()`, or NULL before any unit enrols.
 #
-# `arm` has a column per replicate. `live` marks the assigned units that will
-# inform the estimate. `encoder` is NULL while the scaling follows the arrivals.
+# In the result, `arm` has a column for each replicate of the randomisation.
+# `live` marks the enrolled units that have an outcome or are expected to.
+# `encoder` is NULL if the covariates are rescaled as units arrive.
 new_state <- function(
   protocol,
   ids,
@@ -49,19 +51,21 @@ new_state <- function(
   )
 }
 
-# A cluster's mean has less noise the more members it has, down to what they
-# share. A typical cluster's is one.
+# The noise variance of each cluster's mean, relative to that of a cluster of
+# typical size.
 cluster_noise <- function(size, settings) {
   variance <- function(size) settings$icc + (1 - settings$icc) / size
   if (!is.null(size)) variance(size) / variance(settings$typical)
 }
+
+count_outcomes <- function(state) sum(!is.na(state$y))
 
 # The primary outcome's parts for the assigned units.
 state_parts <- function(protocol, state) {
   lapply(state[names(protocol$outcomes[[1]])], `[`, seq_along(state$unit))
 }
 
-# Unless the scaling is frozen, it is taken from `rows`.
+# The trial's own encoder, or else one that standardises over `rows`.
 state_encoder <- function(protocol, state, rows) {
   state$encoder %||%
     new_encoder(

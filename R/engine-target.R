@@ -2,7 +2,8 @@
 
 # A target is a set of weighted means over unit-and-arm cells. The cell of unit
 # `rows[i]` in arm `t` has weight `groups[i, g] * arms[t, k]` in the mean for
-# group `g` and combination `k`. Combinations run within groups.
+# group `g` and combination `k` of the arms. Results list every combination for
+# the first group, then for the second, and so on.
 new_target <- function(rows, groups, arms) {
   list(rows = rows, groups = groups, arms = arms)
 }
@@ -24,8 +25,9 @@ average_effects_target <- function(rows, n_arms, weight = NULL) {
   new_target(rows, group_weights(length(rows), weight), against_control(n_arms))
 }
 
-# Arm by combination, for each kernel term: how much of the term's average over
-# a group is in a cell's covariance with that combination.
+# A cell's covariance with a group's mean is a sum, over the kernel's terms, of
+# the term's average over the group times a loading. This gives each term's
+# loadings, with a row per arm of the cell and a column per combination.
 term_loadings <- function(problem, arms) {
   model <- problem$model
   totals <- rep(colSums(arms), each = nrow(arms))
@@ -34,8 +36,8 @@ term_loadings <- function(problem, arms) {
   })
 }
 
-# What the arms share cancels from a difference between them. If that is all of
-# the surface, a difference is the same over any units.
+# Whether it matters which units the target averages over. It does not for a
+# difference between arms that have the same surface, as the surface cancels.
 depends_on_units <- function(gp, target) {
   !is.null(target) &&
     (any(gp$values$own != 0) ||
@@ -66,9 +68,9 @@ target_covariance <- function(problem, sums, arms) {
   covariance
 }
 
-# Aims the problem at a target whose rows are among the problem's own, or are
-# NULL if they make no difference.
-aim_at <- function(problem, target) {
+# The problem with a target. The target's rows are among the problem's own, or
+# are NULL if they make no difference.
+with_target <- function(problem, target) {
   contrast <- target_means(problem$basis, target)
   count <- ncol(contrast)
   problem$model$contrast <- contrast
@@ -103,13 +105,14 @@ target_means <- function(cells, target) {
       )
     }
     combinations <- ncol(target$arms)
-    spread <- by_group[,
+    repeated <- by_group[,
       rep(seq_len(ncol(by_group)), each = combinations),
       drop = FALSE
     ]
-    means <- means + spread * rep(target$arms[arm, ], each = ncol(cells))
+    means <- means + repeated * rep(target$arms[arm, ], each = ncol(cells))
   }
   means
 }
 
+# The contrasts of each arm with control, a column for each.
 against_control <- function(n_arms) rbind(-1, diag(n_arms - 1))

@@ -17,32 +17,21 @@ start_trial <- function(world, strategy, seed, delay = 0) {
   )
 }
 
-# The trial with `n` units. A rule that learns does so as early as it may.
+# The trial with `n` units.
 grow_trial <- function(trial, n) {
-  protocol <- trial$protocol
-  state <- trial$state
   check_pool_left(length(trial$free), n)
-  u <- step_uniforms(protocol, "assign", seq_len(n))
-  while ((done <- length(state$unit)) < n) {
-    known <- done - trial$delay
-    values <- if (known > 0) learn_if_due(protocol, state)
-    if (!is.null(values)) {
-      state$values <- values
-      state$learned_from <- known
-    }
-    last <- min(n, max(done + 1, next_learning(protocol, state) + trial$delay))
-    steps <- take_steps(u, (done + 1):last)
-    free <- without(trial$free, state$unit)
-    if (trial$world$arrivals) {
-      free <- free[seq_len(last - done)]
-      steps <- steps["arm"]
-    }
-    state <- allocate_units(protocol, state, free, steps, function(state) {
-      known_outcomes(world_outcomes(trial$world, state), trial$delay)
-    })
-  }
-  trial$state <- state
-  trial$parts <- world_outcomes(trial$world, state)
+  world <- trial$world
+  steps <- setdiff(seq_len(n), seq_along(trial$state$unit))
+  uniforms <- if (world$arrivals) arm_uniforms else step_uniforms
+  trial$state <- allocate_units(
+    trial$protocol,
+    trial$state,
+    without(trial$free, trial$state$unit),
+    uniforms(trial$protocol, "assign", steps),
+    observe = function(state) world_outcomes(world, state),
+    delay = trial$delay
+  )
+  trial$parts <- world_outcomes(world, trial$state)
   trial
 }
 
@@ -100,8 +89,4 @@ world_outcomes <- function(world, state) {
     parts$y <- parts$y + from_user(world$trend(steps), "The scenario's trend")
   }
   parts
-}
-
-known_outcomes <- function(parts, delay) {
-  lapply(parts, function(x) replace(x, seq_along(x) > length(x) - delay, NA))
 }

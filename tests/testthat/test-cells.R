@@ -35,7 +35,7 @@ general_problem <- function(unit, arm) {
   problem <- new_problem(gp, x, unit, arm)
   problem[c("noise", "basis")] <- list(noise, basis)
   problem$model$prior_mean <- problem$model$prior_precision <- numeric(6)
-  aim_at(problem, new_target(seq_len(n), groups, diag(arms)))
+  with_target(problem, new_target(seq_len(n), groups, diag(arms)))
 }
 
 krige_cells <- function(seen, cell_noise = noise) {
