@@ -4,11 +4,11 @@
 #' estimation code of a live trial. A strategy allocates `max(sizes)` units one
 #' by one, and is analysed at each size.
 #'
-#' Replicates run on \pkg{future}, so `future::plan("multisession")` spreads
-#' them over cores. Wrap the call in [progressr::with_progress()], or set
-#' `progressr::handlers(global = TRUE)`, for a progress bar. A replicate's
-#' numbers depend only on `seed` and its own number. One that fails is kept,
-#' with its error, and counted in the summary.
+#' With the \pkg{future} package, `future::plan("multisession")` spreads the
+#' replicates over cores. With \pkg{progressr}, wrap the call in
+#' `progressr::with_progress()`, or set `progressr::handlers(global = TRUE)`,
+#' for a progress bar. A replicate's numbers depend only on `seed` and its own
+#' number. One that fails is kept, with its error, and counted in the summary.
 #'
 #' @param scenario A [scenario][scenarios].
 #' @param strategies A named list. Each element is a list with any of:
@@ -85,7 +85,7 @@ plgp_simulate <- function(
   reps <- check_count(reps, min = 1)
   check_limit(reps, "replicates")
   estimators <- sum(lengths(lapply(strategies, `[[`, "estimators")))
-  check_memory(25 * reps * length(sizes) * estimators)
+  check_memory(doubles_per_result * reps * length(sizes) * estimators)
   seed <- check_seed(seed)
 
   study <- list(
@@ -112,6 +112,10 @@ plgp_simulate <- function(
     class = c("plgp_simulation", "plgp_object")
   )
 }
+
+# For the memory check: a row of results has about a dozen columns, and is held
+# twice while the replicates are joined.
+doubles_per_result <- 25
 
 read_strategy <- function(strategy, name) {
   arg <- paste0("strategies$", name)

@@ -59,11 +59,11 @@ estimation code of a live trial. A strategy allocates \code{max(sizes)} units on
 by one, and is analysed at each size.
 }
 \details{
-Replicates run on \pkg{future}, so \code{future::plan("multisession")} spreads
-them over cores. Wrap the call in \code{\link[progressr:with_progress]{progressr::with_progress()}}, or set
-\code{progressr::handlers(global = TRUE)}, for a progress bar. A replicate's
-numbers depend only on \code{seed} and its own number. One that fails is kept,
-with its error, and counted in the summary.
+With the \pkg{future} package, \code{future::plan("multisession")} spreads the
+replicates over cores. With \pkg{progressr}, wrap the call in
+\code{progressr::with_progress()}, or set \code{progressr::handlers(global = TRUE)},
+for a progress bar. A replicate's numbers depend only on \code{seed} and its own
+number. One that fails is kept, with its error, and counted in the summary.
 }
 \examples{
 paper <- plgp_paper_model()

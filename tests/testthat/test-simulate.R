@@ -75,6 +75,7 @@ test_that("a replicate depends on its number alone, wherever it runs", {
   )
 
   # A scenario written at top level, using a function and a value from there.
+  skip_if_not_installed("future")
   rlang::local_bindings(
     .env = globalenv(),
     plgp_test_size = 30,
@@ -97,6 +98,23 @@ test_that("a replicate depends on its number alone, wherever it runs", {
   withr::defer(future::plan(old))
   expect_identical(run(20), results)
   expect_identical(run(4, global), sequential)
+})
+
+test_that("progress is reported to progressr, and changes no number", {
+  skip_if_not_installed("progressr")
+  run <- function() {
+    plgp_simulate(scenario_synthetic(size = 20), strategies, 10, 3, seed = 1)
+  }
+  withr::local_options(progressr.enable = TRUE)
+  updates <- 0
+  reported <- progressr::with_progress(
+    withCallingHandlers(run(), progression = function(condition) {
+      updates <<- updates + (condition$type == "update")
+    }),
+    handlers = progressr::handler_void()
+  )
+  expect_equal(updates, 3)
+  expect_identical(reported, run())
 })
 
 test_that("failures are kept and counted", {
