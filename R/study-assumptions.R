@@ -1,8 +1,11 @@
 # What a plan assumes, from its arguments or from the outcomes so far.
 
-# What a plan rests on: the `measure`, `arms` and `effects` of
-# `assume_outcome()`; a `pilot`, or else the `truth` about the covariates; any
-# `clusters`; and the `text` of its assumptions.
+# `asked` has the arguments of `plgp_plan()`. The result has:
+# * `measure`, `arms` and `effects`, as from `assume_outcome()`;
+# * `null`: the value that each effect is tested against;
+# * a `pilot`, or else the `truth` about how covariates predict the outcome;
+# * `clusters`, if the units are clusters;
+# * `text`: sentences that state all this.
 plan_assumptions <- function(design, asked) {
   about_outcome <- c(
     "sd",
@@ -19,71 +22,83 @@ plan_assumptions <- function(design, asked) {
     refuse_given(given, "a model that fixes its own scale")
   }
   fit <- if (length(given) == 0) unless_unfit(plain_fit(design))
-  if (!is.null(fit)) {
-    truth <- fitted_truth(fit)
-    arm <- list(effect = asked$effect, sd = c(1, 1))
-    assumed <- list(
-      measure = fit$measure,
-      effects = asked$effect,
-      truth = truth,
-      text = truth$text
-    )
-    assumed$arms <- rep(list(arm), length(fit$arms) - 1)
-    return(with_hypotheses(assumed, asked))
+  assumed <- if (is.null(fit)) {
+    stated_assumptions(design, asked, given)
+  } else {
+    fitted_assumptions(fit, asked)
   }
+  c(assumed, list(null = null_values(assumed, asked)))
+}
+
+# The fit gives variances in the outcome's units, so the arms' SDs are one.
+fitted_assumptions <- function(fit, asked) {
+  truth <- fitted_truth(fit)
+  arm <- list(effect = asked$effect, sd = c(1, 1))
+  list(
+    measure = fit$measure,
+    arms = rep(list(arm), length(fit$arms) - 1),
+    effects = asked$effect,
+    truth = truth,
+    text = truth$text
+  )
+}
+
+# `given` names the arguments that describe the outcome.
+stated_assumptions <- function(design, asked, given) {
   pilot <- if (!is.null(asked$pilot)) {
     refuse_given(intersect(given, c("r2", "icc", "cluster_size")), "a `pilot`")
     design_pilot(design, asked$pilot)
   }
-  assumed <- assume_outcome(design, asked, pilot$outcome)
-  assumed$pilot <- pilot
-  assumed$clusters <- assume_clusters(design, asked)
-  r2 <- (asked$r2 %||% 0) * (assumed$clusters$between %||% 1)
-  scale <- assumed$arms[[1]]$sd[1] * sqrt(assumed$clusters$variance %||% 1)
-  assumed$truth <- if (is.null(pilot)) linear_truth(design, r2, scale)
-  assumed$text <- c(
-    assumed$text,
-    assumed$clusters$text,
-    assumed$truth$text %||%
-      sprintf(
-        "The covariates predict as they do in the pilot's %s.",
-        count_of(length(pilot$score), "unit")
-      )
+  outcome <- assume_outcome(design, asked, pilot$outcome)
+  clusters <- assume_clusters(design, asked)
+  # A cluster's covariates can explain only the variance between clusters.
+  r2 <- (asked$r2 %||% 0) * (clusters$between %||% 1)
+  sd <- outcome$arms[[1]]$sd[1] * sqrt(clusters$variance %||% 1)
+  truth <- if (is.null(pilot)) linear_truth(design, r2, sd)
+  covariates_text <- truth$text %||%
+    sprintf(
+      "The covariates predict as they do in the pilot's %s.",
+      count_of(length(pilot$score), "unit")
+    )
+  c(
+    outcome[c("measure", "arms", "effects")],
+    list(
+      pilot = pilot,
+      truth = truth,
+      clusters = clusters,
+      text = c(outcome$text, clusters$text, covariates_text)
+    )
   )
-  with_hypotheses(assumed, asked)
 }
 
-# Adds the value under test for each effect.
-with_hypotheses <- function(assumed, asked) {
-  if (is.null(assumed$effects)) {
+# An effect worked out from two equal risks may miss zero by this much. Its sign
+# must not then choose the direction of the test.
+effect_rounding <- 1e-12
+
+# The value that each comparison is tested against. NULL if no effect is given.
+null_values <- function(assumed, asked) {
+  effects <- assumed$effects
+  if (is.null(effects)) {
     if (!is.null(asked$power)) {
       refuse("argument", "{.arg power} needs an {.arg effect} to have it for.")
     }
-    return(assumed)
+    return(NULL)
   }
   none <- no_effect(assumed$measure)
-  # Rounding in an effect of nothing must not choose its direction.
-  effects <- ifelse(
-    abs(assumed$effects - none) < 1e-12 & !is.null(assumed$arms[[1]]$mean),
-    none,
-    assumed$effects
-  )
-  assumed$null <- vapply(
+  if (is.null(asked$power) && is.null(asked$better)) {
+    return(rep(none, length(assumed$arms)))
+  }
+  if (!is.null(assumed$arms[[1]]$mean)) {
+    effects[abs(effects - none) < effect_rounding] <- none
+  }
+  vapply(
     rep_len(effects, length(assumed$arms)),
-    function(effect) {
-      if (is.null(c(asked$power, asked$better))) {
-        none
-      } else {
-        hypothesis(effect, asked$margin, asked$better, none)$null
-      }
-    },
+    function(effect) hypothesis(effect, asked$margin, asked$better, none)$null,
     0
   )
-  assumed
 }
 
-# The `sizes` of clusters, where the design does not have them; their mean's
-# `variance`, over a member's; and the share of that which is `between` them.
+# NULL unless the units are clusters. `sizes` is NULL if the design has them.
 assume_clusters <- function(design, asked) {
   if (is.null(asked$icc) && is.null(asked$cluster_size)) {
     return(NULL)
@@ -106,21 +121,23 @@ assume_clusters <- function(design, asked) {
       text = sprintf(
         "The units are clusters of %s members on average, whose correlation is
          %g.",
-        quoted(mean(sizes)),
+        number_list(mean(sizes)),
         asked$icc
       )
     )
   )
 }
 
-# Also the share of the clusters that their unequal variances leave as `df`.
+# * `variance`: that of a cluster's weighted mean, over that of one member.
+# * `between`: the share of it that is between clusters.
+# * `df_share`: Kish's effective number of clusters, over their real number.
 cluster_moments <- function(clusters, sizes) {
   weight <- if (clusters$by_members) sizes / mean(sizes) else 1
   each <- weight^2 * (clusters$icc + (1 - clusters$icc) / sizes)
   list(
     variance = mean(each),
     between = mean(weight^2) * clusters$icc / mean(each),
-    df = mean(weight)^2 / mean(weight^2)
+    df_share = mean(weight)^2 / mean(weight^2)
   )
 }
 

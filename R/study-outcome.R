@@ -1,8 +1,8 @@
 # What a plan assumes of the outcome, from its arguments or a pilot.
 
-# The plan's `measure`; an element of `arms` for each but control, as from
-# `compare_shifted()`; and a `text` that says so. `asked` has the arguments of
-# `plgp_plan()`. `pilot` is an outcome, or NULL.
+# `asked` has the arguments of `plgp_plan()`, and `pilot` is a pilot's outcome
+# or NULL. The result has the `measure`; the `effects`; in `arms`, each treated
+# arm's comparison with control, as from `compare_shifted()`; and a `text`.
 assume_outcome <- function(design, asked, pilot) {
   protocol <- design$protocol
   type <- assumed_type(design, asked, pilot)
@@ -25,7 +25,8 @@ assume_outcome <- function(design, asked, pilot) {
     shifts <- assumed_shifts(outcome, asked$effect, measure, comparisons)
     lapply(shifts, function(shift) {
       arm <- compare_shifted(outcome$family, shift, measure)
-      arm$sd_nearer <- compare_shifted(outcome$family, 0.8 * shift, measure)$sd
+      smaller <- borderline_share * shift
+      arm$sd_borderline <- compare_shifted(outcome$family, smaller, measure)$sd
       arm
     })
   }
@@ -41,6 +42,13 @@ assume_outcome <- function(design, asked, pilot) {
   )
 }
 
+# Power turns on the trials that only just reach significance. Their estimates
+# are below the planned effect, so a Wald test's standard error is taken at this
+# share of it. The value is an approximation, not derived.
+borderline_share <- 0.8
+
+# How far each treated arm's distribution is from control's, on the scale of the
+# outcome's `family`.
 assumed_shifts <- function(outcome, effect, measure, comparisons) {
   shifts <- outcome$shifts
   if (length(shifts) == 0) {
@@ -81,6 +89,8 @@ ask_for <- function(value, what) {
   value %||% refuse("argument", "Give {what}, or a `pilot`.")
 }
 
+# Each `assume_*()` below gives a `text`, and either an `sd` or a `family` of
+# distributions (see study-families.R), with any `shifts` that were asked for.
 assume_number <- function(asked, pilot, measure) {
   if (measure$pairwise) {
     return(list(family = number_family, text = "The outcome has no ties."))
@@ -99,7 +109,7 @@ assume_number <- function(asked, pilot, measure) {
   )
 }
 
-quoted <- function(x) toString(signif(x, 3))
+number_list <- function(x) toString(signif(x, 3))
 
 by_arm_text <- function(noun, values) {
   form <- if (length(values) == 1) {
@@ -107,7 +117,7 @@ by_arm_text <- function(noun, values) {
   } else {
     "The arms' %ss are %s"
   }
-  sprintf(form, noun, quoted(values))
+  sprintf(form, noun, number_list(values))
 }
 
 assume_risks <- function(asked, pilot) {
@@ -149,15 +159,19 @@ assume_counts <- function(asked, pilot) {
     text = sprintf(
       "%s, over an exposure of %s. Counts %s.",
       by_arm_text("rate", rates),
-      quoted(mean(follow_up)),
+      number_list(mean(follow_up)),
       if (is.null(sd)) {
         "are Poisson"
       } else {
-        paste("have an SD of", quoted(sd), "in control")
+        paste("have an SD of", number_list(sd), "in control")
       }
     )
   )
 }
+
+# If every unit of a pilot had the event, matching that would take endless
+# follow-up. So its share of events is capped.
+largest_event_share <- 0.99
 
 assume_times <- function(asked, pilot, measure) {
   follow_up <- asked$follow_up
@@ -170,7 +184,7 @@ assume_times <- function(asked, pilot, measure) {
     seen <- sum(pilot$status) / sum(pilot$y)
     rates <- rates %||% seen
     # The follow-up that gives as many events as the pilot had.
-    alike <- -log1p(-min(mean(pilot$status), 0.99)) / seen
+    alike <- -log1p(-min(mean(pilot$status), largest_event_share)) / seen
     follow_up <- follow_up %||% max(alike, measure$horizon)
   }
   ask_for(rates, "`risks`, or `rates` and `follow_up`")

@@ -1,7 +1,8 @@
-# From a plan's path to widths, power and the sizes that they take.
+# From a plan's variances to its standard errors, widths and power.
 
-# A function of some sizes that gives the plan's columns at them, with a row per
-# effect and a column per size. The trial is continued to at most `size`.
+# A plan's curve: a function of some sizes that gives the plan's columns, each
+# with a row per effect and a column per size. The trial is simulated up to
+# `size` at most, and extrapolated beyond.
 plan_curve <- function(design, assumed, asked, size) {
   protocol <- design$protocol
   path <- if (is.null(assumed$pilot)) {
@@ -19,10 +20,10 @@ plan_curve <- function(design, assumed, asked, size) {
   if (!is.null(clusters)) {
     clusters <- cluster_moments(clusters, clusters$sizes %||% path$sizes)
   }
-  terms <- do.call(
+  tests <- do.call(
     rbind,
     lapply(seq_along(assumed$arms), function(i) {
-      test_terms(
+      planned_test(
         assumed$arms[[i]],
         path$share[c(1, i + 1)],
         assumed$measure,
@@ -30,22 +31,24 @@ plan_curve <- function(design, assumed, asked, size) {
       )
     })
   )
-  scale <- terms[, "scale"]^2 * (clusters$variance %||% 1)
+  unit_variance <- tests[, "sd"]^2 * (clusters$variance %||% 1)
   n_arms <- length(protocol$arms)
-  learns <- length(protocol$covariates$expressions) > 0
-  # A risk's variance follows from the risk, and is hardly estimated.
+  has_covariates <- length(protocol$covariates$expressions) > 0
+  df_divisor <- if (has_covariates) learned_df_divisor else 1
+  # A risk's variance follows from the risk, so it is treated as known.
   known <- assumed$measure$risks && is.null(clusters)
   cost_at <- planned_cost(design, size)
   curve <- function(n) {
     at <- path_at(path, n)
-    df <- (at$outcomes - n_arms) * (clusters$df %||% 1)
+    df <- (at$outcomes - n_arms) * (clusters$df_share %||% 1)
     df <- if (is_robust(protocol$analysis)) {
+      # A variance needs two outcomes in each arm.
       replace(df, at$outcomes < 2 * n_arms, NA)
     } else {
       Inf
     }
     df <- matrix(df, n_arms - 1, length(n), byrow = TRUE)
-    reported <- at$reported * scale
+    reported <- at$reported * unit_variance
     critical <- half_width(1, df, 1 - (1 - asked$level) / asked$comparisons)
     std_error <- sqrt(with_prior(reported, protocol$analysis$prior))
     columns <- list(
@@ -59,15 +62,13 @@ plan_curve <- function(design, assumed, asked, size) {
       drift <- distance * sqrt(columns$information / asked$inflation)
       columns$power <- stats::pnorm(drift + stats::qnorm(asked$test_level))
     } else if (!is.null(assumed$effects)) {
-      real <- sqrt(at$real * scale)
-      columns$power <- estimable(assumed, path$share, at$outcomes) *
+      real <- sqrt(at$real * unit_variance)
+      columns$power <- chance_estimable(assumed, path$share, at$outcomes) *
         test_power(
-          critical * terms[, "stiffness"] * sqrt(reported) / real,
-          terms[, "distance"] / real,
-          # A learned model's variance is about half as noisy again as a plain
-          # one.
-          if (known) Inf else df / if (learns) 1.5 else 1,
-          asked$margin == 0
+          critical * tests[, "sd_ratio"] * sqrt(reported) / real,
+          tests[, "distance"] / real,
+          df = if (known) Inf else df / df_divisor,
+          two_sided = asked$margin == 0
         )
     }
     columns$cost <- if (!is.null(cost_at)) {
@@ -78,42 +79,51 @@ plan_curve <- function(design, assumed, asked, size) {
   structure(curve, subgroups = path$subgroups)
 }
 
-# What the plan needs of an arm from `compare_shifted()`, given control's and
-# its `share` of the units: the `scale` of its standard error; the effect's
-# `distance` from the `null`; and `stiffness`, the SD that its test assumes over
-# the real one. Score tests take theirs from the null.
-test_terms <- function(arm, share, measure, null) {
-  scale <- sqrt(sum(arm$sd^2 / share) / sum(1 / share))
-  terms <- c(scale = scale, distance = abs(arm$effect - null), stiffness = 1)
+# A model with learned hyperparameters estimates its variance less precisely
+# than a t-test does, as if with fewer degrees of freedom. This is empirical.
+learned_df_divisor <- 1.5
+
+# The test of one `arm` against control, where `share` has control's share of
+# the units and then the arm's.
+# * `sd`: the common SD that would give the effect the same standard error.
+# * `distance`: how far the effect is from the `null`.
+# * `sd_ratio`: the standard error that the test uses, over the true one. They
+#   differ where the outcome's variance depends on its mean.
+planned_test <- function(arm, share, measure, null) {
+  sd <- sqrt(sum(arm$sd^2 / share) / sum(1 / share))
+  distance <- abs(arm$effect - null)
   if (is.null(arm$effect) || is.null(arm$mean)) {
-    return(terms)
+    sd_ratio <- 1
+  } else if (measure$risks) {
+    score <- planned_score_test(rev(arm$mean), rev(share), measure$link, null)
+    distance <- score$drift * sd * sqrt(sum(1 / share))
+    sd_ratio <- score$sd_ratio
+  } else if (measure$share) {
+    sd_ratio <- sqrt(null * (1 - null) / (arm$effect * (1 - arm$effect)))
+  } else {
+    sd_ratio <- sqrt(sum(arm$sd_borderline^2 / share) / sum(arm$sd^2 / share))
   }
-  # A trial that nearly misses has a smaller estimate, and the SE that goes with
-  # it.
-  terms[["stiffness"]] <- sqrt(
-    sum(arm$sd_nearer^2 / share) / sum(arm$sd^2 / share)
-  )
-  if (measure$share) {
-    terms[["stiffness"]] <- sqrt(
-      null * (1 - null) / (arm$effect * (1 - arm$effect))
-    )
-  }
-  if (measure$risks) {
-    risk <- rev(arm$mean)
-    size <- rev(share)
-    under <- risk_nulls[[measure$link]](risk, size, null)
-    sd_at <- function(risks) {
-      sqrt(sum(under$slope^2 * risks * (1 - risks) / size))
-    }
-    gap <- abs(sum(under$slope * (risk - under$risks)))
-    terms[["distance"]] <- gap / sd_at(risk) * scale * sqrt(sum(1 / share))
-    terms[["stiffness"]] <- sd_at(under$risks) / sd_at(risk)
-  }
-  terms
+  c(sd = sd, distance = distance, sd_ratio = sd_ratio)
 }
 
-# Effect by size: the chance that both arms have an event, where that is needed.
-estimable <- function(assumed, share, outcomes) {
+# A score test of two risks, control's second, takes its variance from the
+# likeliest risks under the `null`. The `drift` is the score's mean over its SD,
+# for one unit.
+planned_score_test <- function(risk, share, link, null) {
+  under_null <- risk_nulls[[link]](risk, share, null)
+  sd_at <- function(risks) {
+    sqrt(sum(under_null$slope^2 * risks * (1 - risks) / share))
+  }
+  score <- abs(sum(under_null$slope * (risk - under_null$risks)))
+  list(
+    drift = score / sd_at(risk),
+    sd_ratio = sd_at(under_null$risks) / sd_at(risk)
+  )
+}
+
+# A ratio has an estimate only if both arms have an event. This is the chance of
+# that, with a row per effect and a column per size.
+chance_estimable <- function(assumed, share, outcomes) {
   if (is.null(assumed$arms[[1]]$eventless) || !is.null(assumed$clusters)) {
     return(1)
   }
@@ -126,13 +136,18 @@ estimable <- function(assumed, share, outcomes) {
   )
 }
 
+# The posterior variance, if there is a normal `prior`: its mean, then its SD.
 with_prior <- function(variance, prior) {
   if (is.null(prior)) variance else 1 / (1 / variance + 1 / prior[2]^2)
 }
 
+# `stats::pt()` is accurate only up to this noncentrality, by which the power is
+# one in any case.
+largest_noncentrality <- 37
+
+# The power of a t-test whose statistic has a noncentrality of `shift`.
 test_power <- function(critical, shift, df, two_sided) {
-  # R's noncentral t is rough past this, where the power is one.
-  shift <- pmin(shift, 37)
+  shift <- pmin(shift, largest_noncentrality)
   suppressWarnings(
     1 -
       stats::pt(critical, df, shift) +

@@ -34,16 +34,7 @@
 #' @export
 summary.plgp_simulation <- function(object, ...) {
   checked(rlang::check_dots_empty())
-  results <- object$results
-  terms <- unique(results$term[!is.na(results$term)])
-  # A scenario that failed gave no arms, so it counts against every effect.
-  lost <- which(is.na(results$term))
-  results$term[lost] <- terms[1]
-  if (length(terms) > 1) {
-    copies <- take_rows(results, rep(lost, each = length(terms) - 1))
-    copies$term <- rep(terms[-1], length(lost))
-    results <- rbind(results, copies)
-  }
+  results <- failures_by_term(object$results)
   keys <- c("strategy", "estimator", "n", "term")
   group <- group_numbers(results[keys])
   worked <- is.na(results$error)
@@ -65,7 +56,8 @@ summary.plgp_simulation <- function(object, ...) {
   squares <- rowsum(((values - mean[group, , drop = FALSE]) * worked)^2, group)
   se <- sqrt(squares / replace(reps * (reps - 1), reps < 2, NA))
   mean[, "rmse"] <- sqrt(mean[, "rmse"])
-  se[, "rmse"] <- se[, "rmse"] / pmax(2 * mean[, "rmse"], 1e-300)
+  # The delta method. Where there is no error at all, this stays zero.
+  se[, "rmse"] <- se[, "rmse"] / pmax(2 * mean[, "rmse"], .Machine$double.xmin)
   colnames(se) <- paste0(colnames(se), "_se")
   data.frame(
     take_rows(results[keys], !duplicated(group)),
@@ -75,6 +67,20 @@ summary.plgp_simulation <- function(object, ...) {
     failures = tabulate(group[!worked], max(group)),
     row.names = NULL
   )
+}
+
+# A replicate whose scenario failed has no arms, and so no `term`. It counts as
+# a failure for every effect.
+failures_by_term <- function(results) {
+  terms <- unique(results$term[!is.na(results$term)])
+  lost <- which(is.na(results$term))
+  results$term[lost] <- terms[1]
+  if (length(terms) <= 1) {
+    return(results)
+  }
+  copies <- take_rows(results, rep(lost, each = length(terms) - 1))
+  copies$term <- rep(terms[-1], length(lost))
+  rbind(results, copies)
 }
 
 #' @rdname summary.plgp_simulation

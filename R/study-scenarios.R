@@ -53,7 +53,8 @@
 #' @name scenarios
 NULL
 
-# A scenario that `stretches` is told how many units are needed.
+# `draw()` gives what `scenario_custom()` documents. If the scenario `stretches`
+# its pool to suit the trial, `draw()` takes the number of units needed.
 new_scenario <- function(label, draw, arrivals = FALSE, stretches = FALSE) {
   structure(mget(names(formals())), class = "plgp_scenario")
 }
@@ -64,11 +65,14 @@ scenario_custom <- function(fun, arrivals = FALSE) {
   new_scenario("custom", check_function(fun), check_flag(arrivals))
 }
 
+# Drawing a surface factors a matrix with a row and a column per candidate.
+largest_synthetic_pool <- 1e4
+
 #' @rdname scenarios
 #' @export
 scenario_synthetic <- function(model = plgp_paper_model(), size = 400, d = 10) {
   check_class(model, "plgp_model")
-  size <- check_count(size, min = 1, max = 1e4)
+  size <- check_count(size, min = 1, max = largest_synthetic_pool)
   d <- check_count(d, min = 1, max = limits$columns[[1]])
   features <- list(
     names = paste0("x", seq_len(d)),
@@ -99,6 +103,9 @@ scenario_synthetic <- function(model = plgp_paper_model(), size = 400, d = 10) {
   })
 }
 
+# As many as the published benchmark has.
+ihdp_replicates <- 1000
+
 #' @rdname scenarios
 #' @export
 scenario_ihdp <- function(
@@ -107,7 +114,7 @@ scenario_ihdp <- function(
   size = 400,
   effect = NULL
 ) {
-  replicate <- check_count(replicate, min = 1, max = 1000)
+  replicate <- check_count(replicate, min = 1, max = ihdp_replicates)
   arms <- checked(rlang::arg_match(arms))
   infants <- plgpdesign::ihdp
   size <- check_count(size, min = 1, max = nrow(infants))
@@ -137,9 +144,11 @@ scenario_ihdp <- function(
   })
 }
 
-# Hill's surface B. The published replicates were drawn with the sampler of R
-# before 3.6, which R warns about.
+# Hill's response surface B. The seeds, the coefficients' distribution, the
+# offset of 0.5 and the effect of 4 on the treated all define the published
+# replicates. Those used the sampler of R before 3.6, which R now warns about.
 ihdp_surface <- function(infants, replicate) {
+  # The first five columns are the arm and the outcomes.
   x <- as.matrix(infants[-(1:5)])
   rownames(x) <- NULL
   suppressWarnings(with_seed(565 + 5 * replicate, sample_kind = "Rounding", {

@@ -20,17 +20,22 @@ plan_table <- function(curves, sizes) {
   )))
 }
 
-# The least size from `least` at which every effect is `enough(columns)`, or NA
-# if that is past the limit.
+# A curve costs little more at many sizes than at one, so a search tries this
+# many at a time.
+search_points <- 60
+
+# The least size, from `least` up, at which `enough(columns)` holds for every
+# effect. NA if no trial can be that large.
 least_size <- function(curve, enough, least) {
   holds <- function(n) colSums(!enough(curve(n))) %in% 0
   low <- max(least, 1)
   high <- limits$enrolled[[1]]
-  # Each round narrows the range to a gap of a grid.
+  # Each round narrows the range to one step of a logarithmic grid.
   repeat {
-    grid <- unique(round(exp(seq(log(low), log(high), length.out = 60))))
-    if (high - low < 60) {
-      grid <- low:high
+    grid <- if (high - low < search_points) {
+      low:high
+    } else {
+      unique(round(exp(seq(log(low), log(high), length.out = search_points))))
     }
     first <- which(holds(grid))[1]
     if (is.na(first) || first == 1 || grid[first] - grid[first - 1] == 1) {
@@ -51,11 +56,12 @@ units_needed <- function(curves, asked, so_far) {
   }
   n <- vapply(curves, least_size, 0L, enough, so_far, USE.NAMES = FALSE)
   needed <- list(allocation = names(curves), n = n, more = n - so_far)
-  needed$cost <- unlist(Map(
-    function(curve, n) curve(max(n, 1, na.rm = TRUE))$cost[1] + 0 * n,
-    unname(curves),
-    n
-  ))
+  # NULL if the rule has no costs, and NA where no size is enough.
+  cost_of <- function(curve, n) {
+    cost <- curve(max(n, 1, na.rm = TRUE))$cost[1]
+    if (!is.null(cost) && is.na(n)) NA_real_ else cost
+  }
+  needed$cost <- unlist(Map(cost_of, unname(curves), n))
   new_table(Filter(length, needed))
 }
 
@@ -66,15 +72,15 @@ planned_subgroups <- function(curves, n) {
   }
   new_table(stack_lists(Map(
     function(curve, name) {
-      levels <- attr(curve, "subgroups")
+      subgroups <- attr(curve, "subgroups")
       average <- curve(n)
-      count <- length(levels$ratio)
+      count <- length(subgroups$ratio)
       c(
         list(n = rep(n, count), allocation = rep(name, count)),
-        levels[c("variable", "level")],
+        subgroups[c("variable", "level")],
         list(
           term = rep_len(average$term, count),
-          std.error = c(average$std.error) * sqrt(levels$ratio)
+          std.error = c(average$std.error) * sqrt(subgroups$ratio)
         )
       )
     },

@@ -1,5 +1,7 @@
-# One draw of a scenario, checked: a simulation's world.
+# A world is one draw of a scenario, checked: a pool, the outcome that each unit
+# would have in each arm, and the true effects.
 
+# `needed` is the largest sample size, and `score` is as in `plgp_simulate()`.
 draw_world <- function(scenario, needed, score = NULL) {
   world <- from_user(
     if (scenario$stretches) scenario$draw(needed) else scenario$draw(),
@@ -22,7 +24,7 @@ draw_world <- function(scenario, needed, score = NULL) {
   outcomes <- parts$y
   require_that(
     is_numbers(world$effect) &&
-      # The summary takes errors to their fourth power.
+      # The standard error of a mean squared error takes a fourth power.
       all(abs(world$effect) < sqrt(largest_number)) &&
       length(world$effect) == ncol(outcomes) - 1,
     world$effect,
@@ -51,7 +53,8 @@ draw_world <- function(scenario, needed, score = NULL) {
   )
 }
 
-# The outcome's parts, each unit by arm.
+# The outcome `y`, and any `status` or `exposure`, each as a matrix with a row
+# per unit and a column per arm.
 world_parts <- function(world) {
   outcomes <- world$outcomes
   parts <- list(y = outcomes)
