@@ -1,84 +1,21 @@
-# Imagined continuations of a trial, for planning.
-
-arrival_source <- function(design) {
-  if (has_pool(design)) {
-    "pool"
-  } else if (has_role(design, "population")) {
-    "population"
-  } else if (length(design$ids) >= 10) {
-    "units"
-  } else {
-    "normal"
-  }
-}
-
-# The design with `n` more units, of the kind that might arrive.
-imagine_arrivals <- function(design, n) {
-  source <- arrival_source(design)
-  known <- length(design$ids)
-  if (source == "normal") {
-    labels <- design$protocol$covariates$labels %||%
-      names(design$protocol$covariates$expressions)
-    design$protocol$covariates$labels <- labels
-    design$protocol$rule["target"] <- list(NULL)
-    design$protocol$rule$strata <- design$protocol$rule$cost$unit <- NULL
-    columns <- lapply(stats::setNames(nm = labels), function(label) {
-      stats::rnorm(known + n)
-    })
-    design$units <- new_table(as.list(columns), known + n)
-  } else if (source == "population") {
-    rows <- role_rows(design, "population")
-    rows <- rows[sample.int(length(rows), n, replace = n > length(rows))]
-    design$protocol$rule$cost$unit <- NULL
-    design$units <- take_rows(design$units, c(seq_len(known), rows))
-  } else {
-    # Column by column, since exact copies of units would be too easy to match.
-    design$units <- new_table(
-      lapply(design$units, function(column) {
-        column[c(seq_len(known), sample.int(known, n, replace = TRUE))]
-      }),
-      known + n
-    )
-  }
-  design$ids <- c(design$ids, -seq_len(n))
-  design$roles <- add_role(design$roles, "arrival", n)
-  design
-}
-
-# The engine's state once the trial has `size` units.
-allocate_up_to <- function(design, size) {
-  history <- trial_at(design)
-  n <- size - length(history$unit)
-  if (n == 0) {
-    return(trial_state(design, history))
-  }
-  u <- step_uniforms(design$protocol, "assign", seq_len(n))
-  if (arrival_source(design) == "pool") {
-    state <- trial_state(design, history)
-    free <- c(history$invited, free_rows(design, history, state))
-    return(allocate_units(design$protocol, state, free, u))
-  }
-  rows <- length(design$ids) + seq_len(n)
-  design <- with_seed(design$protocol$seed, imagine_arrivals(design, n))
-  allocate_units(design$protocol, trial_state(design, history), rows, u["arm"])
-}
+# What an imagined continuation of a trial gives: its variances and its cost.
 
 # Past this size a plan extrapolates: variances then fall as one over the size.
 longest_continuation <- 500
 
-# A trial continued to `size` units, or its first `size`. At each size it gives
-# the `outcomes` in each arm, and each effect's posterior `variance` under the
-# `truth` of `plan_truth()`, which does not depend on their values. `untrained`
-# is that variance in noise variances, under what a fit believes before it has
-# learned. `sizes` are the clusters', if the design has them.
-continue_trial <- function(design, size, truth, dropout) {
-  # Made-up covariates have no subgroups.
-  if (arrival_source(design) == "normal") {
-    design$protocol$rule["target"] <- list(NULL)
-  }
-  protocol <- design$protocol
+# The imagined trial number `index` under a `rule`, at each size up to `size`:
+# * `outcomes`: how many each arm has.
+# * `variance`: each effect's posterior variance under the `truth`, which is as
+#   `linear_truth()` gives it. The outcomes' values make no difference to it.
+# * `untrained`: the same under the hyperparameters' prior centre, as a multiple
+#   of the noise variance.
+# It also has the clusters' `sizes`, if any, and the `subgroups`' variances at
+# the full size.
+continue_trial <- function(design, rule, index, size, truth, dropout) {
+  trial <- imagine_trial(design, rule, index, size)
+  protocol <- trial$protocol
+  state <- trial$state
   n_arms <- length(protocol$arms)
-  state <- allocate_up_to(design, max(size, length(trial_at(design)$unit)))
   first <- seq_len(size)
   stays <- with_seed(protocol$seed, stats::runif(size)) >= dropout
   live <- state$live[first] & (!is.na(state$y[first]) | stays)
@@ -92,8 +29,8 @@ continue_trial <- function(design, size, truth, dropout) {
     arm = arm[live],
     population = state$population %||% unit
   )
-  # A rule with a target picks unlike the population, and the fit allows for
-  # that.
+  # A rule with a target picks units that are unlike the population, and the
+  # fit's interval will be wider for it.
   floors <- if (
     !is.null(protocol$rule$target) &&
       protocol$rule$adaptive &&
@@ -123,7 +60,7 @@ continue_trial <- function(design, size, truth, dropout) {
     sizes = state$size[state$unit[first]]
   )
   gp <- new_gp(truth$model, encoder$features, values)
-  run$subgroups <- subgroup_variances(protocol, state, gp, encoder, cases)
+  run$subgroups <- subgroup_variances(design, state, gp, encoder, cases)
   dim(run$outcomes) <- c(n_arms, size)
   if (!is.null(truth$r2)) {
     centre <- new_hyperprior(truth$model, n_arms, encoder$features, 1)$centre
@@ -132,16 +69,19 @@ continue_trial <- function(design, size, truth, dropout) {
   run
 }
 
-# For each level of the rule's subgroups, and each effect: its `variable`,
-# `level` and `variance`, with the level means of `plgp_subgroups()`. NA if an
-# arm has no unit there.
-subgroup_variances <- function(protocol, state, gp, encoder, cases) {
-  labels <- subgroup_labels(protocol$rule)
-  if (length(labels) == 0) {
+# A plan averages over at most this many of the population, to stay quick.
+subgroup_population <- 2000
+
+# For each of the subgroups that the trial aims at, and each effect: the
+# `variable`, its `level` and the effect's `variance`. That is NA if an arm has
+# no unit there. Made-up normal covariates have no subgroups.
+subgroup_variances <- function(design, state, gp, encoder, cases) {
+  labels <- subgroup_labels(design$protocol$rule)
+  if (length(labels) == 0 || arrival_source(design) == "normal") {
     return(NULL)
   }
-  n_arms <- length(protocol$arms)
-  rows <- thin_rows(cases$population, 2000)
+  n_arms <- length(design$protocol$arms)
+  rows <- thin_rows(cases$population, subgroup_population)
   stack_lists(lapply(labels, function(label) {
     group <- as_subgroups(
       state$covariates[[label]],
@@ -183,30 +123,25 @@ subgroup_variances <- function(protocol, state, gp, encoder, cases) {
   }))
 }
 
-# A function from sizes to the mean total cost by then, or NULL if the plan
-# cannot know it. Past `size`, the cost per unit stays as it is there.
-planned_cost <- function(design, size) {
+# Costs are averaged over a few imagined trials. These need no posterior, so
+# they can be longer than those for variances.
+cost_trials <- c(count = 5, longest = 4 * longest_continuation)
+
+# A function from sizes to the mean total cost by then under a `rule`, or NULL
+# if the plan cannot know it. Past `size`, the cost per unit stays as it is.
+planned_cost <- function(design, size, rule) {
   protocol <- design$protocol
-  unseen <- !is.null(protocol$rule$cost$unit) &&
-    arrival_source(design) %in% c("normal", "population")
-  if (is.null(protocol$rule$cost) || unseen) {
+  cost <- protocol$rule$cost
+  unknown <- !is.null(cost$unit) && !has_costs(arrival_source(design))
+  if (is.null(cost) || unknown) {
     return(NULL)
   }
-  size <- max(
-    min(size, 4 * longest_continuation),
-    length(trial_at(design)$unit)
-  )
-  spent <- rowMeans(matrix(
-    nrow = size,
-    vapply(
-      1:5,
-      function(i) {
-        design$protocol$seed <- stream_seed(protocol, "plan", i)
-        state <- allocate_up_to(design, size)
-        cumsum(unit_costs(protocol, state$columns, state$unit, state$arm))
-      },
-      numeric(size)
-    )
-  ))
+  size <- min(size, cost_trials[["longest"]])
+  size <- max(size, length(trial_at(design)$unit))
+  spent <- lapply(seq_len(cost_trials[["count"]]), function(index) {
+    state <- imagine_trial(design, rule, index, size)$state
+    cumsum(unit_costs(protocol, state$columns, state$unit, state$arm))
+  })
+  spent <- rowMeans(do.call(cbind, spent))
   function(n) spent[pmin(n, size)] * pmax(n / size, 1)
 }

@@ -1,9 +1,10 @@
-# How precision grows with the number of units. A path has, for each effect (a
-# row) and each size from one (a column): the variance that the fit will have
-# `reported`, and the estimate's `real` one. It also has the `outcomes` at each
-# size; each arm's `share` of them; the `limit` of size times variance, if that
-# is known; and the clusters' `sizes`, if the design has them. `subgroups` has
-# each one's variance as a `ratio` to the average effect's.
+# A path is how a trial's variances fall as it grows. It has:
+# * `reported` and `real`: the variance that the fit will report, and the one
+#   that its estimate will have, with a row per effect and a column per size.
+# * `outcomes`: their number at each size, and each arm's `share` of them.
+# * `limit`: what size times variance tends to, if that is known.
+# * `sizes`: the clusters', if the design has them.
+# * `subgroups`: each one's variance, as a `ratio` to the average effect's.
 
 # What the plan takes to be true of the covariates: the `model`, its
 # hyperparameters `values(features)`, and a `text` that says so. With `r2` the
@@ -32,7 +33,7 @@ values_for_r2 <- function(hyperprior, r2) {
   values <- hyperprior$centre
   values$shared[] <- values$own[] <- 0
   values$shared[1] <- r2
-  # An interval is no narrower than a fixed noise implies, or the real one.
+  # Where the model fixes the noise, the larger of that and the real one holds.
   values$noise <- pmax(1 - r2, values$noise * !hyperprior$free$noise)
   values
 }
@@ -59,39 +60,62 @@ fitted_truth <- function(fit) {
   )
 }
 
-# Whether the trial is already that long, or will be long and balanced.
-hardly_varies <- function(design, size) {
-  rule <- design$protocol$rule
-  balanced <- size >= 400 && rule$adaptive && is.null(rule$target)
-  balanced || size <= length(trial_at(design)$unit)
+continuation_settings <- list(
+  # How many imagined trials a plan averages, unless it is told.
+  reps = 10,
+  # From this size, the variances of those under an adaptive rule agree so well
+  # that one will do.
+  one_from = 400,
+  # From this size, there are enough once the mean log variance has this
+  # standard error: half a percent of the effect's own standard error.
+  fewer_from = 200,
+  log_error = 0.01
+)
+
+# Whether chance has next to no say in the variance at this size.
+needs_one_trial <- function(design, rule, size, dropout) {
+  balances <- rule$adaptive && is.null(rule$target)
+  long <- balances && size >= continuation_settings$one_from
+  dropout == 0 && (long || size <= length(trial_at(design)$unit))
 }
 
-# `reps` of NULL is ten, or fewer if they are long and agree to half a percent.
-continuations <- function(design, size, truth, dropout, reps) {
-  protocol <- design$protocol
-  if (dropout == 0 && hardly_varies(design, size)) {
-    reps <- reps %||% 1
+# Whether the `runs` so far agree well enough, judged at half their size.
+runs_agree <- function(runs, size) {
+  halfway <- vapply(runs, function(run) run$variance[1, ceiling(size / 2)], 0)
+  error <- stats::sd(log(halfway)) / sqrt(length(runs))
+  size >= continuation_settings$fewer_from &&
+    isTRUE(error < continuation_settings$log_error)
+}
+
+# `reps` results of `continue_trial()`. NULL is as many as it takes.
+continuations <- function(design, rule, size, truth, dropout, reps) {
+  if (is.null(reps) && needs_one_trial(design, rule, size, dropout)) {
+    reps <- 1
   }
   runs <- list()
-  for (i in seq_len(reps %||% 10)) {
-    design$protocol$seed <- stream_seed(protocol, "plan", i)
-    runs[[i]] <- continue_trial(design, size, truth, dropout)
-    halfway <- vapply(runs, function(run) run$variance[1, ceiling(size / 2)], 0)
-    if (
-      is.null(reps) &&
-        size >= 200 &&
-        isTRUE(stats::sd(log(halfway)) < 0.01 * sqrt(i))
-    ) {
+  for (index in seq_len(reps %||% continuation_settings$reps)) {
+    runs[[index]] <- continue_trial(design, rule, index, size, truth, dropout)
+    if (is.null(reps) && runs_agree(runs, size)) {
       break
     }
   }
   runs
 }
 
-# The path up to `size`, averaged over continuations.
-continued_path <- function(design, size, truth, dropout, reps) {
+# Added to the arms' counts, so that no share is zero in a very short trial.
+least_count <- 1e-9
+
+# The path up to `size` under a settled `rule`, averaged over continuations.
+continued_path <- function(
+  design,
+  size,
+  truth,
+  dropout,
+  reps,
+  rule = design$protocol$rule
+) {
   diagonal <- diagonal_rows(length(design$protocol$arms) - 1)
-  runs <- continuations(design, size, truth, dropout, reps)
+  runs <- continuations(design, rule, size, truth, dropout, reps)
   mean_of <- function(part) {
     values <- vapply(runs, `[[`, runs[[1]][[part]], part)
     mean <- rowMeans(matrix(values, ncol = length(runs)), na.rm = TRUE)
@@ -103,20 +127,10 @@ continued_path <- function(design, size, truth, dropout, reps) {
     reported = known,
     real = known,
     outcomes = colSums(by_arm),
-    share = proportions(by_arm[, size] + 1e-9),
+    share = proportions(by_arm[, size] + least_count),
     sizes = runs[[1]]$sizes
   )
-  path$subgroups <- runs[[1]]$subgroups
-  if (!is.null(path$subgroups)) {
-    each <- lapply(runs, function(run) {
-      run$subgroups$variance[match(
-        level_keys(path$subgroups),
-        level_keys(run$subgroups)
-      )]
-    })
-    path$subgroups$ratio <- rowMeans(do.call(cbind, each), na.rm = TRUE) /
-      known[, size]
-  }
+  path$subgroups <- subgroup_ratios(runs, known[, size])
   if (is.null(truth$r2)) {
     return(anchored(path, truth))
   }
@@ -127,6 +141,7 @@ continued_path <- function(design, size, truth, dropout, reps) {
   imbalance <- mean_of("untrained")[diagonal, , drop = FALSE] / bare - 1
   cost <- learning_cost(
     design,
+    rule,
     pmax(imbalance, 0),
     rep(path$outcomes, each = length(diagonal)),
     truth$r2
@@ -140,12 +155,23 @@ continued_path <- function(design, size, truth, dropout, reps) {
   path
 }
 
-level_keys <- function(subgroups) {
-  make.unique(paste(subgroups$variable, subgroups$level))
+# The subgroups' variances, averaged over `runs`, as ratios to the `average`
+# effect's. A run may lack a subgroup.
+subgroup_ratios <- function(runs, average) {
+  subgroups <- runs[[1]]$subgroups
+  if (is.null(subgroups)) {
+    return(NULL)
+  }
+  keys <- function(x) make.unique(paste(x$variable, x$level))
+  each <- lapply(runs, function(run) {
+    run$subgroups$variance[match(keys(subgroups), keys(run$subgroups))]
+  })
+  subgroups$ratio <- rowMeans(do.call(cbind, each), na.rm = TRUE) / average
+  subgroups
 }
 
-# The path in the outcome's units. A fit's variance is not quite its model's
-# own, and the plan keeps the difference.
+# The path in the outcome's units. A robust fit's variance differs from its
+# model's posterior variance, so the path is scaled to pass through the fit's.
 anchored <- function(path, truth) {
   factor <- truth$scale^2
   anchor <- truth$anchor
@@ -164,9 +190,9 @@ anchored <- function(path, truth) {
 # model adds to the noise. The constants are a regression on simulated fits, for
 # 24 to 100 units and 1 to 25 covariates; docs/stopping.md checks them on
 # others.
-learning_cost <- function(design, imbalance, n, r2) {
+learning_cost <- function(design, rule, imbalance, n, r2) {
   d <- length(design$protocol$covariates$expressions)
-  balances <- design$protocol$rule$adaptive
+  balances <- rule$adaptive
   unbalanced <- if (balances) {
     0.9 * imbalance * r2
   } else {
@@ -180,8 +206,8 @@ learning_cost <- function(design, imbalance, n, r2) {
   )
 }
 
-# The path at any sizes `n`. Past its end, size times variance closes on its
-# limit as one over the size.
+# The path at any sizes `n`. Past its end, size times variance approaches its
+# limit, with a gap that falls as one over the size.
 path_at <- function(path, n) {
   size <- length(path$outcomes)
   at <- pmin(n, size)

@@ -56,7 +56,7 @@ design_pilot <- function(design, table) {
 # The path of `path_at()`, from running the trial on samples of the pilot's own
 # units. None comes twice, so a fit gets credit only for what it can learn from
 # that many.
-pilot_path <- function(design, pilot, dropout, reps) {
+pilot_path <- function(design, pilot, dropout, reps, rule) {
   protocol <- design$protocol
   count <- length(pilot$score)
   n_arms <- length(protocol$arms)
@@ -72,7 +72,7 @@ pilot_path <- function(design, pilot, dropout, reps) {
   }
   strategy <- list(
     model = protocol$analysis,
-    rule = rule_for_pilot(protocol$rule, pilot)
+    rule = rule_for_pilot(rule, pilot)
   )
   report <- progress_reporter("Running the trial on the pilot", repeats[1])
   results <- lapply(seq_len(repeats[1]), function(i) {
@@ -104,7 +104,7 @@ pilot_path <- function(design, pilot, dropout, reps) {
   if (is.null(results)) {
     refuse("data", "The pilot is too small to give every arm two outcomes.")
   }
-  smooth_path(results, pilot, protocol$rule$policy$share, dropout)
+  smooth_path(results, pilot, rule$policy$share, dropout)
 }
 
 # The pilot need not have the rule's costs or strata.

@@ -122,12 +122,15 @@ plgp_plan <- function(
   assumed <- plan_assumptions(design, asked)
   top <- max(sizes %||% rough_size(assumed, asked, so_far), so_far, 2)
   curves <- lapply(planned_rules(design$protocol), function(rule) {
-    design$protocol$rule <- rule
-    plan_curve(design, assumed, asked, min(top, most))
+    plan_curve(design, assumed, asked, min(top, most), rule)
   })
   needed <- units_needed(curves, asked, so_far)
   sizes <- sizes %||% usual_sizes(so_far, most, needed$n)
-  drawn <- round(seq(max(so_far, 1), max(sizes), length.out = 300))
+  drawn <- round(seq(
+    max(so_far, 1),
+    max(sizes),
+    length.out = plan_range$points
+  ))
   structure(
     class = c("plgp_plan", "plgp_object"),
     list(
@@ -150,9 +153,24 @@ plgp_plan <- function(
   )
 }
 
-# Adds what a stopping plan settles, but for the arguments that were `given`:
-# how many `comparisons` share the error rate, the one-sided `test_level` of
-# each, and the `inflation` of the information that the looks cost.
+# The sizes that a plan shows when it is given none.
+plan_range <- list(
+  # With no size to find, it goes up to this, or this many times the units so
+  # far.
+  usual = 200,
+  growth = 3,
+  # With one, it goes this far beyond it.
+  headroom = 1.2,
+  # Enough sizes for a smooth plot.
+  points = 300
+)
+
+usual_top <- function(so_far) max(plan_range$usual, plan_range$growth * so_far)
+
+# A stopping plan supplies the hypothesis and the power, unless those arguments
+# were `given`. This also adds how many `comparisons` share the error rate, the
+# one-sided `test_level` of each, and the `inflation` of the information that
+# the looks cost.
 with_stopping_defaults <- function(asked, stopping, given) {
   asked$comparisons <- 1
   if (is.null(stopping)) {
@@ -228,27 +246,29 @@ check_plan_sizes <- function(sizes, so_far, most) {
 usual_sizes <- function(so_far, most, needed) {
   needed <- needed[!is.na(needed)]
   top <- if (length(needed) > 0) {
-    max(pretty(c(0, 1.2 * max(needed))))
+    max(pretty(c(0, plan_range$headroom * max(needed))))
   } else {
-    min(most, max(200, 3 * so_far))
+    min(most, usual_top(so_far))
   }
   top <- min(top, max(most, needed))
   grid <- pretty(c(so_far, top), if (length(needed) > 0) 4 else 8)
   as.integer(unique(c(grid[grid > so_far & grid < top & grid %% 1 == 0], top)))
 }
 
+# The trial's own rule, and random allocation in the same ratio.
 planned_rules <- function(protocol) {
   random <- plgp_random_rule(protocol$rule$ratio)
-  random <- settle(random, protocol$arms, defaults)
-  # It ignores these, but is priced and judged by them.
-  random[c("cost", "target")] <- protocol$rule[c("cost", "target")]
-  list(design = protocol$rule, random = random)
+  list(design = protocol$rule, random = settle(random, protocol$arms, defaults))
 }
+
+# The textbook size ignores what it costs to learn the model, which matters most
+# in a small trial. So trials are imagined to `times` that size, `plus` some.
+size_margin <- c(times = 1.5, plus = 60)
 
 # A generous guess at the size that a plan will find.
 rough_size <- function(assumed, asked, so_far) {
   if (is.null(asked$power) || is.null(assumed$truth$r2)) {
-    return(max(200, 3 * so_far))
+    return(usual_top(so_far))
   }
   arm <- assumed$arms[[1]]
   variance <- 2 *
@@ -259,5 +279,6 @@ rough_size <- function(assumed, asked, so_far) {
   fewest <- length(assumed$arms) *
     variance *
     (drift / (arm$effect - assumed$null[1]))^2
-  ceiling(1.5 * fewest / (1 - asked$dropout)) + 60
+  generous <- size_margin[["times"]] * fewest / (1 - asked$dropout)
+  ceiling(generous) + size_margin[["plus"]]
 }

@@ -3,7 +3,7 @@
 # A plan's curve: a function of some sizes that gives the plan's columns, each
 # with a row per effect and a column per size. The trial is simulated up to
 # `size` at most, and extrapolated beyond.
-plan_curve <- function(design, assumed, asked, size) {
+plan_curve <- function(design, assumed, asked, size, rule) {
   protocol <- design$protocol
   path <- if (is.null(assumed$pilot)) {
     continued_path(
@@ -11,10 +11,11 @@ plan_curve <- function(design, assumed, asked, size) {
       min(size, longest_continuation),
       assumed$truth,
       asked$dropout,
-      asked$reps
+      asked$reps,
+      rule
     )
   } else {
-    pilot_path(design, assumed$pilot, asked$dropout, asked$reps)
+    pilot_path(design, assumed$pilot, asked$dropout, asked$reps, rule)
   }
   clusters <- assumed$clusters
   if (!is.null(clusters)) {
@@ -37,7 +38,7 @@ plan_curve <- function(design, assumed, asked, size) {
   df_divisor <- if (has_covariates) learned_df_divisor else 1
   # A risk's variance follows from the risk, so it is treated as known.
   known <- assumed$measure$risks && is.null(clusters)
-  cost_at <- planned_cost(design, size)
+  cost_at <- planned_cost(design, size, rule)
   curve <- function(n) {
     at <- path_at(path, n)
     df <- (at$outcomes - n_arms) * (clusters$df_share %||% 1)

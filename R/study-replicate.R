@@ -56,6 +56,10 @@ strategy_results <- function(strategy, name, trial_of, study) {
   }
 }
 
+# Each call to the rule has a fixed cost, so a trial at least doubles when it
+# grows, and starts with this many units.
+first_growth <- 100
+
 # A function that gives the trial with at least `n` units. Looks change no pick,
 # so every estimator can monitor the same trial, and it grows only as needed.
 trial_grower <- function(world, strategy, seed, delay, most) {
@@ -66,7 +70,7 @@ trial_grower <- function(world, strategy, seed, delay, most) {
     }
     trial <<- trial %||% start_trial(world, strategy, seed, delay)
     if (length(trial$state$unit) < n) {
-      ahead <- min(max(2 * n, 100), most, length(trial$free))
+      ahead <- min(max(2 * n, first_growth), most, length(trial$free))
       trial <<- grow_trial(trial, max(n, ahead))
     }
     trial

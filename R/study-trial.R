@@ -60,6 +60,8 @@ world_protocol <- function(world, strategy, seed) {
   )
 }
 
+# A world's columns, read as a trial reads the rule's subgroups, strata and
+# costs.
 columns_for_rule <- function(columns, rule) {
   for (label in subgroup_labels(rule)) {
     columns[[label]] <- term_column(rule$target[[label]], label, columns)

@@ -2,18 +2,26 @@
 
 trial_state <- function(design, history = trial_at(design)) {
   design <- with_earlier_values(design, history)
-  protocol <- design$protocol
-  ranked <- c(candidate_rows(design, history), role_rows(design, "population"))
   new_state(
-    protocol,
+    design$protocol,
     design$ids,
     design$units,
-    ranked[id_order(design$ids[ranked], protocol$ids_by_number)],
-    # A trial that began with no population has none to aim at, as it grows
-    # with each arrival.
-    if (!is.null(protocol$moments)) population_rows(design, history),
+    ranked_rows(design, history),
+    aimed_population(design, history),
     history = history
   )
+}
+
+# The candidates and the population, in id order.
+ranked_rows <- function(design, history) {
+  rows <- c(candidate_rows(design, history), role_rows(design, "population"))
+  rows[id_order(design$ids[rows], design$protocol$ids_by_number)]
+}
+
+# The population that the rule aims at. A trial that began without one has none,
+# since its population changes with each arrival.
+aimed_population <- function(design, history) {
+  if (!is.null(design$protocol$moments)) population_rows(design, history)
 }
 
 # The candidates that can still be picked, in id order.

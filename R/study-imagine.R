@@ -1,0 +1,96 @@
+# A trial's future, imagined for a plan. The imagined trial has the real one's
+# past, and a rule and a seed of its own, so it reveals no real allocation.
+
+# Fewer units than this say too little about those to come.
+fewest_to_resample <- 10
+
+# Where the imagined units come from.
+arrival_source <- function(design) {
+  if (has_pool(design)) {
+    "pool"
+  } else if (has_role(design, "population")) {
+    "population"
+  } else if (length(design$ids) >= fewest_to_resample) {
+    "units"
+  } else {
+    "normal"
+  }
+}
+
+# The `protocol` and `state` of the imagined trial number `index`, once it has
+# at least `size` units. `rule` is settled.
+imagine_trial <- function(design, rule, index, size) {
+  history <- trial_at(design)
+  source <- arrival_source(design)
+  protocol <- imagined_protocol(design$protocol, rule, index, source)
+  n <- max(size - length(history$unit), 0)
+  arriving <- if (source == "pool") 0 else n
+  columns <- if (arriving == 0) {
+    design$units
+  } else {
+    labels <- protocol$covariates$labels
+    with_seed(protocol$seed, imagine_arrivals(design, labels, arriving))
+  }
+  state <- new_state(
+    protocol,
+    if (arriving == 0) design$ids else c(design$ids, -seq_len(arriving)),
+    columns,
+    ranked_rows(design, history),
+    aimed_population(design, history),
+    history = history
+  )
+  if (arriving > 0) {
+    units <- length(design$ids) + seq_len(n)
+    u <- arm_uniforms(protocol, "assign", seq_len(n))
+    state <- allocate_units(protocol, state, units, u)
+  } else if (n > 0) {
+    units <- c(history$invited, free_rows(design, history, state))
+    u <- step_uniforms(protocol, "assign", seq_len(n))
+    state <- allocate_units(protocol, state, units, u)
+  }
+  list(protocol = protocol, state = state)
+}
+
+# The imagined trial's own protocol. Its rule reads no column that its units
+# lack: a population has no costs, and normal covariates have no categories.
+imagined_protocol <- function(real, rule, index, source) {
+  covariates <- real$covariates
+  if (!has_costs(source)) {
+    rule$cost$unit <- NULL
+  }
+  if (source == "normal") {
+    rule[c("target", "strata")] <- list(NULL)
+    covariates$labels <- covariates$labels %||% names(covariates$expressions)
+  }
+  own <- list(
+    rule = rule,
+    seed = stream_seed(real, "plan", index),
+    covariates = covariates
+  )
+  c(own, real[setdiff(names(real), names(own))])
+}
+
+has_costs <- function(source) source %in% c("pool", "units")
+
+# The trial's table of units with `n` more rows, like those that might arrive.
+# `labels` name the covariates.
+imagine_arrivals <- function(design, labels, n) {
+  known <- length(design$ids)
+  source <- arrival_source(design)
+  if (source == "population") {
+    rows <- role_rows(design, "population")
+    rows <- rows[sample.int(length(rows), n, replace = n > length(rows))]
+    return(take_rows(design$units, c(seq_len(known), rows)))
+  }
+  columns <- if (source == "normal") {
+    lapply(stats::setNames(nm = labels), function(label) {
+      stats::rnorm(known + n)
+    })
+  } else {
+    # Column by column, since exact copies of units would be too easy to match.
+    lapply(design$units, function(column) {
+      column[c(seq_len(known), sample.int(known, n, replace = TRUE))]
+    })
+  }
+  new_table(columns, known + n)
+}
