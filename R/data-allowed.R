@@ -35,7 +35,7 @@ allowed_values <- function(x, name, is_stratum) {
   x
 }
 
-# `describe_rows(rows)` says which units those rows are.
+# `describe_rows(rows)` names units for a message.
 check_range <- function(x, name, range, describe_rows) {
   if (is.null(range) || is.character(range) || all_missing(x)) {
     return()

@@ -12,43 +12,44 @@ check_arms <- function(arms) {
   labels
 }
 
-# Arms by name or label, or by number from zero. A blank is NA.
+# Each value's place among the `arms`, found by name or label, or else by
+# counting from 0 for control. A blank is NA.
 match_arms <- function(x, arms, name) {
   x <- plain_values(x)
   labels <- labels_of(x)
   if (!is.null(labels)) {
-    named <- find_arms(names(labels), arms, name)
+    named <- match_levels(names(labels), arms, name)
     if (all(x %in% c(labels[!is.na(named)], NA))) {
       return(named[match(x, labels)])
     }
-    check_codes_agree(labels, named, name)
+    check_codes_agree(labels, name, named)
   }
   x <- as.vector(x)
-  arm <- find_arms(x, arms, name)
-  numbered <- !is_text(x) && !any(grepl("^[0-9]+$", arms))
-  if (numbered && all(is.na(arm))) {
+  arm <- match_levels(x, arms, name)
+  countable <- !is_text(x) && !any(grepl("^[0-9]+$", arms))
+  if (countable && all(is.na(arm))) {
     arm <- match(x, seq_along(arms) - 1)
   }
-  wrong <- is.na(arm) & !is_blank(x)
-  if (any(wrong)) {
-    x <- ifelse(
-      x %in% labels,
-      names(labels)[match(x, labels)],
-      level_text(x, name)
-    )
+  wrong <- x[is.na(arm) & !is_blank(x)]
+  if (length(wrong) > 0) {
+    shown <- c(names(labels), level_text(wrong, name))
+    wrong <- shown[match(wrong, c(labels, wrong))]
     refuse(
       "data",
-      "The trial's arms are {.val {arms}}, not {.val {first_few(x[wrong])}}."
+      "The trial's arms are {.val {arms}}, not {.val {first_few(wrong)}}."
     )
   }
   arm
 }
 
-# Where codes must say which arm is which, no label may say otherwise. `named`
+# Labels that suggest a control arm. They never choose it: they only refuse a
+# code that disagrees.
+control_pattern <- "^(control|placebo|sham|usual care|standard( of)? care|untreated)"
+
+# Where arms are counted from 0 for control, no label may say otherwise. `named`
 # is the arm that each label names, if any.
-check_codes_agree <- function(labels, named, name) {
-  control <- "^(control|placebo|sham|usual care|standard( of)? care|untreated)"
-  named[is.na(named) & grepl(control, tolower(names(labels)))] <- 1
+check_codes_agree <- function(labels, name, named = rep(NA, length(labels))) {
+  named[is.na(named) & grepl(control_pattern, tolower(names(labels)))] <- 1
   clash <- which(named - 1 != labels)[1]
   if (!is.na(clash)) {
     refuse(
@@ -75,22 +76,21 @@ read_arms <- function(x, name, control) {
     )
   }
   check_limit(length(arms), "arms")
-  factor(arm, union(control_arm(x, arm, name, control), arms))
+  first <- if (is.null(control)) {
+    default_control(x, arm, name)
+  } else {
+    given_control(x, arm, name, control)
+  }
+  factor(arm, union(first, arms))
 }
 
 # `control` may be an arm's name or, where the arms are labelled, its code.
-control_arm <- function(x, arm, name, control) {
+given_control <- function(x, arm, name, control) {
   arms <- levels(arm)
-  if (is.null(control)) {
-    return(default_control(x, arm, name))
-  }
   found <- NULL
   if (is_plain_vector(control) && length(control) == 1 && !is.na(control)) {
-    by_name <- arms[find_arms(
-      as.vector(plain_values(control)),
-      arms,
-      "control"
-    )]
+    value <- as.vector(plain_values(control))
+    by_name <- arms[match_levels(value, arms, "control")]
     by_code <- if (!is.null(labels_of(x))) as.character(arm[match(control, x)])
     found <- setdiff(c(by_name, by_code), NA)
   }
@@ -110,22 +110,22 @@ control_arm <- function(x, arm, name, control) {
   found
 }
 
+# A factor's first level, or the code 0, or the arm that is named "control".
 default_control <- function(x, arm, name) {
   if (is.factor(x)) {
     return(levels(arm)[1])
   }
-  zero <- if (!is.character(x)) match(0, x) else NA
-  named <- levels(arm)[tolower(levels(arm)) == "control"]
-  if (is.na(zero) && length(named) == 1) {
-    return(named)
+  if (!is.character(x) && 0 %in% x) {
+    check_codes_agree(labels_of(x), name)
+    return(as.character(arm[match(0, x)]))
   }
-  if (is.na(zero)) {
+  named <- levels(arm)[tolower(levels(arm)) == "control"]
+  if (length(named) != 1) {
     refuse(
       "argument",
       "Say which arm is control, with {.arg control}.",
       i = "{.field {name}} has the values {.val {levels(arm)}}."
     )
   }
-  check_codes_agree(labels_of(x), rep(NA, length(labels_of(x))), name)
-  as.character(arm[zero])
+  named
 }

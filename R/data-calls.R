@@ -1,7 +1,11 @@
 # Calls in a formula, such as `log(x)`. A call sees values as the user has them,
 # and means the same for every batch of units and in every R process.
 
-# Adds each call's values for the rows after the first `old`, up to `n`. Returns
+# How many rows are computed again to test a call. One that depends on other
+# rows shows it in nearly every row, so a few will do.
+tested_rows <- 8
+
+# Computes each call for the rows after the first `old`, up to row `n`. Returns
 # the `columns`, and the `covariates` with their `labels`.
 extend_calls <- function(covariates, columns, old, n, arg) {
   labels <- as.list(names(covariates$expressions))
@@ -42,8 +46,8 @@ compute_call <- function(covariates, label, columns, rows) {
   list(value = value, inputs = inputs, env = env)
 }
 
-# Fixes what a call such as `scale()` took from the first rows, and notes
-# whether it can then be computed for others.
+# Writes into a call such as `scale(x)` what it took from the first rows, as
+# `predict()` needs, and records whether it can then be computed for other rows.
 settle_call <- function(covariates, label, computed) {
   call <- stats::makepredictcall(
     computed$value,
@@ -56,26 +60,22 @@ settle_call <- function(covariates, label, computed) {
   covariates
 }
 
-# The first and last few of the `n` rows must give together what they gave in
-# their own batches.
+# The first and last few of the `n` rows, computed together, must get the values
+# that they got in their own batches.
 check_same_meaning <- function(covariates, label, columns, n, arg) {
-  rows <- unique(c(seq_len(min(n, 4)), max(1, n - 3):n))
+  few <- seq_len(min(n, tested_rows / 2))
+  rows <- union(few, n - length(few) + few)
   value <- compute_call(covariates, label, columns, rows)$value
-  together <- call_columns(value, label, arg)
-  for (name in names(together)) {
-    if (
-      !same_values(
-        comparable(together[[name]]),
-        comparable(columns[[name]][rows])
-      )
-    ) {
-      refuse_unrepeatable(label, arg)
-    }
+  together <- lapply(call_columns(value, label, arg), comparable)
+  apart <- lapply(columns[names(together)], function(x) comparable(x[rows]))
+  if (!all(mapply(same_values, together, apart))) {
+    refuse_unrepeatable(label, arg)
   }
 }
 
 call_variables <- function(call) setdiff(all.vars(call), "pi")
 
+# A column's values, the same before and after it has been cleaned.
 comparable <- function(x) {
   if (is_fully_labelled(x)) {
     x <- by_label(x)
@@ -102,7 +102,7 @@ evaluate_call <- function(call, label, inputs, n, env) {
   check_not_compared_as_text(call, label, inputs)
   value <- from_user(eval(call, inputs, env), paste0("`", label, "`"))
   if (inherits(value, "haven_labelled") && !inherits(value, "vctrs_vctr")) {
-    # An input's labels do not describe what is computed from it.
+    # The input's value labels do not describe what is computed from it.
     attributes(value)[c("class", label_attributes)] <- NULL
   }
   if (NROW(value) != n) {
@@ -122,7 +122,7 @@ evaluate_call <- function(call, label, inputs, n, env) {
   value
 }
 
-# R would compare such text letter by letter, so that "10" is less than "5".
+# R compares numbers held as text letter by letter, so that "10" < "5".
 check_not_compared_as_text <- function(call, label, inputs) {
   if (!is.call(call)) {
     return()
@@ -153,32 +153,29 @@ repeats_by_row <- function(call, value, inputs, env) {
   if (any(all.names(call) %in% setdiff(clock, names(inputs)))) {
     return(FALSE)
   }
-  n <- NROW(value)
-  inputs <- new_table(inputs, n)
-  first_of <- function(table) {
-    result <- tryCatch(
-      suppressWarnings(eval(call, table, env)),
+  first_value <- function(inputs) {
+    tryCatch(
+      row_values(suppressWarnings(eval(call, inputs, env)), 1),
       error = function(error) NULL
     )
-    if (!is.null(result)) row_values(result, 1)
   }
-  for (row in unique(round(seq(1, n, length.out = min(n, 8))))) {
-    if (
-      !same_values(first_of(slice_table(inputs, row)), row_values(value, row))
-    ) {
+  n <- NROW(value)
+  for (row in unique(round(seq(1, n, length.out = min(n, tested_rows))))) {
+    alone <- first_value(slice_table(inputs, row))
+    if (!same_values(alone, row_values(value, row))) {
       return(FALSE)
     }
   }
-  # A lone first unit has no others to depend on, so make some up.
-  others <- lapply(slice_table(inputs, c(1, 1, 1)), function(x) {
-    if (is.numeric(x) && !is.object(x)) {
-      x + c(0, -1, 3) * (abs(x) + 1) / 8
-    } else {
-      x
-    }
-  })
-  beside <- first_of(others)
+  beside <- first_value(lapply(inputs, with_made_up_rows))
   is.null(beside) || same_values(beside, row_values(value, 1))
+}
+
+# A first unit may have come alone, so its value is put beside two others. They
+# lie unevenly to either side of it, so that the mean and both extremes move.
+with_made_up_rows <- function(x) {
+  x <- slice_column(x, c(1, 1, 1))
+  steps <- c(0, -1, 3) / 8
+  if (is.numeric(x) && !is.object(x)) x + steps * (abs(x) + 1) else x
 }
 
 row_values <- function(value, rows) {
@@ -196,7 +193,7 @@ same_values <- function(a, b) {
   isTRUE(all.equal(a, b)) || (length(a) == length(b) && all(is.na(a), is.na(b)))
 }
 
-# A call such as `poly()` gives several columns.
+# A call's value as a list of columns: `poly()`, for one, gives several.
 call_columns <- function(value, label, arg) {
   parts <- list(value)
   if (is.matrix(value)) {

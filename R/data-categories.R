@@ -1,47 +1,50 @@
-# Text as categories, unless it is unlikely to be meant as one.
+# Categories, and matching values to their known levels.
 
-most_levels <- 200
-
-# A factor whose levels extend the `known` ones. A value that a file or its
-# reader has respelt joins its level. If the levels are `closed`, so does one in
-# another case, and any other is refused.
+# A factor whose levels extend the `known` ones. If those are `closed`, a value
+# that is none of them is refused.
 as_category <- function(x, name, known = character(), closed = FALSE) {
-  # Labels name the levels, unless the trial has known them by their codes.
-  coded <- length(known) > 0 &&
-    !any(clean_text(names(labels_of(x))) %in% known) &&
-    any(x %in% known)
-  if (is_fully_labelled(x) && !coded) {
+  if (is_fully_labelled(x) && !is_known_by_code(x, known)) {
     x <- by_label(x)
   }
   values <- if (is.factor(x)) levels(droplevels(x)) else unique(x[!is.na(x)])
   text <- level_text(values, name)
   level <- known[find_levels(values, text, known, closed, name)]
-  new <- is.na(level) & !is.na(text)
-  level[new] <- new_level_names(values[new], text[new], known, closed, name)
-  if (!is.factor(x)) {
-    new <- which(new)[order(
-      if (is.character(x)) text[new] else values[new],
-      method = "radix"
-    )]
+  new <- which(is.na(level) & !is.na(text))
+  levels <- known
+  if (length(new) > 0) {
+    level[new] <- new_level_names(values[new], text[new], known, closed, name)
+    if (!is.factor(x)) {
+      # A radix sort is the same in every locale.
+      by <- if (is.character(x)) text else values
+      new <- new[order(by[new], method = "radix")]
+    }
+    levels <- union(known, level[new])
+    check_no_twins(levels, length(known), name)
   }
-  levels <- union(known, level[new])
-  check_no_twins(levels, length(known), name)
-  structure(
-    match(level, levels)[match(x, values)],
-    levels = levels,
-    class = "factor"
-  )
+  codes <- match(level, levels)[match(x, values)]
+  structure(codes, levels = levels, class = "factor")
 }
 
-# Each value's place in `known`, or NA.
+# A column that first came without its labels has its codes as levels.
+is_known_by_code <- function(x, known) {
+  any(x %in% known) && !any(clean_text(names(labels_of(x))) %in% known)
+}
+
+# Each value's place among some fixed `levels`, such as the arms, or NA.
+match_levels <- function(x, levels, name) {
+  values <- unique(x)
+  text <- level_text(values, name)
+  find_levels(values, text, levels, closed = TRUE, name)[match(x, values)]
+}
+
+# The place in `known` of each of some distinct `values`, or NA. One that a file
+# has respelt is found too, and so is one in another case if the levels are
+# `closed`. `text` spells the values.
 find_levels <- function(values, text, known, closed, name) {
-  at <- if (is_text(values)) {
-    match(text, known)
-  } else {
-    rep(NA_integer_, length(text))
-  }
-  open <- which(is.na(at) & !is.na(text))
-  if (length(open) == 0 || length(known) == 0) {
+  # The number 1.1 is not matched as text, since it may have been "1.10".
+  at <- match(text, if (is_text(values)) known)
+  unmatched <- which(is.na(at) & !is.na(text))
+  if (length(unmatched) == 0 || length(known) == 0) {
     return(at)
   }
   key_of <- if (is.numeric(values)) {
@@ -52,22 +55,22 @@ find_levels <- function(values, text, known, closed, name) {
     spelling_key
   }
   keys <- key_of(known)
-  wanted <- key_of(text[open])
+  wanted <- key_of(text[unmatched])
   shared <- keys %in% keys[duplicated(keys)] & keys %in% wanted
   if (any(shared)) {
     refuse(
       "data",
-      "Column {.field {name}} has {.val {first_few(text[open][wanted %in%
+      "Column {.field {name}} has {.val {first_few(text[unmatched][wanted %in%
        keys[shared]])}}, which could be any of {.val {known[shared]}}.",
       i = "Read the column as text: {.fn read.csv} has {.arg colClasses}."
     )
   }
-  replace(at, open, match(wanted, keys))
+  replace(at, unmatched, match(wanted, keys))
 }
 
-# A number or a logical is a new level only among levels of its own kind.
+# The levels for `values` that are none of the `known` ones.
 new_level_names <- function(values, text, known, closed, name) {
-  if (min(length(values), length(known)) == 0) {
+  if (length(known) == 0) {
     return(text)
   }
   if (closed) {
@@ -77,9 +80,11 @@ new_level_names <- function(values, text, known, closed, name) {
        only {.val {known}}."
     )
   }
+  # Among single letters, FALSE is a reader's version of "F".
   if (is.logical(values) && all(grepl("^[[:alpha:]]$", known))) {
     return(substr(text, 1, 1))
   }
+  # A number among words may be the code for one of them.
   alike <- if (is.numeric(values)) as_number(known) else as.logical(known)
   if (all(!is.character(values), !is_dated(values), is.na(alike))) {
     refuse(
@@ -93,13 +98,11 @@ new_level_names <- function(values, text, known, closed, name) {
   text
 }
 
-# The first `settled` levels have passed before.
-check_no_twins <- function(levels, settled, name) {
-  if (length(levels) == settled) {
-    return()
-  }
+# Refuses levels that may be one value, spelt twice. The first `checked` of them
+# have been accepted before.
+check_no_twins <- function(levels, checked, name) {
   key <- loose_key(levels)
-  twin <- which(duplicated(key) & seq_along(key) > settled)[1]
+  twin <- which(duplicated(key) & seq_along(key) > checked)[1]
   if (!is.na(twin)) {
     refuse(
       "data",
@@ -109,10 +112,4 @@ check_no_twins <- function(levels, settled, name) {
       i = "Spell them alike if they are the same, or rename them if not."
     )
   }
-}
-
-find_arms <- function(x, arms, name) {
-  values <- unique(x)
-  text <- level_text(values, name)
-  find_levels(values, text, arms, TRUE, name)[match(x, values)]
 }

@@ -1,11 +1,13 @@
-# Users' columns, as typed, to clean ones: numbers, dates, logicals or factors.
+# Clean columns: numbers, dates, logicals or factors. A column's first values
+# fix its type, and later ones are cast to it.
 
-# `x` is from `plain_values()`, and `like` is the column as the trial already
-# has it, if it does. Otherwise the `reading` says what to make of it: a
-# "category", the type "as given", or the likeliest by a "guess".
+# `x` is from `plain_values()`, and `like` is the column so far, if there is
+# one. For a new column, `reading` says what to make of text: a "category", as
+# numbers then are too; a category "as given"; or, by default, dates if it
+# spells them, and otherwise a category unless a "guess" refuses it.
 clean_column <- function(x, name, like = NULL, reading = "guess") {
   if (!all_missing(like)) {
-    return(clean_like(x, name, like))
+    return(cast_column(x, name, like))
   }
   if (is_fully_labelled(x) || (reading == "category" && !is.logical(x))) {
     return(as_category(x, name))
@@ -13,20 +15,20 @@ clean_column <- function(x, name, like = NULL, reading = "guess") {
   if (!is_text(x)) {
     return(check_finite(without_labels(x, name), name))
   }
-  if (reading == "guess") guess_text(x, name) else as_category(x, name)
+  if (reading == "guess") text_covariate(x, name) else as_category(x, name)
 }
 
-guess_text <- function(x, name) {
+text_covariate <- function(x, name) {
   category <- as_category(x, name)
   if (is.character(x) && looks_dated(levels(category))) {
     return(parse_dates(x, name))
   }
   check_not_numbers(category, name, is.factor(x))
-  check_not_free_text(category, name, is.factor(x))
+  check_not_id(category, name, is.factor(x))
   category
 }
 
-clean_like <- function(x, name, like) {
+cast_column <- function(x, name, like) {
   if (is.factor(like)) {
     return(as_category(x, name, levels(like)))
   }
@@ -40,10 +42,17 @@ clean_like <- function(x, name, like) {
   if (all_missing(x)) {
     return(rep(NA, length(x)))
   }
-  flags <- is.logical(x) || is.logical(like)
+  check_same_kind(x, name, like)
+  x <- if (is_dated(x)) dates_like(x, like) else without_labels(x, name)
+  check_finite(x, name)
+}
+
+# Logicals and numbers mix only where the numbers are 0 and 1.
+check_same_kind <- function(x, name, like) {
+  mixed <- is.logical(x) != is.logical(like)
   if (
     is_dated(x) != is_dated(like) ||
-      (flags && !all(c(x, like) %in% c(0, 1, NA)))
+      (mixed && !all(c(x, like) %in% c(0, 1, NA)))
   ) {
     refuse(
       "data",
@@ -51,71 +60,18 @@ clean_like <- function(x, name, like) {
        {describe_kind(x)}, such as {.val {first_few(x[!is.na(x)])}}."
     )
   }
-  check_finite(
-    if (is_dated(x)) dates_like(x, like) else without_labels(x, name),
-    name
-  )
 }
 
-# The earlier values of a column, read again in the light of new ones, `x`. A
-# reader guesses a type from the rows it sees, and a first row may mislead it.
-reread_column <- function(like, x, name) {
-  if (any(all_missing(like), all_missing(x), is_dated(like))) {
-    like
-  } else if (is.factor(like)) {
-    as_measurement(like, x)
-  } else if (is_text(x)) {
-    as_worded(like, clean_text(x), name)
-  } else {
-    like
-  }
-}
-
-# Logicals, or one whole number, as a category if the new `text` is words.
-as_worded <- function(like, text, name) {
-  words <- grepl("^[[:alpha:]]", text) &
-    !is_placeholder(text) &
-    is.na(as.logical(text))
-  if (!any(words)) {
-    return(like)
-  }
-  if (is.logical(like)) {
-    return(as_category(ifelse(like, "T", "F"), name))
-  }
-  seen <- unique(like[!is.na(like)])
-  if (length(seen) == 1 && seen %% 1 == 0) as_category(like, name) else like
-}
-
-# A category whose only value was a label's or a note's, as numbers if the new
-# values are.
-as_measurement <- function(like, x) {
-  if (nlevels(like) > 1 || !is.numeric(x) || is_fully_labelled(x)) {
-    return(like)
-  }
-  code <- labels_of(x)[levels(like)]
-  if (isTRUE(!is.na(code))) {
-    return(unname(code)[like])
-  }
-  note <- is_placeholder(levels(like)) || grepl("^[<>]", levels(like))
-  if (note) rep(NA_real_, length(like)) else like
-}
-
-# `new` has been cleaned like `old`, so its levels extend the old ones.
+# `new` has been cast to the type of `old`, unless that had only blanks.
 bind_column <- function(old, new) {
   if (length(old) == 0) {
     return(new)
   }
   if (all_missing(old)) {
-    return(new[c(rep(NA_integer_, length(old)), seq_along(new))])
+    old <- vctrs::vec_init(new, length(old))
+  } else if (inherits(old, "IDate")) {
+    # Version 0.1.0 saved data.table's dates as they came.
+    old <- plain_dates(old)
   }
-  if (is.factor(new)) {
-    codes <- c(as.integer(old), as.integer(new))
-    return(structure(codes, levels = levels(new), class = "factor"))
-  }
-  both <- c(unclass(old), unclass(new))
-  if (inherits(old, "Date")) {
-    .Date(as.numeric(both))
-  } else {
-    with_attributes(both, old)
-  }
+  vctrs::vec_c(old, new)
 }

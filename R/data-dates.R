@@ -1,10 +1,12 @@
 # Dates and times, whichever reader brought them.
 
+seconds_a_day <- 86400
+
 is_dated <- function(x) inherits(x, c("Date", "POSIXct"))
 
 time_zone <- function(x) attr(x, "tzone")[1] %||% ""
 
-# A plain Date, as are times that all fall at midnight; or a plain POSIXct.
+# A Date or a POSIXct with no subclass. Times that are all midnight are Dates.
 plain_dates <- function(x) {
   number <- as.numeric(unclass(x))
   if (inherits(x, "Date")) {
@@ -15,10 +17,11 @@ plain_dates <- function(x) {
   if (all(unclass(days) %% 1 == 0, na.rm = TRUE)) days else time
 }
 
-# By the clock on the wall, with the time of day as a fraction.
+# The local date, with the time of day as a fraction.
 as_days <- function(time) {
   clock <- as.POSIXlt(time)
-  as.Date(clock) + (3600 * clock$hour + 60 * clock$min + clock$sec) / 86400
+  seconds <- 3600 * clock$hour + 60 * clock$min + clock$sec
+  as.Date(clock) + seconds / seconds_a_day
 }
 
 # Plain dates or times, in the class of `like`.
@@ -28,11 +31,13 @@ dates_like <- function(x, like) {
   }
   if (inherits(x, "Date")) {
     midnight <- as.POSIXct(format(x), time_zone(like), "%Y-%m-%d")
-    x <- midnight + 86400 * (unclass(x) %% 1)
+    x <- midnight + seconds_a_day * (unclass(x) %% 1)
   }
   .POSIXct(as.numeric(x), time_zone(like))
 }
 
+# Whether half the text or more looks like dates, in any order of day and month.
+# `parse_dates()` then reads all of it, or refuses it.
 looks_dated <- function(text) {
   dated <- grepl("^[0-9]{1,4}([-/.])[0-9]{1,2}\\1[0-9]{1,4}($|[ T][0-9])", text)
   any(dated) && 2 * sum(dated) >= length(text)

@@ -26,14 +26,18 @@ outcome_parts <- function(expression, offset = NULL) {
   c(parts, list(exposure = if (logged) offset[[2]] else call("exp", offset)))
 }
 
-# An offset with no `log()` around it may have been meant as in `lm()`, or have
-# been left unlogged. Then the outcome is seldom whole, or the offset always is.
-# `complete` says that these are all the units, and not a batch of a few.
+# Far above the rounding error of `log(exp(x))`, and far below any fraction.
+whole_tolerance <- 1e-8
+
+# An offset with no `log()` around it must be a log exposure. It is refused if
+# the outcome is not a count, as when it was meant as in `lm()`. It is refused too
+# if it is always whole, as an exposure itself would be; but a few logs may be
+# whole by chance, so that needs the `complete` table.
 check_offset <- function(expressions, parts, complete) {
   if (!rlang::is_call(expressions$exposure, "exp")) {
     return()
   }
-  is_whole <- function(x) all(abs(x - round(x)) < 1e-8, na.rm = TRUE)
+  is_whole <- function(x) all(abs(x - round(x)) < whole_tolerance, na.rm = TRUE)
   offset <- log(parts$exposure)
   unlogged <- complete && is_whole(offset) && any(offset != 0, na.rm = TRUE)
   if (!is_whole(parts$y) || any(parts$y < 0, na.rm = TRUE) || unlogged) {
@@ -48,8 +52,8 @@ check_offset <- function(expressions, parts, complete) {
   }
 }
 
-# `parts` have a number for each unit, and `levels` are what the numbers from
-# zero stand for, if they are codes.
+# `parts` are from `outcome_parts()`, computed for each unit. If `y` is codes,
+# `levels` are what 0, 1, ... stand for.
 new_outcome <- function(name, parts, levels = NULL) {
   y <- parts$y
   type <- if (!is.null(parts$status)) {
@@ -89,7 +93,7 @@ blind_score <- function(data) {
     data$type,
     ordinal = rank(data$y) / length(data$y),
     rate = data$y - data$exposure * sum(data$y) / sum(data$exposure),
-    # The log-rank test's score: events less those expected.
+    # The log-rank score: observed minus expected events.
     survival = {
       sets <- risk_sets(data)
       data$status - cumsum(sets$events / sets$at_risk)[sets$place]
@@ -98,8 +102,9 @@ blind_score <- function(data) {
   )
 }
 
-# The parts, all missing where `y` is. `names` are their columns' names, and
-# `describe_rows(rows)` says which units those are.
+# Refuses an impossible count, exposure, time or status, and returns the parts,
+# all missing wherever `y` is. `names` are their columns' names, and
+# `describe_rows(rows)` names units for a message.
 check_parts <- function(parts, names, describe_rows) {
   if (length(parts) == 1) {
     return(parts)
@@ -112,7 +117,7 @@ check_parts <- function(parts, names, describe_rows) {
         "data",
         "{.field {names[[part]]}} must be {expected}, but is
          {.val {first_few(parts[[part]][rows])}} for
-         {describe_rows(utils::head(rows, 5))}."
+         {describe_rows(utils::head(rows, quoted_values))}."
       )
     }
   }
@@ -157,7 +162,7 @@ read_outcome <- function(expressions, name, table, arg, env, event) {
     event <- event %||% standard_event(expressions$status)
     status <- clean_status(given$status, names$status, event)$y
     check_event_seen(status, given$status, names$status, event)
-    # As Surv() reads them.
+    # `Surv()` reads 1 and 2 as censored and the event.
     parts$status <- status - (all(status %in% c(1, 2, NA)) && 2 %in% status)
   } else {
     check_no_event(event)
@@ -183,7 +188,7 @@ single_outcome <- function(outcome, name, event) {
 # A time, a count or an exposure.
 clean_amount <- function(x, name, prototype = NULL) {
   x <- plain_values(x, prototype)
-  as.numeric(clean_like(if (is.logical(x)) x + 0 else x, name, 0))
+  as.numeric(cast_column(if (is.logical(x)) x + 0 else x, name, 0))
 }
 
 outcome_column_of <- function(expression, label, table, arg, env) {

@@ -1,15 +1,13 @@
-# The form in which a variable first came, by which later batches are read and
-# calls see them.
+# The form in which a column first came: its class, units, levels and labels.
+# Later batches are read by it, and a formula's calls see them in it.
 
-# How a variable came: its `prototype`, which has no rows, and what stands for
-# a missing text, if that has been seen: "" or NA.
+# `prototype` is the column with no rows. `blank` is how it wrote missing text,
+# "" or NA, and is NULL until some has been seen.
 input_form <- function(given) {
   kept <- c("class", "levels", "units", "tzone", label_attributes)
+  found <- attributes(given)
   prototype <- .subset(given, 0)
-  attributes(prototype) <- attributes(given)[intersect(
-    names(attributes(given)),
-    kept
-  )]
+  attributes(prototype) <- found[names(found) %in% kept]
   missing <- if (is_text(given)) is_blank(given)
   blank <- if (any(missing)) {
     if (all(is.na(given[missing]))) NA_character_ else ""
@@ -40,7 +38,7 @@ call_input <- function(clean, form) {
     clean <- level_codes(levels(clean), prototype)[clean]
   }
   if (inherits(prototype, "haven_labelled")) {
-    # vctrs, once loaded, refuses arithmetic on its class unless haven is too.
+    # vctrs refuses arithmetic on its own class unless haven is loaded.
     class(prototype) <- grep("^haven", class(prototype), value = TRUE)
   }
   if (inherits(prototype, c("difftime", "haven_labelled"))) {
@@ -59,7 +57,8 @@ level_codes <- function(levels, prototype) {
   replace(as_number(levels), !is.na(named), labels[named[!is.na(named)]])
 }
 
-# The first form stands, so that a call sees every batch alike.
+# Fills in what the `form` lacks from a new batch. What it has stands, so that a
+# call sees every batch alike.
 settle_form <- function(form, given) {
   if (is.null(form$prototype) && all(is_blank(plain_values(given)))) {
     return(form)

@@ -12,7 +12,7 @@ check_formula <- function(formula) {
 
 # Takes the terms that are not covariates out of a formula. Returns the
 # `formula` that is left, what is inside its `offset()`, and the columns that
-# together tell its `cluster`.
+# together identify its `cluster`.
 split_formula <- function(formula) {
   found <- list()
   strip <- function(term) {
@@ -71,10 +71,12 @@ special_kind <- function(term) {
   if (intercepts || rlang::is_call(term, "cluster", n = 1)) "cluster"
 }
 
-# Returns the covariates' `expressions`, named by label, and the `variables`
-# they read; which of those `.` `swept` in; and the `functions` that they call.
-# `.` stands for the columns of `table`, less `excluded`, which
-# may not be named either, and `skipped`, which may.
+# `.` stands for the columns of `table`, except those `excluded`, which may not
+# be named either, and those `skipped`, which may. Returns:
+# * `expressions`, one for each covariate, named by its label;
+# * `variables`, the columns that they read;
+# * `swept`, those of the variables that only `.` took in;
+# * `functions`, those that the expressions call.
 read_formula <- function(formula, table, excluded, model, skipped = NULL) {
   right <- if (length(formula) == 3) formula[-2] else formula
   dotted <- "." %in% all.vars(right)
@@ -104,7 +106,7 @@ read_formula <- function(formula, table, excluded, model, skipped = NULL) {
   names(expressions) <- vapply(expressions, expression_label, "")
   calls <- Filter(is.call, expressions)
   check_no_clusters(calls)
-  # `y ~ arm + age` is how other functions are told about the arm.
+  # Users of `lm()` write `y ~ arm + age`, so the arm is dropped, not refused.
   expressions <- expressions[!names(expressions) %in% excluded["arm"]]
   variables <- setdiff(
     as.character(unlist(lapply(expressions, all.vars))),
@@ -118,8 +120,10 @@ read_formula <- function(formula, table, excluded, model, skipped = NULL) {
     )
   }
   swept <- setdiff(variables, named)
+  # Text is checked when it is read, whether or not the formula names it.
   for (name in swept) {
-    check_not_id(.subset2(table, name), name)
+    x <- .subset2(table, name)
+    if (is.numeric(x) && is_plain_vector(x)) check_not_id(x, name)
   }
   list(
     expressions = expressions,
@@ -148,7 +152,8 @@ expression_label <- function(expression) {
   if (is.name(expression)) as.character(expression) else deparse1(expression)
 }
 
-# R would read such a term as a logical "or", or as the site's number.
+# R would compute `x | site` as a logical "or", and `frailty(site)` as the
+# site's number.
 check_no_clusters <- function(calls) {
   for (label in names(calls)) {
     if (rlang::is_call(calls[[label]], c("|", "||", "cluster", "frailty"))) {

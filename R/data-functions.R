@@ -17,7 +17,8 @@ called_functions <- function(call) {
   codetools::findGlobals(rlang::new_function(NULL, call), FALSE)$functions
 }
 
-# `open` are the functions being copied already, which may call themselves.
+# `value` in a form that can be saved, or NULL if base R has it. `open` names the
+# functions that are being copied already, since they may call one another.
 freeze <- function(value, name, open = character()) {
   if (identical(value, get0(name, baseenv()))) {
     return(NULL)
@@ -39,6 +40,7 @@ freeze <- function(value, name, open = character()) {
   self_contained(value, name, open)
 }
 
+# A copy of a user's function, with its own copy of each global that it uses.
 self_contained <- function(value, name, open) {
   home <- environment(value)
   own <- new.env(parent = baseenv())
@@ -60,7 +62,7 @@ call_environment <- function(functions) {
   )
 }
 
-# A trial from format 1 has none yet, and takes the workspace's.
+# A trial saved by version 0.1.0 kept none, so it takes the workspace's.
 with_functions <- function(covariates) {
   covariates$functions <- covariates$functions %||%
     freeze_functions(Filter(is.call, covariates$expressions), globalenv())

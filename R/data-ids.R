@@ -1,5 +1,14 @@
 # Unit ids: numbers or text, matched exactly or not at all.
 
+# A double holds every whole number below this, and skips some above it.
+largest_whole <- 2^53
+
+# R writes 15 digits of a number, so its text is exact only below this.
+largest_written <- 1e15
+
+# What a spreadsheet has in the id column of a last row that sums the others.
+total_pattern <- "^((grand )?total|sum|mean|average)s?:?$"
+
 clean_ids <- function(x, arg) {
   require_that(
     is_plain_vector(x) && (is.numeric(x) || is_text(x) || all(is.na(x))),
@@ -18,21 +27,19 @@ clean_ids <- function(x, arg) {
     refuse("id", "{.arg {arg}} has no id in row {which(is.na(x))[1]}.")
   }
   last <- x[length(x)]
-  if (
-    is.character(x) &&
-      isTRUE(grepl("^((grand )?total|sum|mean|average)s?:?$", tolower(last)))
-  ) {
+  if (is.character(x) && any(grepl(total_pattern, tolower(last)))) {
     refuse(
       "id",
       "The last row of {.arg {arg}}, {.val {last}}, is not a unit. Leave it
        out."
     )
   }
-  if (is.double(x) && any(abs(x) >= 2^53)) {
+  too_long <- if (is.double(x)) x[abs(x) >= largest_whole]
+  if (length(too_long) > 0) {
     refuse(
       "id",
-      "Id {.val {first_few(x[abs(x) >= 2^53][1])}} in {.arg {arg}} is too long
-       for a number, and may have lost digits.",
+      "Id {.val {id_text(too_long[1])}} in {.arg {arg}} is too long for a
+       number, and may have lost digits.",
       i = "Read ids as text: {.fn read.csv} has {.arg colClasses}."
     )
   }
@@ -58,17 +65,18 @@ find_ids <- function(ids, known) {
   }
   if (is.numeric(ids)) {
     found <- match(id_text(ids), known)
-    retry <- is.na(found) & abs(ids) < 1e15
+    retry <- is.na(found) & abs(ids) < largest_written
     return(replace(found, retry, match(as.character(ids[retry]), known)))
   }
   number <- suppressWarnings(as.numeric(ids))
-  # R itself names a vector "1e+05", which is exact below 15 digits.
+  # R itself writes 100000 as "1e+05" in a vector's names.
   exact <- ids == id_text(number) |
-    (ids == as.character(number) & abs(number) < 1e15)
+    (ids == as.character(number) & abs(number) < largest_written)
   match_present(replace(number, !exact %in% TRUE, NA), known)
 }
 
-# With `incomparables`, `match()` would hash a whole pool to find one id.
+# As `match()`, but NA matches nothing. Its own `incomparables` would hash a
+# whole pool to find one id.
 match_present <- function(ids, known) replace(match(ids, known), is.na(ids), NA)
 
 match_ids <- function(ids, known, arg) {
@@ -106,14 +114,13 @@ bind_ids <- function(known, ids) {
 id_key <- function(ids) {
   text <- id_text(ids)
   number <- as_number(text)
-  short <- which(abs(number) < 1e15)
+  short <- which(abs(number) < largest_written)
   text[short] <- id_text(number[short])
   text <- utf8::utf8_normalize(text, map_case = TRUE, map_compat = TRUE)
   gsub("(?<![0-9.])0+(?=[0-9])", "", text, perl = TRUE)
 }
 
-# A file or a typist may have respelt a known id, which must not become a second
-# person.
+# A known id that a file or a typist has respelt must not become a second unit.
 check_really_new <- function(ids, known, arg) {
   if (!is.character(ids) && !is.character(known)) {
     return()
@@ -132,8 +139,8 @@ check_really_new <- function(ids, known, arg) {
   }
 }
 
-# The same in every locale. `by_number` sorts text ids that are numbers as it
-# would the numbers, so that their type changes no pick.
+# Sorts alike in every locale. With `by_number`, text ids that are numbers sort
+# as those numbers, so that picks do not depend on how the ids were read.
 id_order <- function(ids, by_number) {
   if (by_number && is.character(ids)) {
     return(order(as_number(ids), ids, method = "radix"))

@@ -42,7 +42,8 @@ by_label <- function(x) {
   factor(names(labels)[match(x, labels)], unique(names(labels)))
 }
 
-# The codes as a measurement, in which a labelled value is likely a note.
+# The codes as a measurement. A label on just some of them, such as 99 for
+# "refused", may mark a value that is not one, so it gets a warning.
 without_labels <- function(x, name) {
   labels <- labels_of(x)
   if (is.null(labels)) {

@@ -3,15 +3,18 @@
 #' Tables may come from `read.csv()`, readr, data.table or haven. Columns are
 #' matched by name and copied, so nothing done to a table later changes a trial.
 #' Wholly empty rows are skipped. What is ambiguous is refused, with the column,
-#' the values and the cause.
+#' the values and the cause. Values are read only by the conventions on this
+#' page. A guess at what was meant may refuse or warn, but changes no value.
 #'
 #' @section Covariates:
 #' * Numbers and `integer64` are numbers. So is a `difftime`, in the units that
 #'   it first came in.
 #' * Text and factors are categories. Padding is trimmed, and blanks and a
-#'   padded `NA` are missing.
+#'   padded `NA` are missing. No other word is. Accents may be composed or not,
+#'   and full-width letters and digits are the usual ones.
 #' * `Date`, `IDate`, `POSIXct`, and text such as `2026-12-31` or
-#'   `2026-12-31 23:59` are dates, alike whichever came first.
+#'   `2026-12-31 23:59` are dates, alike whichever came first. The year must
+#'   come first.
 #' * A column with a label on every value is a category, shown by label. With
 #'   labels on only some values it is numbers, with a warning.
 #' * Whatever the rule stratifies on is a category.
@@ -22,17 +25,31 @@
 #' formula says that `x` is a category.
 #'
 #' @section Later batches:
-#' A value that a reader has retyped, such as `FALSE` for `F` or 1 for `01`,
-#' joins its level, as does a code that has lost its label. One that differs
-#' from a level only in case is refused. A new level is accepted with a message.
+#' A column's first values fix its type, and later ones are cast to it. These
+#' spellings join a level that the trial has:
+#' * A value that a reader has retyped, such as `FALSE` for `F` or 1 for `01`.
+#' * A code that has lost its label.
+#' * The same text in another encoding: UTF-8 that was read as Latin-1, or
+#'   characters that Unicode counts as equivalent (NFKC, and curly quotes).
+#'
+#' A value that differs from a level only in case, spacing or a final point is
+#' refused. A new level is accepted with a message. `allowed` in [plgp_design()]
+#' settles the levels and ranges beforehand. Its levels, like arms, match in any
+#' case, and all else is refused.
+#'
 #' If the first walk-in gave a column the wrong type, the next one puts it
-#' right. `allowed` in [plgp_design()] settles the levels and ranges beforehand,
-#' and refuses all else.
+#' right, with a message:
+#' * Logicals, or a single whole number, become a category when words follow.
+#' * A single label becomes its code when numbers follow.
+#' * A single remark, such as `unknown` or `<5`, has no number. When numbers
+#'   follow, it becomes missing, with a warning. Numbers after any other text
+#'   are refused.
 #'
 #' @section Ids:
 #' Ids match exactly. A new id that differs from a known one only in zeros, type
 #' or case is refused. Where the trial numbers its own units, a row with no id
-#' that seems to be cut from the pool is refused.
+#' that seems to be cut from the pool is refused. So is a last row whose id is a
+#' word such as `Total`, and a column of ids that a formula's `.` takes in.
 #'
 #' A table with several rows for a person or a cluster is refused, unless a fit
 #' names the cluster. Either of these tells:
@@ -45,19 +62,25 @@
 #'
 #' @section Arms and outcomes:
 #' Arms match by name or label, or else by number with 0 for control. Labels
-#' that contradict those numbers are refused.
+#' that contradict those numbers, such as Placebo on 1, are refused. In a
+#' formula fit, the default `control` is a factor's first level, the code 0, or
+#' the arm named `control`.
 #'
-#' An outcome is a number, an ordered factor, or has two values. `TRUE`, `Yes`
-#' and `Y` are the event; for other text, say which is with `event`. Letters are
-#' no and yes only as `N` and `Y`, or `F` and `T`. Labelled outcomes are read as
+#' An outcome is a number, an ordered factor, or has two values. `Yes`, `Y`,
+#' `TRUE` and `T` are the event, and `No`, `N`, `FALSE` and `F` are not, in any
+#' case and after any one-digit code, as in `1_yes`. For other text, say which
+#' is the event with `event`. Letters are no and yes only as `N` and `Y`, or `F`
+#' and `T`. Labelled outcomes are read as
 #' their codes, unless the labels are Yes and No or `event` names one. An
 #' ordered factor's levels are those that it first came with, or those in
 #' `allowed`.
 #'
 #' A status in `Surv(time, status)` is read as two values too. If it is numbers
-#' and `event` names one, every other is censoring. A status named `CNSR` is
-#' read as ADaM defines it: 0 is the event. A labelled status needs `event`,
-#' unless its labels are Yes and No, or its lower code is Censored or Alive.
+#' and `event` names one, every other is censoring. With no `event`, 1 is the
+#' event beside 0, and 2 beside 1, as in [survival::Surv()]. A status named
+#' `CNSR` is read as ADaM defines it: 0 is the event. A labelled status needs
+#' `event`, unless its labels are Yes and No, or its lower code is Censored or
+#' Alive.
 #'
 #' An offset is the log of a count's exposure: `offset(log(years))`, or
 #' `offset(logyears)`.

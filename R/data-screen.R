@@ -1,19 +1,22 @@
-# Values and covariates that are likely mistakes.
+# Warnings of values and covariates that are likely mistakes.
 
-# How many times the range of the other values a gap must be, for what lies
-# beyond it to be wild. Covariates are more often skewed by nature.
+# A value is wild if a gap of this many times the other values' range parts it
+# from them. Covariates are more often skewed by nature, so theirs is wider.
 wild_gaps <- c(outcome = 1.5, covariate = 3)
+
+# Past this share, the wild values would be the usual ones.
+most_wild <- 0.5
 
 wild_rows <- function(x, kind) {
   if (is.factor(x) || is.logical(x)) {
     return(integer())
   }
-  fences <- usual_range(x, wild_gaps[[kind]], share = 0.5)
+  fences <- usual_range(x, wild_gaps[[kind]], most_wild)
   if (fences$wild == 0) integer() else which(x < fences$low | x > fences$high)
 }
 
-# Names the values of `x` that are wild, and were not in `before`, which has NA
-# for the new ones. A first slip shows only once others have come.
+# Warns of the values of `x` that have become wild. `before` is `x` as it was
+# last screened, or NULL. An early slip may stand out only once others have come.
 flag_wild <- function(x, before, name, kind, describe_rows, advice) {
   rows <- wild_rows(x, kind)
   if (length(rows) > 0 && !is.null(before)) {
@@ -21,7 +24,7 @@ flag_wild <- function(x, before, name, kind, describe_rows, advice) {
     rows <- setdiff(rows, known[before[known] == x[known]])
   }
   if (length(rows) > 0) {
-    x <- if (is.numeric(x)) signif(x, 7) else x
+    x <- if (is.numeric(x)) signif(x, quoted_digits) else x
     caution(
       "outlier",
       "{describe_rows(rows, capital = TRUE)} {cli::qty(length(rows))}{?has a
@@ -95,92 +98,4 @@ flag_constant <- function(covariates, columns) {
       }
     )
   }
-}
-
-# Exports hold the outcome and the arm in several forms. Adjusting for one of
-# them removes the effect. It is refused if `.` took it in and may be left out.
-flag_giveaways <- function(columns, y, arm, outcome, refusable) {
-  arms <- outer(arm, seq_len(max(arm, 1)), `==`) + 0
-  linear <- linear_columns(columns)
-  culprits <- list(
-    determining(linear, cbind(y)) %||%
-      determining(log_columns(columns, y != 0), cbind(log(abs(y[y != 0])))) %||%
-      separating(columns, y),
-    determining(linear, arms) %||% separating(columns, arm)
-  )
-  names(culprits) <- c(paste("the outcome", outcome), "the arm")
-  for (target in names(which(lengths(culprits) > 0))) {
-    names <- culprits[[target]]
-    signal <- if (any(names %in% refusable)) refuse else caution
-    signal(
-      "data",
-      "{.field {names}} {?gives/give} away {target}, so adjusting for
-       {cli::qty(names)}{?it/them} hides the effect.",
-      i = "Use only covariates that were measured before the arm was given."
-    )
-  }
-}
-
-# A matrix of the numbers with no gaps and the categories' levels, its columns
-# named by covariate.
-linear_columns <- function(columns) {
-  parts <- lapply(columns, function(x) {
-    if (is.factor(x)) {
-      return(outer(match(x, unique(x)), seq_along(unique(x))[-1], `==`))
-    }
-    if (!anyNA(x)) as.numeric(x) - as.numeric(x[1])
-  })
-  widths <- lengths(parts) %/% max(nrow(columns), 1)
-  matrix(
-    as.numeric(unlist(parts, use.names = FALSE)),
-    nrow(columns),
-    dimnames = list(NULL, rep(names(columns), widths))
-  )
-}
-
-# On this scale a product is a sum, as with a percentage change.
-log_columns <- function(columns, rows) {
-  logs <- lapply(Filter(is.numeric, columns), function(x) log(abs(x[rows])))
-  linear_columns(new_table(
-    Filter(function(x) all(is.finite(x)), logs),
-    sum(rows)
-  ))
-}
-
-# The covariates that together give some column of `targets` all but exactly.
-determining <- function(x, targets) {
-  if (ncol(x) == 0 || nrow(x) < ncol(x) + 10) {
-    return(NULL)
-  }
-  fit <- stats::.lm.fit(cbind(1, x), targets)
-  for (j in seq_len(ncol(targets))) {
-    target <- targets[, j]
-    total <- sum((target - mean(target))^2)
-    # A few odd values could match a rare level by chance.
-    varied <- length(target) - max(tabulate(match(target, target))) >= 5
-    if (varied && sum(cbind(fit$residuals)[, j]^2) < 1e-5 * total) {
-      kept <- seq_len(fit$rank)[-1]
-      used <- x[, fit$pivot[kept] - 1, drop = FALSE]
-      size <- abs(cbind(fit$coefficients)[kept, j]) * apply(used, 2, stats::sd)
-      return(unique(colnames(used)[size > 0.02 * stats::sd(target)]))
-    }
-  }
-}
-
-# The numbers that a cut sorts into the two values of `target`, beyond chance.
-separating <- function(columns, target) {
-  first <- target == target[1]
-  if (length(unique(target)) != 2 || choose(length(first), sum(first)) < 1e8) {
-    return(NULL)
-  }
-  apart <- vapply(
-    columns,
-    function(x) {
-      is.numeric(x) &&
-        !anyNA(x) &&
-        (max(x[first]) < min(x[!first]) || min(x[first]) > max(x[!first]))
-    },
-    NA
-  )
-  if (any(apart)) names(columns)[apart]
 }

@@ -2,8 +2,8 @@
 
 is_cnsr <- function(name) identical(toupper(name), "CNSR")
 
-# CDISC's ADaM defines `CNSR` as 0 for the event, and above 0 for each reason
-# for censoring. NULL for any other `status`, which is an expression.
+# The event that a standard fixes for the expression `status`, or NULL. CDISC's
+# ADaM defines `CNSR` as 0 for the event, and above 0 for each kind of censoring.
 standard_event <- function(status) {
   if (is.name(status) && is_cnsr(as.character(status))) {
     mention(
@@ -25,27 +25,26 @@ clean_status <- function(x, name, event, levels = NULL, advice = NULL) {
   if (is.null(event)) {
     check_labels_agree(labels, name, advice)
   } else if (!is.null(labels) && !is.logical(event)) {
-    named <- if (is.character(event)) {
-      find_arms(event, clean_text(names(labels)), "event")
-    }
-    event <- if (isTRUE(named > 0)) labels[[named]] else event
-    x <- if (event %in% c(labels, x) || is.numeric(event)) as.vector(x) else x
+    # Once the event is known as a code, the labels have no more to say.
+    event <- code_for_label(event, labels)
+    if (event %in% c(labels, x) || is.numeric(event)) x <- as.vector(x)
   }
   worded <- is_text(x) || !is.null(labels_of(x))
   status <- clean_outcome(x, name, if (worded) levels, event)
   y <- if (is.null(status$levels)) {
     numbered_status(status$y, name, event)
   } else {
-    worded_status(status, name, event, advice)
+    code_event(status$y, status$levels, event, name, advice)$y
   }
   list(y = y, levels = status$levels %||% levels)
 }
 
-worded_status <- function(status, name, event, advice) {
-  if (is.null(event) && !is_yes_no(status$levels)) {
-    ask_for_event(name, status$levels, advice)
+# `event` itself, if it is none of the labels.
+code_for_label <- function(event, labels) {
+  at <- if (is.character(event)) {
+    match_levels(event, clean_text(names(labels)), "event")
   }
-  code_event(status$y, status$levels, event, name)$y
+  if (isTRUE(at > 0)) labels[[at]] else event
 }
 
 # Every code but the event's is a reason for censoring.
@@ -68,7 +67,7 @@ numbered_status <- function(codes, name, event) {
   as.numeric(codes == event_number(event))
 }
 
-# NA if it is a word that stands for no number.
+# The code that `event` stands for, or NA if it is a word other than no or yes.
 event_number <- function(event) {
   if (!is.character(event)) {
     return(as.numeric(event))
@@ -76,8 +75,8 @@ event_number <- function(event) {
   if (is.na(as_number(event))) as_yes_no(event) else as_number(event)
 }
 
-# A batch may well have no event. In a whole table with several codes, an
-# `event` that is none of them is a slip, unless it is ADaM's.
+# In a whole table with several codes, an `event` that is none of them is likely
+# a slip. ADaM's 0 is not: its other codes are all kinds of censoring.
 check_event_seen <- function(status, given, name, event) {
   seen <- sort(unique(as.vector(plain_values(given))[!is.na(status)]))
   slip <- !is.null(event) && length(seen) > 1 && !any(status %in% 1)
@@ -86,16 +85,9 @@ check_event_seen <- function(status, given, name, event) {
   }
 }
 
-refuse_event <- function(event, name, values) {
-  refuse(
-    "argument",
-    "{.arg event} must be one of the status's values, but it is {.val {event}}
-     and {.field {name}} has {.val {first_few(values)}}."
-  )
-}
-
-# With no `event`, the lower of two codes is censoring. Labels must say so too,
-# or be No and Yes.
+# With no `event`, `Surv()` takes the lower of two codes for censoring. Labels
+# may contradict that, so they are refused unless they plainly agree, or are no
+# and yes.
 check_labels_agree <- function(labels, name, advice) {
   if (is.null(labels)) {
     return()

@@ -1,8 +1,8 @@
 # Users' tables, and finding a column in one.
 
 # A data frame or matrix as a plain data frame, without its wholly empty rows.
-# The attribute `rows` has the numbers of the rest, and `origin` their row
-# names.
+# Of the rows that are left, the attribute `rows` has the original numbers, and
+# `origin` the row names.
 as_table <- function(x, arg) {
   require_that(
     is.data.frame(x) || (is.matrix(x) && is.atomic(x)),
@@ -21,15 +21,7 @@ as_table <- function(x, arg) {
     names(x) <- labels
   }
   table <- new_table(unclass(x), n)
-  empty <- if (length(table) > 0) seq_len(n)
-  for (column in table) {
-    if (length(empty) == 0) {
-      break
-    }
-    empty <- if (is_plain_vector(column)) {
-      empty[is_blank(slice_column(column, empty))]
-    }
-  }
+  empty <- empty_rows(table)
   rows <- seq_len(n)
   if (length(empty) > 0) {
     rows <- rows[-empty]
@@ -38,6 +30,18 @@ as_table <- function(x, arg) {
   attr(table, "rows") <- rows
   attr(table, "origin") <- if (length(empty) > 0) origin[rows] else origin
   table
+}
+
+# Each column is read only in the rows that are still blank.
+empty_rows <- function(table) {
+  rows <- if (length(table) > 0) seq_len(nrow(table))
+  for (column in table) {
+    if (length(rows) == 0 || !is_plain_vector(column)) {
+      return(integer())
+    }
+    rows <- rows[is_blank(slice_column(column, rows))]
+  }
+  rows
 }
 
 # Rows of a user's table.
@@ -99,16 +103,22 @@ as_column <- function(x, name, arg) {
   x
 }
 
+# A title above a file's header takes fewer rows than this.
+title_rows <- 10
+
+# A name is suggested if it is within one edit in this many letters.
+letters_per_typo <- 4
+
 refuse_missing_column <- function(table, name, arg) {
   columns <- clean_text(names(table))
   letters_of <- function(x) gsub("[^[:alnum:]]", "", tolower(clean_text(x)))
-  # A byte-order mark leaves its trace on the first name.
+  # `read.csv()` turns a byte-order mark into a prefix on the first name.
   bare <- letters_of(sub("^(X.U.FEFF.|\u00ef[.]{2}|X[.]+)", "", columns))
   distance <- c(utils::adist(letters_of(name), bare))
   header <- min(
     Inf,
     unlist(lapply(Filter(is_text, table), function(x) {
-      attr(table, "rows")[which(clean_text(x[1:10]) == name)]
+      attr(table, "rows")[which(clean_text(x[1:title_rows]) == name)]
     }))
   )
   refuse(
@@ -117,7 +127,9 @@ refuse_missing_column <- function(table, name, arg) {
     i = if (is.finite(header)) {
       "That name is in row {header}, so the file may have a title above its
        header. {.fn read.csv} has {.arg skip}."
-    } else if (any(distance <= nchar(name) %/% 4, na.rm = TRUE)) {
+    } else if (
+      any(distance <= nchar(name) %/% letters_per_typo, na.rm = TRUE)
+    ) {
       "Did you mean {.field {columns[which.min(distance)]}}?"
     } else if (length(table) > 0) {
       "Its columns begin {.field {first_few(columns)}}."

@@ -20,7 +20,7 @@ is_names <- function(x) {
     !anyDuplicated(x)
 }
 
-# Squares of numbers within this range neither overflow nor vanish.
+# The square of a number up to this, or down to its reciprocal, fits in a double.
 largest_number <- 1e100
 
 check_number <- function(
@@ -80,23 +80,20 @@ check_function <- function(x, arg = deparse(substitute(x))) {
 }
 
 check_class <- function(x, class, arg = deparse(substitute(x))) {
+  # Most classes are named for their constructor.
+  maker <- switch(
+    class,
+    plgp_kernel = "kernel_rbf",
+    plgp_scenario = "scenario_custom",
+    class
+  )
   require_that(
     is.list(x) && inherits(x, class),
     x,
     arg,
-    paste0("made by a function such as `", makers[[class]], "()`")
+    paste0("made by a function such as `", maker, "()`")
   )
 }
-
-makers <- c(
-  plgp_design = "plgp_design",
-  plgp_fit = "plgp_fit",
-  plgp_model = "plgp_model",
-  plgp_rule = "plgp_rule",
-  plgp_stopping = "plgp_stopping",
-  plgp_kernel = "kernel_rbf",
-  plgp_scenario = "scenario_custom"
-)
 
 # An argument that only some types of plot use.
 check_unused <- function(given, arg, type) {

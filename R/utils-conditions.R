@@ -17,8 +17,9 @@ public_call <- function() {
   NULL
 }
 
-# The dots are cli templates: a message and its bullets. Users' text goes in by
-# substitution only, never by pasting, so that its braces stay text.
+# An error of class `plgp_error_<kind>`. The dots are cli templates: a message
+# and its bullets. Users' text must be substituted into them, never pasted, or cli
+# would run whatever it has in braces.
 refuse <- function(kind, ..., parent = NULL, env = parent.frame()) {
   cli::cli_abort(
     c(...),
@@ -70,15 +71,20 @@ row_describer <- function(noun, labels) {
     if (noun != "row") {
       shown <- paste0('"', shown, '"')
     }
-    text <- paste0(noun, if (length(rows) > 1) "s", " ", name_list(shown, 100))
+    nouns <- paste0(noun, if (length(rows) > 1) "s")
+    text <- paste(nouns, name_list(shown, quoted_rows))
     if (capital) capitalise(text) else text
   }
 }
 
-# How many values a message quotes, and how many characters of each: enough to
-# recognise them, in a line or two.
+# How many values a message quotes, and how many characters or digits of each:
+# enough to recognise them, in a line or two.
 quoted_values <- 5
 quoted_width <- 60
+quoted_digits <- 7
+
+# Rows are listed at greater length, since the user must look each one up.
+quoted_rows <- 100
 
 # The first few distinct values, for a message.
 first_few <- function(x) {

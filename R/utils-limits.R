@@ -47,6 +47,8 @@
 #' options(old)
 NULL
 
+# Each limit, and what it counts. They stop a slip, such as an id given as the
+# arm, before it takes hours or all the memory.
 limits <- list(
   units = list(5e6, "candidates or population units"),
   enrolled = list(5e5, "enrolled units"),
@@ -54,6 +56,9 @@ limits <- list(
   arms = list(12, "arms"),
   replicates = list(1e6, "replicates")
 )
+
+# The limit on one category's levels, which has a message of its own.
+most_levels <- 200
 
 check_limit <- function(count, what) {
   limit <- limits[[what]]
@@ -67,9 +72,14 @@ check_limit <- function(count, what) {
   }
 }
 
+# In GB: half the memory of a common laptop.
+default_memory <- 8
+doubles_per_gb <- 1e9 / 8
+
 check_memory <- function(doubles) {
-  budget <- check_positive(getOption("plgp.memory", 8), "options(plgp.memory)")
-  needed <- 8 * doubles / 1e9
+  budget <- getOption("plgp.memory", default_memory)
+  check_positive(budget, "options(plgp.memory)")
+  needed <- doubles / doubles_per_gb
   if (needed > budget) {
     refuse(
       "limit",

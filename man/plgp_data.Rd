@@ -7,7 +7,8 @@
 Tables may come from \code{read.csv()}, readr, data.table or haven. Columns are
 matched by name and copied, so nothing done to a table later changes a trial.
 Wholly empty rows are skipped. What is ambiguous is refused, with the column,
-the values and the cause.
+the values and the cause. Values are read only by the conventions on this
+page. A guess at what was meant may refuse or warn, but changes no value.
 }
 \section{Covariates}{
 
@@ -15,9 +16,11 @@ the values and the cause.
 \item Numbers and \code{integer64} are numbers. So is a \code{difftime}, in the units that
 it first came in.
 \item Text and factors are categories. Padding is trimmed, and blanks and a
-padded \code{NA} are missing.
+padded \code{NA} are missing. No other word is. Accents may be composed or not,
+and full-width letters and digits are the usual ones.
 \item \code{Date}, \code{IDate}, \code{POSIXct}, and text such as \code{2026-12-31} or
-\verb{2026-12-31 23:59} are dates, alike whichever came first.
+\verb{2026-12-31 23:59} are dates, alike whichever came first. The year must
+come first.
 \item A column with a label on every value is a category, shown by label. With
 labels on only some values it is numbers, with a warning.
 \item Whatever the rule stratifies on is a category.
@@ -31,19 +34,37 @@ formula says that \code{x} is a category.
 
 \section{Later batches}{
 
-A value that a reader has retyped, such as \code{FALSE} for \code{F} or 1 for \code{01},
-joins its level, as does a code that has lost its label. One that differs
-from a level only in case is refused. A new level is accepted with a message.
+A column's first values fix its type, and later ones are cast to it. These
+spellings join a level that the trial has:
+\itemize{
+\item A value that a reader has retyped, such as \code{FALSE} for \code{F} or 1 for \code{01}.
+\item A code that has lost its label.
+\item The same text in another encoding: UTF-8 that was read as Latin-1, or
+characters that Unicode counts as equivalent (NFKC, and curly quotes).
+}
+
+A value that differs from a level only in case, spacing or a final point is
+refused. A new level is accepted with a message. \code{allowed} in \code{\link[=plgp_design]{plgp_design()}}
+settles the levels and ranges beforehand. Its levels, like arms, match in any
+case, and all else is refused.
+
 If the first walk-in gave a column the wrong type, the next one puts it
-right. \code{allowed} in \code{\link[=plgp_design]{plgp_design()}} settles the levels and ranges beforehand,
-and refuses all else.
+right, with a message:
+\itemize{
+\item Logicals, or a single whole number, become a category when words follow.
+\item A single label becomes its code when numbers follow.
+\item A single remark, such as \code{unknown} or \verb{<5}, has no number. When numbers
+follow, it becomes missing, with a warning. Numbers after any other text
+are refused.
+}
 }
 
 \section{Ids}{
 
 Ids match exactly. A new id that differs from a known one only in zeros, type
 or case is refused. Where the trial numbers its own units, a row with no id
-that seems to be cut from the pool is refused.
+that seems to be cut from the pool is refused. So is a last row whose id is a
+word such as \code{Total}, and a column of ids that a formula's \code{.} takes in.
 
 A table with several rows for a person or a cluster is refused, unless a fit
 names the cluster. Either of these tells:
@@ -60,19 +81,25 @@ bootstrap, get a warning.
 \section{Arms and outcomes}{
 
 Arms match by name or label, or else by number with 0 for control. Labels
-that contradict those numbers are refused.
+that contradict those numbers, such as Placebo on 1, are refused. In a
+formula fit, the default \code{control} is a factor's first level, the code 0, or
+the arm named \code{control}.
 
-An outcome is a number, an ordered factor, or has two values. \code{TRUE}, \code{Yes}
-and \code{Y} are the event; for other text, say which is with \code{event}. Letters are
-no and yes only as \code{N} and \code{Y}, or \code{F} and \code{T}. Labelled outcomes are read as
+An outcome is a number, an ordered factor, or has two values. \code{Yes}, \code{Y},
+\code{TRUE} and \code{T} are the event, and \code{No}, \code{N}, \code{FALSE} and \code{F} are not, in any
+case and after any one-digit code, as in \verb{1_yes}. For other text, say which
+is the event with \code{event}. Letters are no and yes only as \code{N} and \code{Y}, or \code{F}
+and \code{T}. Labelled outcomes are read as
 their codes, unless the labels are Yes and No or \code{event} names one. An
 ordered factor's levels are those that it first came with, or those in
 \code{allowed}.
 
 A status in \code{Surv(time, status)} is read as two values too. If it is numbers
-and \code{event} names one, every other is censoring. A status named \code{CNSR} is
-read as ADaM defines it: 0 is the event. A labelled status needs \code{event},
-unless its labels are Yes and No, or its lower code is Censored or Alive.
+and \code{event} names one, every other is censoring. With no \code{event}, 1 is the
+event beside 0, and 2 beside 1, as in \code{\link[survival:Surv]{survival::Surv()}}. A status named
+\code{CNSR} is read as ADaM defines it: 0 is the event. A labelled status needs
+\code{event}, unless its labels are Yes and No, or its lower code is Censored or
+Alive.
 
 An offset is the log of a count's exposure: \code{offset(log(years))}, or
 \code{offset(logyears)}.

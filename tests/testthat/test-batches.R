@@ -71,7 +71,7 @@ test_that("an odd first walk-in does not fix a column's type", {
       arrival <- list2DF(list(id = id, group = value))
       trial <- suppressWarnings(
         plgp_assign(trial, arrival),
-        "plgp_warning_label"
+        c("plgp_warning_label", "plgp_warning_type")
       )
     }
     expect_equal(groups(trial), as.character(whole$group))
@@ -88,6 +88,23 @@ test_that("an odd first walk-in does not fix a column's type", {
     assign_each(start(), data.frame(group = 54), data.frame(group = "n/a")),
     "na.strings"
   )
+})
+
+test_that("a remark is never made missing in silence, nor any other word", {
+  then_number <- function(first) {
+    assign_each(start(), data.frame(group = first), data.frame(group = 71.5))
+  }
+  for (remark in c("unknown", "<5")) {
+    expect_warning(
+      trial <- then_number(remark),
+      remark,
+      class = "plgp_warning_type"
+    )
+    expect_equal(plgp_pending(trial)$group, c(NA, 71.5))
+  }
+  expect_refusal(then_number("Leeds"), "Leeds.*now holds numbers")
+  words <- c("unknown", "n/a", "missing", "Leeds")
+  expect_equal(groups(plgp_assign(start(), data.frame(group = words))), words)
 })
 
 test_that("if reading a column anew changes the past, the log says so", {
@@ -195,4 +212,9 @@ test_that("a missing column's message points at the likely cause", {
     start(y ~ ., pool = data.frame(id = 1:5)),
     "stands for no column"
   )
+})
+
+test_that("dates that version 0.1.0 saved from data.table take more rows", {
+  saved <- structure(19000L, class = c("IDate", "Date"))
+  expect_identical(bind_column(saved, .Date(19001)), .Date(c(19000, 19001)))
 })

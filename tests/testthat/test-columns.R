@@ -157,7 +157,7 @@ test_that("doubtful text is refused with its column, values and cause", {
   expect_refusal(with_column(sex = c("male", "Male", "f")), "sex.*case.*Male")
   expect_refusal(
     with_column(note = paste("seen", 1:300)),
-    "note.*300 different.*free text"
+    "note.*free text.*300 different"
   )
   expect_refusal(with_column(pidnum = 7 * (1:300)), "pidnum looks like an id")
   expect_refusal(

@@ -131,3 +131,23 @@ test_that("a repeated id is not several people", {
   within_site <- transform(long, SUBJID = rep(1:20, each = 2), USUBJID = 1:40)
   expect_equal(nobs(plgp_fit(y ~ x1, within_site)), 40)
 })
+
+test_that("a `.` takes in no column of ids, whether numbers or text", {
+  with_column <- function(..., formula = y ~ ., n = 30) {
+    plgp_design(formula, data.frame(make_pool(n), ...), seed = 1)
+  }
+  spaced <- 7 * (1:30)
+  expect_refusal(with_column(patient = spaced), "patient looks like an id")
+  expect_refusal(with_column(school_id = spaced), "school_id looks like an id")
+  expect_refusal(with_column(row = 30:1), "row looks like an id")
+  expect_refusal(with_column(code = paste0("P", spaced)), "code looks like an")
+  kept <- list(
+    with_column(income = spaced),
+    with_column(school_id = 1:3),
+    with_column(row = 10:1, n = 10),
+    with_column(row = 30:1, formula = y ~ x1 + x2 + x3 + row)
+  )
+  for (trial in kept) {
+    expect_length(covariate_columns(trial), 4)
+  }
+})
