@@ -1,0 +1,163 @@
+# What a statistician would work out by hand in the crossing world: estimates
+# that are post-stratified by group, with delta-method covariances. Nothing here
+# calls the package.
+
+# `statistic(values, p)` takes the distinct outcomes and their chances, with a
+# column for each arm. `share` is the groups' in the population. If that is
+# NULL they are the sample's, and their sampling error counts. Rows with the
+# same id are a cluster.
+stratified <- function(rows, share, statistic) {
+  outcomes <- rows[setdiff(names(rows), c("id", "group", "arm"))]
+  key <- do.call(paste, outcomes)
+  values <- as.list(outcomes[!duplicated(key), , drop = FALSE])
+  value <- match(key, unique(key))
+  is_sampled <- is.null(share)
+  if (is_sampled) {
+    share <- c(prop.table(table(rows$group)))
+  }
+  arm <- as.integer(rows$arm)
+  weight <- share[rows$group] / ave(value, rows$group, arm, FUN = length)
+  p <- tapply(weight, list(value, arm), sum, default = 0)
+  slopes <- numeric_slopes(\(p) statistic(values, p), p)
+
+  # A row's influence is its slope, less the mean of those in its cell.
+  slope <- slopes[value + nrow(p) * (arm - 1), , drop = FALSE]
+  cell_mean <- apply(slope, 2, ave, rows$group, arm)
+  in_cell <- ave(rows$id, rows$group, arm, FUN = \(id) length(unique(id)))
+  influence <- weight * (slope - cell_mean) * sqrt(in_cell / (in_cell - 1))
+  if (is_sampled) {
+    by_group <- rowsum(weight * slope, rows$group)[rows$group, , drop = FALSE]
+    by_group <- scale(by_group / share[rows$group], scale = FALSE)
+    influence <- influence + by_group / nrow(rows)
+  }
+  list(
+    estimate = unname(statistic(values, p)),
+    vcov = crossprod(rowsum(influence, rows$id))
+  )
+}
+
+# A row for each element of `p`, and a column for each of the result's.
+numeric_slopes <- function(f, p, step = 1e-6) {
+  centre <- f(p)
+  slopes <- lapply(seq_along(p), function(i) {
+    (f(replace(p, i, p[i] + step)) - centre) / step
+  })
+  do.call(rbind, slopes)
+}
+
+# The same for the population that a case asks about.
+by_hand <- function(case, run, statistic, rows = run$rows) {
+  units <- if (case$population) {
+    run$other
+  } else if (!case$walk_ins) {
+    run$pool
+  }
+  share <- NULL
+  if (!is.null(units)) {
+    size <- if (case$clusters) units$size else rep(1, nrow(units))
+    share <- c(prop.table(tapply(size, units$group, sum)))
+  }
+  stratified(independent_rows(case, rows), share, statistic)
+}
+
+independent_rows <- function(case, rows) {
+  if (!case$clusters) {
+    rows$id <- seq_len(nrow(rows))
+  }
+  rows
+}
+
+std_errors <- function(x) unname(sqrt(diag(x$vcov)))
+
+# Statistics ------------------------------------------------------------------
+
+means_of <- function(case) {
+  function(values, p) apply(p, 2, \(chance) case$mean(values, chance))
+}
+
+# `pairs` has a column for each comparison: the reference arm, then the other.
+effects_of <- function(case, pairs = rbind(1, seq_along(case$arms)[-1])) {
+  function(values, p) {
+    apply(pairs, 2, function(pair) {
+      reference <- p[, pair[1]]
+      other <- p[, pair[2]]
+      if (!is.null(case$compare)) {
+        return(case$compare(values, reference, other))
+      }
+      case$link(case$mean(values, other)) -
+        case$link(case$mean(values, reference))
+    })
+  }
+}
+
+mean_outcome <- function(values, p) weighted.mean(as.numeric(values$y), p)
+
+total_rate <- function(values, p) sum(p * values$y) / sum(p * values$years)
+
+chance_of_win <- function(values, reference, other) {
+  y <- as.numeric(values$y)
+  wins <- (sign(outer(y, y, "-")) + 1) / 2
+  drop(other %*% wins %*% reference) / sum(other) / sum(reference)
+}
+
+# Times are whole numbers. These are the chances at each, up to `last`.
+life_table <- function(values, p, last) {
+  times <- seq_len(last)
+  list(
+    at_risk = drop(outer(times, values$time, "<=") %*% p),
+    events = drop(outer(times, values$time, "==") %*% (p * values$status))
+  )
+}
+
+kaplan_meier <- function(values, p, last) {
+  table <- life_table(values, p, last)
+  cumprod(1 - table$events / table$at_risk)
+}
+
+# The root of Cox's score. With many ties, Efron's sum over them is an integral
+# over the share of them that has left the risk set.
+log_hazard_ratio <- function(values, reference, other) {
+  last <- max(values$time[values$status == 1])
+  a <- life_table(values, reference, last)
+  b <- life_table(values, other, last)
+  gone <- ppoints(10, a = 0.5)
+  left_a <- a$at_risk - outer(a$events, gone)
+  left_b <- b$at_risk - outer(b$events, gone)
+  events <- (a$events + b$events) / length(gone)
+  root <- 0
+  for (newton_step in 1:6) {
+    in_b <- exp(root) * left_b / (left_a + exp(root) * left_b)
+    score <- sum(b$events) - sum(events * in_b, na.rm = TRUE)
+    root <- root + score / sum(events * in_b * (1 - in_b), na.rm = TRUE)
+  }
+  root
+}
+
+# Priors and looks ------------------------------------------------------------
+
+# How independent normal priors on some `effects` (rows of coefficients) move
+# and narrow an estimate. `gap` is their means less the effects' estimates.
+normal_update <- function(vcov, effects, gap, sd) {
+  shared <- vcov %*% t(effects)
+  gain <- shared %*% solve(effects %*% shared + diag(sd^2, nrow(effects)))
+  list(shift = drop(gain %*% gap), vcov = vcov - gain %*% t(shared))
+}
+
+# The effect under which a trial has `chance` of crossing `bound` at its first
+# look, or else of ending above `estimate`: the stagewise ordering.
+stagewise_root <- function(chance, estimate, se, first_se, bound) {
+  rho <- se / first_se
+  as_extreme <- function(effect) {
+    ends_lower <- function(z) {
+      dnorm(z) * pnorm(((estimate - effect) / se - rho * z) / sqrt(1 - rho^2))
+    }
+    # No normal mass is left past 8.
+    goes_on <- max(-8, min(8, bound - effect / first_se))
+    1 - integrate(ends_lower, -8, goes_on)$value
+  }
+  uniroot(
+    \(effect) as_extreme(effect) - chance,
+    c(-1, 1) * (abs(estimate) + 10 * se),
+    tol = se / 1000
+  )$root
+}

@@ -1,0 +1,206 @@
+# The tables that are read from every crossed trial, and what each should hold.
+
+# How far a figure may be from the one by hand: an `estimate` or a `limit` in
+# standard errors, and a `std.error` as a share of itself. The model draws the
+# groups a little together, and its variance is not quite the delta method's.
+crossing_tolerance <- c(estimate = 0.35, std.error = 0.15, limit = 0.65)
+
+# One unit's figures lean on the model, which draws the groups closer.
+prediction_tolerance <- c(estimate = 0.75, std.error = 0.2, limit = 1.15)
+
+# `read` asks the package, and `expected` works by hand.
+crossing_table <- function(read, expected, tolerance = crossing_tolerance) {
+  list(read = read, expected = expected, tolerance = tolerance)
+}
+
+crossing_tables <- function() {
+  sizes <- crossing_world$members
+  new_units <- data.frame(group = names(sizes), size = unname(sizes))
+  list(
+    effects = crossing_table(\(case, run) tidy(run$fit), expected_effects),
+    contrasts = crossing_table(
+      \(case, run) plgp_contrasts(run$fit),
+      expected_contrasts
+    ),
+    means = crossing_table(
+      \(case, run) plgp_means(run$fit, horizon = case$means_at),
+      expected_means
+    ),
+    subgroups = crossing_table(
+      \(case, run) plgp_subgroups(run$fit, ~group),
+      expected_subgroups
+    ),
+    prediction = crossing_table(
+      \(case, run) predict(run$fit, new_units),
+      expected_predictions,
+      prediction_tolerance
+    )
+  )
+}
+
+normal_table <- function(estimate, se) {
+  data.frame(
+    estimate = estimate,
+    std.error = se,
+    conf.low = estimate - qnorm(0.975) * se,
+    conf.high = estimate + qnorm(0.975) * se
+  )
+}
+
+# Each figure's distance from the one expected, over its tolerance.
+misfit <- function(table, expected, tolerance) {
+  stopifnot(nrow(table) == nrow(expected))
+  gaps <- abs(as.data.frame(table)[names(expected)] - expected)
+  allowed <- tolerance[c("estimate", "std.error", "limit", "limit")]
+  as.matrix(gaps) / outer(expected$std.error, allowed)
+}
+
+# Every pair of arms, those with control first.
+expected_contrasts <- function(case, run) {
+  pairs <- combn(length(case$arms), 2)
+  with_control <- pairs[1, ] == 1
+  x <- by_hand(case, run, effects_of(case, pairs))
+  table <- normal_table(x$estimate, std_errors(x))
+  # Looks are allowed for only in the population that they tested.
+  if (case$looks && !case$population) {
+    table[with_control, ] <- after_looks(table[with_control, ], case, run)
+  }
+  if (case$prior) {
+    effects <- diag(ncol(pairs))[with_control, , drop = FALSE]
+    gap <- run$prior[1] - table$estimate[with_control]
+    moved <- normal_update(x$vcov, effects, gap, run$prior[2])
+    narrowing <- std_errors(moved) / std_errors(x)
+    table[3:4] <- table$estimate + narrowing * (table[3:4] - table$estimate)
+    table[-2] <- table[-2] + moved$shift
+    table$std.error <- std_errors(moved)
+  }
+  table
+}
+
+expected_effects <- function(case, run) {
+  head(expected_contrasts(case, run), length(case$arms) - 1)
+}
+
+first_look <- function(run) {
+  looks <- plgp_looks(run$trial)
+  looks[looks$look == 1, ]
+}
+
+# The first look is taken as logged; `check_first_look()` tests that.
+after_looks <- function(table, case, run) {
+  first <- first_look(run)
+  tail <- 0.025 / nrow(table)
+  chances <- 0.5 + case$direction * c(0, tail - 0.5, 0.5 - tail)
+  for (i in seq_len(nrow(table))) {
+    roots <- vapply(
+      chances,
+      stagewise_root,
+      numeric(1),
+      estimate = case$direction * (table$estimate[i] - case$null),
+      se = table$std.error[i],
+      first_se = 1 / sqrt(first$information[i]),
+      bound = first$efficacy[i]
+    )
+    table[i, -2] <- case$null + case$direction * roots
+  }
+  table
+}
+
+# A prior shifts the means and the predictions, and does not narrow them.
+# Neither allows for looks.
+expected_means <- function(case, run) {
+  x <- by_hand(case, run, means_of(case))
+  if (case$prior) {
+    effects <- cbind(-1, diag(length(case$arms) - 1))
+    gap <- run$prior[1] - effects %*% x$estimate
+    moved <- normal_update(x$vcov, effects, gap, run$prior[2])
+    x$estimate <- x$estimate + moved$shift
+  }
+  normal_table(x$estimate, std_errors(x))
+}
+
+expected_subgroups <- function(case, run) {
+  rows <- independent_rows(case, run$rows)
+  tables <- lapply(split(rows, rows$group), function(level) {
+    x <- stratified(level, NULL, effects_of(case))
+    normal_table(x$estimate, std_errors(x))
+  })
+  do.call(rbind, tables)
+}
+
+# The groups' effects' errors if each arm has one noise, per row or per year.
+pooled_errors <- function(case, run) {
+  rows <- independent_rows(case, run$rows)
+  by_cell <- \(x, f) tapply(x, rows[c("arm", "group")], f)
+  amount <- by_cell(
+    if (is.null(rows$years)) rep(1, nrow(rows)) else rows$years,
+    sum
+  )
+  units <- by_cell(rows$id, \(id) length(unique(id)))
+  own <- sapply(split(rows, rows$group), function(level) {
+    diag(stratified(level, NULL, means_of(case))$vcov)
+  })
+  pooled <- rowSums(units * own * amount) / rowSums(units) / amount
+  sqrt(c(sweep(pooled[-1, , drop = FALSE], 2, pooled[1, ], "+")))
+}
+
+expected_predictions <- function(case, run) {
+  case$link <- identity
+  estimate <- expected_subgroups(case, run)$estimate
+  table <- normal_table(estimate, pooled_errors(case, run))
+  if (case$prior) {
+    case$looks <- FALSE
+    plain <- by_hand(case, run, effects_of(case))$estimate
+    table[-2] <- table[-2] + (expected_effects(case, run)$estimate - plain)
+  }
+  table
+}
+
+# Checks, each of which passes if all its numbers are below 1 ------------------
+
+check_tables <- function(case, run, tables) {
+  lapply(tables, function(table) {
+    misfit(table$read(case, run), table$expected(case, run), table$tolerance)
+  })
+}
+
+# The look's estimate and information, and its bound by Pocock-type spending.
+check_first_look <- function(case, run) {
+  first <- first_look(run)
+  case$population <- FALSE
+  x <- by_hand(case, run, effects_of(case), run$looked_at[[1]])
+  logged <- normal_table(first$estimate, 1 / sqrt(first$information))
+  # The allowances of vignette("model"), for the smallest arm.
+  df <- min(arm_sizes(run$looked_at[[1]])) - 1
+  se <- std_errors(x) * sqrt(1 + 2 / df) * qt(0.975, df) / qnorm(0.975)
+  expected <- normal_table(x$estimate, se)
+  spent <- 0.025 / nrow(first) * log(1 + (exp(1) - 1) * first$fraction)
+  statistic <- case$direction * (x$estimate - case$null) / se
+  cbind(
+    misfit(logged, expected, crossing_tolerance),
+    statistic = abs(first$statistic - statistic) /
+      crossing_tolerance[["estimate"]],
+    bound = abs(first$efficacy - qnorm(1 - spent)) / 0.001
+  )
+}
+
+arm_sizes <- function(rows) table(rows$arm[!duplicated(rows$id)])
+
+# Each arm's share of the units, within 0.05.
+check_allocation <- function(case, run) {
+  shares <- prop.table(arm_sizes(run$rows))
+  ratio <- arm_ratio(case)
+  # The effects' total variance is least under Dunnett's square-root rule.
+  if (!is.null(case$target) && !case$unequal) {
+    ratio[1] <- sqrt(length(ratio) - 1)
+  }
+  abs(shares - prop.table(ratio)) / 0.05
+}
+
+check_run <- function(case, run, tables) {
+  c(
+    check_tables(case, run, tables),
+    list(allocation = check_allocation(case, run)),
+    if (case$looks) list(first_look = check_first_look(case, run))
+  )
+}

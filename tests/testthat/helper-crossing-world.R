@@ -1,0 +1,160 @@
+# The world in which features are crossed, and a trial run in it. A `case` is a
+# list of settings; see helper-crossing.R.
+#
+# A unit's only covariate is its `group`. That sets its baseline, its effect,
+# its exposure and its cluster's size, so a wrong weighting of the groups shows.
+
+crossing_world <- list(
+  share = c(common = 0.7, rare = 0.3),
+  other_share = c(common = 0.2, rare = 0.8),
+  # On a latent normal scale; the effect is that of the last arm.
+  baseline = c(common = -0.7, rare = 0.7),
+  effect = c(common = 1.6, rare = -0.7),
+  years = list(common = c(1, 2), rare = c(3, 6)),
+  members = c(common = 4, rare = 6),
+  icc = 0.3
+)
+
+crossing_units <- function(n, share = crossing_world$share) {
+  group <- sample(rep(names(share), round(n * share)))
+  units <- data.frame(id = seq_along(group), group = group)
+  units$size <- unname(crossing_world$members[group])
+  units
+}
+
+# Normal scores in a random order within each cell. No seed then gives a freak
+# sample, such as one that stops the trial at its first look.
+even_noise <- function(cell) {
+  ave(numeric(length(cell)), cell, FUN = \(x) sample(qnorm(ppoints(length(x)))))
+}
+
+draw_grades <- function(latent, group) {
+  data.frame(y = cut(latent, c(-Inf, -1:1, Inf), ordered_result = TRUE))
+}
+
+# About one event a year, with a spread near Poisson's.
+draw_counts <- function(latent, group) {
+  years <- vapply(crossing_world$years[group], sample, numeric(1), size = 1)
+  data.frame(y = qpois(pnorm(latent), years), years = unname(years))
+}
+
+# Whole numbers, so most are tied. A quarter of the units leave early.
+draw_times <- function(latent, group) {
+  event <- ceiling(exp(1.25 + latent / 2))
+  end <- sample(c(3, 6, 6, 6), length(latent), replace = TRUE)
+  data.frame(time = pmin(event, end), status = as.numeric(event <= end))
+}
+
+# A row of outcomes for each of `units`, or for each of their members.
+crossing_outcomes <- function(case, units, effect) {
+  world <- crossing_world
+  dose <- (as.integer(units$arm) - 1) / (length(case$arms) - 1)
+  units$latent <- even_noise(paste(units$group, units$arm))
+  if (case$clusters) {
+    dose <- rep(dose, units$size)
+    units <- units[rep(seq_len(nrow(units)), units$size), ]
+    units$latent <- sqrt(world$icc) *
+      units$latent +
+      sqrt(1 - world$icc) * even_noise(paste(units$group, units$arm))
+  }
+  latent <- units$latent +
+    world$baseline[units$group] +
+    dose * effect[units$group]
+  cbind(units[c("id", "group", "arm")], case$draw(unname(latent), units$group))
+}
+
+arm_ratio <- function(case) {
+  c(1, rep(if (case$unequal) 2 else 1, length(case$arms) - 1))
+}
+
+crossing_design <- function(case, pool) {
+  ratio <- if (case$unequal) arm_ratio(case)
+  plgp_design(
+    case$formula,
+    pool = if (!case$walk_ins) pool,
+    arms = case$arms,
+    rule = plgp_rule(ratio = ratio, target = case$target),
+    measure = case$measure,
+    horizon = case$horizon,
+    size = if (case$clusters && !case$walk_ins) "size",
+    stopping = if (case$looks) crossing_stopping(case, pool),
+    seed = 1
+  )
+}
+
+# A plan whose goal is about the information that the case's units will give.
+crossing_stopping <- function(case, pool) {
+  units <- pool[seq_len(case$n), ]
+  units$arm <- factor(
+    rep_len(rep(case$arms, arm_ratio(case)), case$n),
+    case$arms
+  )
+  rows <- crossing_outcomes(case, units, crossing_world$effect)
+  expected <- stratified(rows, crossing_world$share, effects_of(case))
+  plgp_stopping(
+    effect = case$null + case$direction * 3 * max(std_errors(expected)),
+    looks = 2,
+    spending = "pocock",
+    futility = FALSE
+  )
+}
+
+# Enrols a wave of units, records their outcomes and takes any look.
+crossing_wave <- function(run, case, n, effect, final) {
+  before <- unique(run$rows$id)
+  trial <- if (case$walk_ins) {
+    plgp_assign(run$trial, run$pool[length(before) + seq_len(n), ])
+  } else {
+    plgp_next(run$trial, n)
+  }
+  pending <- plgp_pending(trial)
+  pending <- pending[!pending$id %in% before, ]
+  units <- cbind(run$pool[pending$id, ], arm = pending$arm)
+  rows <- crossing_outcomes(case, units, effect)
+  run$rows <- rbind(run$rows, rows)
+  if (case$clusters) {
+    run$members <- run$rows[setdiff(names(rows), c("group", "arm"))]
+  } else {
+    trial <- plgp_record(trial, rows)
+  }
+  if (case$looks) {
+    trial <- plgp_look(trial, final = final, members = run$members)
+    run$looked_at <- c(run$looked_at, list(run$rows))
+  }
+  run$trial <- trial
+  run
+}
+
+# The case's `trial`, with its `pool`, its `rows` of outcomes, and the rows that
+# it `looked_at`. Under looks, the treatment works, and well, only after the
+# first. The plain estimate is then far past the one that allows for that look.
+crossing_trial <- function(case) {
+  withr::local_seed(1)
+  run <- list(pool = crossing_units(3 * case$n))
+  run$other <- crossing_units(100, crossing_world$other_share)
+  run$trial <- crossing_design(case, run$pool)
+  effect <- crossing_world$effect
+  if (!case$looks) {
+    return(crossing_wave(run, case, case$n, effect))
+  }
+  run <- crossing_wave(run, case, 0.4 * case$n, 0 * effect, final = FALSE)
+  crossing_wave(run, case, 0.6 * case$n, effect / 2 + 1.2, final = TRUE)
+}
+
+# The run with its `fit`. A `prior` is as sure as the data, and some way from
+# them, so that it moves an estimate by well over a standard error.
+crossing_run <- function(case) {
+  run <- crossing_trial(case)
+  if (case$prior) {
+    plain <- by_hand(case, run, effects_of(case))
+    se <- max(std_errors(plain))
+    run$prior <- c(min(plain$estimate) - 3 * se, se)
+  }
+  run$fit <- plgp_fit(
+    run$trial,
+    model = plgp_model(prior = run$prior),
+    population = if (case$population) run$other,
+    members = run$members
+  )
+  run
+}

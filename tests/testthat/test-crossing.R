@@ -1,0 +1,57 @@
+# Every pair of features gives the answer that is worked out by hand, or is
+# refused by name. The features are listed in helper-crossing.R.
+
+features <- crossing_features()
+tables <- crossing_tables()
+
+# The quick suite tests many pairs in each trial. The full one adds a trial for
+# each pair alone.
+sets <- crossing_sets(features, bundled = TRUE)
+sets <- unique(c(sets, test_size(NULL, crossing_sets(features, FALSE))))
+
+test_that("every pair of features that can meet is run", {
+  slot <- vapply(features, \(x) toString(x$slot), "")
+  can_meet <- outer(slot, slot, \(a, b) a == "" | a != b)
+  pairs <- which(can_meet & upper.tri(can_meet), arr.ind = TRUE)
+  wanted <- apply(pairs, 1, \(pair) pair_labels(names(features)[pair]))
+  expect_setequal(unlist(lapply(sets, pairs_tested, features)), wanted)
+
+  # Every table is read from every trial that is not refused.
+  fitted <- Filter(\(set) is.null(refusal_of(set)), sets)
+  expect_setequal(unlist(fitted), names(features))
+})
+
+for (set in sets) {
+  test_that(paste("features cross:", toString(set)), {
+    local_quiet()
+    case <- crossing_case(set, features)
+    if (!is.null(refusal_of(set))) {
+      return(expect_refusal(crossing_run(case), refusal_of(set)))
+    }
+    run <- expect_no_warning(crossing_run(case))
+
+    refusals <- sapply(
+      names(tables),
+      \(x) refusal_of(c(set, x)),
+      simplify = FALSE
+    )
+    is_refused <- lengths(refusals) > 0
+    for (name in names(tables)[is_refused]) {
+      expect_refusal(tables[[name]]$read(case, run), refusals[[name]])
+    }
+    checks <- check_run(case, run, tables[!is_refused])
+    for (name in names(checks)) {
+      expect_lt(max(checks[[name]]), 1, label = paste("The misfit of", name))
+    }
+
+    # The control: had the package overlooked a feature, that would have shown.
+    hidden <- unlist(lapply(features[set], `[[`, "hides"))
+    for (name in setdiff(set, hidden)) {
+      if (!is.null(features[[name]]$overlooked)) {
+        careless <- modifyList(case, features[[name]]$overlooked)
+        checks <- check_run(careless, run, tables[c("effects", "means")])
+        expect_gt(max(unlist(checks)), 1.5, label = paste("Overlooking", name))
+      }
+    }
+  })
+}
