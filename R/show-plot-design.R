@@ -132,3 +132,30 @@ plot_picks <- function(design, history, covariates) {
       na.rm = TRUE
     )
 }
+
+plot_recruitment <- function(design, history) {
+  stratum <- assigned_strata(design, history) %||% rep("", length(history$unit))
+  data <- data.frame(
+    x = event_times(design, history$assign_event),
+    y = stats::ave(seq_along(stratum), stratum, FUN = seq_along),
+    group = stratum
+  )
+  start <- data.frame(
+    x = event_times(design, 1),
+    y = 0,
+    group = unique(stratum)
+  )
+  new_plot(
+    rbind(start, data),
+    ggplot2::aes(
+      .data$x,
+      .data$y,
+      colour = .data$group,
+      linetype = .data$group
+    ),
+    "When assigned (UTC)",
+    "Units so far",
+    nrow(start)
+  ) +
+    ggplot2::geom_step()
+}

@@ -1,31 +1,4 @@
-# The flow of units: the diagram, and recruitment over time.
-
-plot_recruitment <- function(design, history) {
-  stratum <- assigned_strata(design, history) %||% rep("", length(history$unit))
-  data <- data.frame(
-    x = event_times(design, history$assign_event),
-    y = stats::ave(seq_along(stratum), stratum, FUN = seq_along),
-    group = stratum
-  )
-  start <- data.frame(
-    x = event_times(design, 1),
-    y = 0,
-    group = unique(stratum)
-  )
-  new_plot(
-    rbind(start, data),
-    ggplot2::aes(
-      .data$x,
-      .data$y,
-      colour = .data$group,
-      linetype = .data$group
-    ),
-    "When assigned (UTC)",
-    "Units so far",
-    nrow(start)
-  ) +
-    ggplot2::geom_step()
-}
+# The CONSORT diagram: the flow of units from screening to analysis.
 
 # The diagram is one wide, and its heights are in lines of text.
 plot_consort <- function(design, history) {
