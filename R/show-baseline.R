@@ -58,8 +58,8 @@ plgp_baseline <- function(
   table
 }
 
-# A variable's column or, if a term of the formula makes a level of each of its
-# values, that term's.
+# A variable's column, as a factor if the formula makes it one, as in
+# `factor(race)`. A term that merges values, as `cut()` does, is not used.
 as_declared <- function(design, name) {
   x <- design$units[[name]]
   expressions <- design$protocol$covariates$expressions
@@ -91,7 +91,7 @@ describe_column <- function(x, name, groups, kind) {
   cbind(name, names(cells[[1]]), do.call(cbind, cells))
 }
 
-# `wild` and `rows` are places in `x`.
+# `wild` and `rows` index `x`: its wild values, and the group being described.
 describe_wild <- function(x, wild, rows) {
   others <- x[setdiff(rows, wild)]
   examples <- name_list(id_text(unique(signif(x[wild], 7))), 2)

@@ -62,7 +62,8 @@ document.plgp_stopping <- function(x) {
   )
 }
 
-# In the `narrator()`'s form. Percent signs stand as they are.
+# Text for a `narrator()`, which picks the tense. It has percent signs, so it
+# takes no further arguments.
 schedule_text <- function(stopping) {
   paste0(
     "Looks [were|are] planned at ",
@@ -78,6 +79,11 @@ schedule_text <- function(stopping) {
   )
 }
 
+# Progress is only a forecast of what a look would find, so it is rounded: the
+# information down to a twentieth, and the outcomes needed up to a ten.
+fraction_steps <- 20
+outcomes_step <- 10
+
 # One row on how far a trial is, worked out without its arms. NULL if it has no
 # stopping plan.
 monitoring_table <- function(design) {
@@ -86,7 +92,8 @@ monitoring_table <- function(design) {
   }
   looks <- trial_looks(design)
   ended <- has_ended(looks)
-  # A trial must print whatever its outcomes. A look would name the cause.
+  # A trial must print even if its outcomes cannot be fitted. `plgp_look()`
+  # reports why they cannot.
   progress <- if (!ended) {
     tryCatch(trial_progress(design), plgp_error = function(error) NULL)
   }
@@ -97,15 +104,15 @@ monitoring_table <- function(design) {
   new_table(list(
     looks = length(looks),
     ended = ended,
-    # It is only a forecast of what a look would find.
-    fraction = floor(20 * (progress$fraction %||% NA)) / 20,
+    fraction = floor(fraction_steps * (progress$fraction %||% NA)) /
+      fraction_steps,
     next_look = progress$next_look %||% NA_real_,
     due = due,
     final = due && progress$final,
     outcomes = if (due) {
       NA_real_
     } else {
-      10 * ceiling((progress$outcomes %||% NA) / 10)
+      outcomes_step * ceiling((progress$outcomes %||% NA) / outcomes_step)
     }
   ))
 }

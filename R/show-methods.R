@@ -87,9 +87,9 @@ describe_rule <- function(design, history, say) {
   rule <- design$protocol$rule
   planned <- length(history$unit) == 0
   start <- rule$policy$start
-  # Units whose arms were given use up the start.
+  # Units that were given their arms count towards the random start.
   random <- if (planned) start else sum(utils::head(history$drawn, start))
-  # Whether it learned is for the log to say.
+  # `describe_learning()` says from the log whether the rule did learn.
   rule$learn <- FALSE
   c(
     say("The rule [was|will be] %s.", format(rule)),
@@ -163,7 +163,6 @@ describe_analysis <- function(design, history, say) {
   )
 }
 
-# For the methods paragraph.
 describe_looks <- function(design, blind, say) {
   stopping <- design$protocol$stopping
   if (is.null(stopping)) {

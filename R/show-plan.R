@@ -62,18 +62,19 @@ document.plgp_plan <- function(x) {
 #' @export
 plot.plgp_plan <- function(x, ...) {
   checked(rlang::check_dots_empty())
+  # The smallest sizes' large errors would flatten the rest of the curve.
   paths <- x$paths[x$paths$n >= min(x$table$n[1], max(x$table$n) / 5), ]
-  measures <- c(std.error = "Standard error", power = "Power")
-  measures <- measures[names(measures) %in% names(paths)]
+  titles <- c(std.error = "Standard error", power = "Power")
+  titles <- titles[names(titles) %in% names(paths)]
   term <- if (length(unique(paths$term)) > 1) paste0(": ", paths$term)
   data <- do.call(
     rbind,
-    lapply(names(measures), function(name) {
+    lapply(names(titles), function(name) {
       data.frame(
         x = paths$n,
         y = paths[[name]],
         group = paths$allocation,
-        panel = paste0(measures[[name]], term)
+        panel = paste0(titles[[name]], term)
       )
     })
   )

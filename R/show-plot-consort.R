@@ -1,16 +1,16 @@
 # The CONSORT diagram: the flow of units from screening to analysis.
 
-# The diagram is one wide, and its heights are in lines of text.
 plot_consort <- function(design, history) {
   flow <- trial_flow(design, history)
   arms <- design$protocol$arms
+  # An arm's counts are found by position, since it may have any name.
+  stages <- flow$stages[names(flow$stages) != "stage"]
   at <- function(stage, column = "total") {
-    sum(flow$stages[[column]][flow$stages$stage == stage])
+    sum(stages[[column]][flow$stages$stage == stage])
   }
   counted <- function(text, n) sprintf("%s (n = %s)", text, with_commas(n))
   if_any <- function(text, n) if (n > 0) counted(text, n)
   by_arm <- function(lines) lapply(seq_along(arms), lines)
-  # An arm's column follows the labels: one in `stages`, three in `reasons`.
   texts <- list(
     list(counted("Screened", at("screened"))),
     list(c(
@@ -22,35 +22,40 @@ plot_consort <- function(design, history) {
     list(counted("Assigned", at("assigned"))),
     by_arm(function(i) {
       c(
-        counted(paste("Assigned to", arms[i]), at("assigned", i + 1)),
-        if_any("Arm given, not drawn", at("arm given, not drawn", i + 1))
+        counted(paste("Assigned to", arms[i]), at("assigned", i)),
+        if_any("Arm given, not drawn", at("arm given, not drawn", i))
       )
     }),
     by_arm(function(i) {
       c(
-        counted("No outcome", at("assigned", i + 1) - at("analysed", i + 1)),
-        if_any("Pending", at("outcome pending", i + 1)),
-        drop_lines(flow$reasons, "no outcome", i + 3)
+        counted("No outcome", at("assigned", i) - at("analysed", i)),
+        if_any("Pending", at("outcome pending", i)),
+        drop_lines(flow$reasons, "no outcome", i)
       )
     }),
     by_arm(function(i) {
       c(
-        counted("Analysed", at("analysed", i + 1)),
-        drop_lines(flow$reasons, "outcome kept", i + 3)
+        counted("Analysed", at("analysed", i)),
+        drop_lines(flow$reasons, "outcome kept", i)
       )
     })
   )
   draw_boxes(texts, length(arms))
 }
 
-# A line for each type of drop, with its commonest reasons.
+# In characters: as much of a reason as a box has room for.
+longest_reason <- 60
+
+# A line for each type of drop at a `stage`, with its `most` common reasons.
+# `column` is "total", or an arm's number.
 drop_lines <- function(reasons, stage, column, most = 3) {
-  rows <- which(reasons$stage == stage & reasons[[column]] > 0)
-  rows <- rows[order(-reasons[[column]][rows])]
+  counts <- reasons[!names(reasons) %in% c("stage", "type", "reason")][[column]]
+  rows <- which(reasons$stage == stage & counts > 0)
+  rows <- rows[order(-counts[rows])]
   lines <- lapply(split(rows, reasons$type[rows]), function(rows) {
-    count <- reasons[[column]][rows]
-    text <- paste0(strtrim(reasons$reason[rows], 60), ", ", count)
-    # "Other" would take a lone reason's place, and save no room.
+    count <- counts[rows]
+    text <- paste0(strtrim(reasons$reason[rows], longest_reason), ", ", count)
+    # Pooling just one reason as "other" would save no room.
     if (length(rows) > most + 1) {
       rest <- sum(count[-seq_len(most)])
       text <- c(text[seq_len(most)], paste("other,", rest))
@@ -74,19 +79,40 @@ wrap_counts <- function(text, width) {
   gsub("\u00a0", " ", strwrap(text, width))
 }
 
-# `texts` has each row's boxes. The second row is to the side.
-draw_boxes <- function(texts, n_arms) {
+# The diagram is 1 wide, and heights are in lines of text.
+consort_layout <- list(
+  trunk_width = 0.3,
+  side_centre = 0.78,
+  side_width = 0.44,
+  # The arms' boxes share this, which leaves a space between them.
+  arms_width = 0.92,
+  row_gap = 1.6,
+  # In mm. The text shrinks if there are more arms than fit at that size.
+  text_size = 3,
+  arms_that_fit = 4,
+  # How many characters of 1 mm would span a plot seven inches wide.
+  characters = 290
+)
+
+# `texts` has six rows of boxes: screened; not assigned, which is to the side;
+# assigned; and three with a box for each arm.
+draw_boxes <- function(texts, n_arms, layout = consort_layout) {
   centres <- (seq_len(n_arms) - 0.5) / n_arms
-  x <- c(list(0.5, 0.78, 0.5), rep(list(centres), 3))
-  width <- c(0.3, 0.44, 0.3, rep(0.92 / n_arms, 3))
-  size <- 3 * min(1, sqrt(4 / n_arms))
+  x <- c(list(0.5, layout$side_centre, 0.5), rep(list(centres), 3))
+  width <- c(
+    layout$trunk_width,
+    layout$side_width,
+    layout$trunk_width,
+    rep(layout$arms_width / n_arms, 3)
+  )
+  size <- layout$text_size * min(1, sqrt(layout$arms_that_fit / n_arms))
   lines <- Map(
-    function(row, width) lapply(row, wrap_counts, 290 * width / size),
+    function(row, characters) lapply(row, wrap_counts, characters),
     texts,
-    width
+    layout$characters * width / size
   )
   height <- vapply(lines, function(row) max(lengths(row)) + 1, 0)
-  gap <- 1.6
+  gap <- layout$row_gap
   bottom <- gap - cumsum(height + gap)
   top <- bottom + height
   row <- rep(seq_along(x), lengths(x))

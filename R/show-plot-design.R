@@ -53,7 +53,8 @@ plot.plgp_design <- function(
   )
 }
 
-# What allocation assumes, on the scale of its noise.
+# Before there is a fit: the hyperparameters at their prior's centre, with the
+# noise SD as the unit.
 assumed_truth <- function(design) {
   model <- design$protocol$model
   values <- function(features) {
@@ -63,13 +64,16 @@ assumed_truth <- function(design) {
   list(model = model, values = values, scale = 1 / sqrt(noise))
 }
 
+# Enough for a smooth line, however large the trial.
+precision_points <- 1000
+
 plot_precision <- function(design, history) {
   fit <- unless_unfit(plain_fit(design))
   truth <- if (is.null(fit)) assumed_truth(design) else fitted_truth(fit)
   n <- length(history$unit)
   terms <- effect_names(design$protocol$arms)
   path <- continued_path(design, min(n, longest_continuation), truth, 0, 1)
-  sizes <- unique(round(seq(1, n, length.out = 1000)))
+  sizes <- unique(round(seq(1, n, length.out = precision_points)))
   variance <- with_prior(path_at(path, sizes)$reported, fit$model$prior)
   data <- data.frame(
     x = rep(sizes, each = length(terms)),
@@ -85,6 +89,7 @@ plot_precision <- function(design, history) {
   } else {
     paste("in", design$protocol$outcome)
   }
+  # The first tenth's large errors would flatten the rest of the curve.
   curve_plot(
     data[data$x >= n / 10, ],
     "Units assigned",
@@ -93,15 +98,17 @@ plot_precision <- function(design, history) {
     ggplot2::expand_limits(y = 0)
 }
 
+# A pool thinned to this many looks the same, and is quick to draw.
+most_plotted_candidates <- 5000
+
 plot_picks <- function(design, history, covariates) {
-  # A thinned pool looks the same, and draws in a moment.
   pool <- candidate_rows(design, history)
-  pool <- pool[seq(1, by = length(pool) %/% 5000 + 1, length.out = 5000)]
-  rows <- c(pool[!is.na(pool)], history$unit)
+  rows <- c(thin_rows(pool, most_plotted_candidates), history$unit)
   columns <- take_rows(covariate_columns(design), rows)
   if (is.null(covariates)) {
     encoder <- new_encoder(columns, settle_model(plgp_model(kernel_dot())))
     x <- encode(encoder, seq_along(rows))
+    # The column of zeros gives a lone covariate a second component.
     axes <- as.data.frame(stats::prcomp(cbind(x, 0), rank. = 2)$x)
     covariates <- c("First principal component", "Second principal component")
   } else {

@@ -12,8 +12,8 @@ print.plgp_subgroups <- function(x, ...) {
 plot.plgp_subgroups <- function(x, ...) {
   checked(rlang::check_dots_empty())
   p <- ifelse(
-    x$p.interaction < 0.001,
-    "< 0.001",
+    x$p.interaction < smallest_p_value,
+    paste("<", smallest_p_value),
     paste("=", format_number(x$p.interaction, 2))
   )
   heading <- paste0(
@@ -23,15 +23,16 @@ plot.plgp_subgroups <- function(x, ...) {
   note <- ifelse(is.na(x$estimate), ", too few", "")
   shown <- sprintf("%s (n = %d%s)", x$level, x$n, note)
   logged <- isTRUE(attr(x, "logged"))
-  scale <- if (logged && !attr(x, "exponentiated")) exp else identity
+  as_shown <- if (logged && !attr(x, "exponentiated")) exp else identity
   data <- data.frame(
-    # Two variables may have the same level.
+    # Two variables may share a level's name, so a number keeps them apart. The
+    # axis leaves it off.
     label = paste(match(x$variable, x$variable), shown),
     panel = in_order(heading),
     group = x$term,
-    x = scale(x$estimate),
-    low = scale(x$conf.low),
-    high = scale(x$conf.high)
+    x = as_shown(x$estimate),
+    low = as_shown(x$conf.low),
+    high = as_shown(x$conf.high)
   )
   reference <- if (logged) 1 else attr(x, "null") %||% 0
   row_plot(data, attr(x, "axis") %||% "Effect", reference = reference) +

@@ -13,15 +13,21 @@ palette <- c(
   "#999999"
 )
 
-# In characters: a legend that fits under a plot seven inches wide, with room
-# for the axis's labels, and the key beside each of its entries.
+# In characters: the width of a legend under a plot seven inches wide, and that
+# of the symbol beside each of its entries.
 legend_width <- 80
 key_width <- 6
 
-# As many as fit side by side, up to three.
+# More columns than this are hard to read across.
+most_legend_columns <- 3
+
+# A curve through more points than this is drawn without marking them.
+most_marked_points <- 12
+
 legend_columns <- function(labels, groups) {
   widest <- max(0, nchar(as.character(labels), "width"), na.rm = TRUE)
-  max(1, min(groups, 3, legend_width %/% (widest + key_width)))
+  fitting <- legend_width %/% (widest + key_width)
+  max(1, min(groups, most_legend_columns, fitting))
 }
 
 wrap_labels <- function(text, width) {
@@ -70,7 +76,8 @@ new_plot <- function(data, mapping, x, y, groups = 1) {
 
 in_order <- function(x) factor(x, unique(x))
 
-# A line per `group` through `x` and `y`, in a band if there are limits.
+# `data` has `x`, `y` and a `group` for each line. It may have `low` and `high`
+# for a band, and a `panel`. The arguments `x` and `y` are the axes' titles.
 curve_plot <- function(data, x, y) {
   data$group <- in_order(data$group)
   data <- data[!is.na(data$y), ]
@@ -99,14 +106,15 @@ curve_plot <- function(data, x, y) {
           linetype = .data$group
         ))
       },
-      if (points <= 12) ggplot2::geom_point(colour),
+      if (points <= most_marked_points) ggplot2::geom_point(colour),
       if (length(unique(data$panel)) > 1) {
         ggplot2::facet_wrap(ggplot2::vars(.data$panel))
       }
     )
 }
 
-# A row per `label`, with a point at `x` and a bar if there is `low` and `high`.
+# A forest plot. `data` has a `label` for each row and a point `x`. It may have
+# `low` and `high` for a bar, and a `group`.
 row_plot <- function(data, x, y = NULL, reference = 0) {
   data$label <- factor(data$label, rev(unique(data$label)))
   data$group <- in_order(data$group %||% rep("", nrow(data)))

@@ -1,6 +1,7 @@
-# Printing. Each object says once what it shows, as a list of paragraphs and
-# data frames; the console and R Markdown both render that.
+# Printing, to the console and in R Markdown.
 
+# What an object shows, as a list of paragraphs and data frames. A class needs
+# only this method, and to inherit from "plgp_object", to print and to knit.
 document <- function(x) UseMethod("document")
 
 # Plain text, such as the methods paragraph.
@@ -38,6 +39,7 @@ print.plgp_object <- function(x, digits = 3, ...) {
       table <- format_table(part, digits)
       c(utils::capture.output(print(table, row.names = FALSE)), "")
     } else {
+      # A heading stays next to its table.
       c(strwrap(part, exdent = 2), if (!any(endsWith(part, ":"))) "")
     }
   })
@@ -69,8 +71,8 @@ knit_print.plgp_object <- function(x, ...) {
   knitr::asis_output(paste0("\n\n", parts, "\n\n", collapse = ""))
 }
 
-# Character references are never read as markup, in any output format. Pandoc
-# would also restyle quotes, dashes and dots.
+# Users' text must not be read as markup, nor have its quotes, dashes and dots
+# restyled by pandoc. HTML character references prevent both, in every format.
 escape_markdown <- function(text) {
   text <- gsub("[\r\n]+", " ", text)
   special <- gregexpr(

@@ -72,16 +72,16 @@ plgp_report <- function(design, file, blind = FALSE, overwrite = FALSE) {
   trial <- file.path(folder, "trial.rds")
   saveRDS(design, trial, compress = FALSE)
   params <- list(trial = trial, blind = blind)
-  output <- render_apart(input, formats[[ending]], params)
-  # A report that is replaced stays as private as it was.
+  output <- render_in_new_process(input, formats[[ending]], params)
+  # A report that is replaced keeps its file permissions.
   if (!file.copy(output, file, overwrite = TRUE, copy.mode = FALSE)) {
     refuse("argument", "{.val {file}} could not be written.")
   }
   invisible(file)
 }
 
-# In a new process, as knitr's state and the workspace are the caller's.
-render_apart <- function(input, format, params) {
+# A new process leaves the caller's workspace and knitr's settings untouched.
+render_in_new_process <- function(input, format, params) {
   tryCatch(
     callr::r(
       function(...) rmarkdown::render(..., quiet = TRUE),

@@ -1,12 +1,19 @@
 # A simulation's results, printed and plotted.
 
+# A printout has this many sizes, evenly spread, to fit on a screen.
+printed_sizes <- 4
+
 #' @export
 # nolint start: object_name_linter.
 document.plgp_simulation <- function(x) {
   # nolint end
   table <- summary(x)
   sizes <- unique(table$n)
-  shown <- sizes[unique(round(seq(1, length(sizes), length.out = 4)))]
+  shown <- sizes[unique(round(seq(
+    1,
+    length(sizes),
+    length.out = printed_sizes
+  )))]
   columns <- c(
     "strategy",
     "estimator",
@@ -30,7 +37,8 @@ document.plgp_simulation <- function(x) {
     ),
     table[table$n %in% shown, columns],
     if (length(unique(table$term)) > 1) {
-      "Only under a stopping plan are the comparisons adjusted for their number."
+      "Only under a stopping plan are the comparisons adjusted for their
+       number."
     }
   )
   Filter(Negate(is.null), parts)
@@ -84,17 +92,17 @@ plot.plgp_simulation <- function(
       ifelse(own, "", paste(" +", table$estimator))
     )
   )
-  start <- if (metric == "coverage") 0.95 else 0
+  reference <- if (metric == "coverage") 0.95 else 0
   if (length(unique(table$n)) == 1) {
     data <- cbind(data, label = data$group, x = table[[metric]])
     data$group <- table$term
     return(row_plot(
       data,
       paste0(titles[[metric]], ", at n = ", table$n[1]),
-      reference = start
+      reference = reference
     ))
   }
   data <- cbind(data, x = table$n, y = table[[metric]], panel = table$term)
   curve_plot(data, "Sample size", titles[[metric]]) +
-    ggplot2::expand_limits(y = start)
+    ggplot2::expand_limits(y = reference)
 }

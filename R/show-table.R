@@ -1,43 +1,50 @@
 # A table's numbers as text.
 
+# Smaller p-values are shown as below this one, as journals ask.
+smallest_p_value <- 0.001
+
+# A number that needs more decimals than this, or has as many spare digits
+# before the point, reads better in significant digits.
+most_decimals <- 8
+
 format_table <- function(table, digits) {
   decimals <- estimate_decimals(table, digits)
-  new_table(Map(
-    function(column, name) {
-      text <- if (!is.double(column)) {
-        as.character(column)
-      } else if (
-        !is.null(decimals) && name %in% c(interval_fields, "std.error")
-      ) {
-        ifelse(
-          is.na(decimals),
-          format_number(column, digits),
-          sprintf("%.*f", replace(decimals, is.na(decimals), 0L), column)
-        )
-      } else if (name == "p.value") {
-        ifelse(column < 0.001, "<0.001", format_number(column, digits - 1))
-      } else {
-        format_number(column, digits)
-      }
-      text[is.na(column)] <- ""
-      if (is.numeric(column)) text else format(text)
-    },
-    as.list(table),
-    names(table)
-  ))
+  format_column <- function(column, name) {
+    text <- if (!is.double(column)) {
+      as.character(column)
+    } else if (name == "p.value") {
+      ifelse(
+        column < smallest_p_value,
+        paste0("<", smallest_p_value),
+        format_number(column, digits - 1)
+      )
+    } else {
+      format_number(column, digits)
+    }
+    if (is.double(column) && name %in% c(interval_fields, "std.error")) {
+      fixed <- which(!is.na(decimals))
+      text[fixed] <- sprintf("%.*f", decimals[fixed], column[fixed])
+    }
+    text[is.na(column)] <- ""
+    # Padding aligns text to the left.
+    if (is.numeric(column)) text else format(text)
+  }
+  new_table(Map(format_column, as.list(table), names(table)))
 }
 
-# An estimate and its limits share the decimals that the interval's width
-# warrants. NA where significant digits serve better, and NULL with no interval.
+# Each row's decimals for its estimate, limits and standard error: enough to
+# show the standard error to about `digits - 1` figures. NA where significant
+# digits serve better, and NULL for a table with no interval.
 estimate_decimals <- function(table, digits) {
   if (!all(interval_fields %in% names(table)) || !is.numeric(table$conf.low)) {
     return(NULL)
   }
-  margin <- pmin(
+  shorter_side <- pmin(
     table$conf.high - table$estimate,
     table$estimate - table$conf.low
   )
-  margin <- ifelse(margin > 0, margin, table$conf.high - table$conf.low)
-  decimals <- digits - 2 - floor(log10(margin / 2))
-  as.integer(ifelse(abs(decimals) <= 8, pmax(decimals, 0), NA))
+  width <- table$conf.high - table$conf.low
+  rough_se <- ifelse(shorter_side > 0, shorter_side, width) / 2
+  decimals <- digits - 2 - floor(log10(rough_se))
+  as.integer(ifelse(abs(decimals) <= most_decimals, pmax(decimals, 0), NA))
 }
