@@ -24,7 +24,7 @@ plan_curve <- function(design, assumed, asked, size, rule) {
   tests <- do.call(
     rbind,
     lapply(seq_along(assumed$arms), function(i) {
-      planned_test(
+      power_terms(
         assumed$arms[[i]],
         path$share[c(1, i + 1)],
         assumed$measure,
@@ -84,19 +84,19 @@ plan_curve <- function(design, assumed, asked, size, rule) {
 # than a t-test does, as if with fewer degrees of freedom. This is empirical.
 learned_df_divisor <- 1.5
 
-# The test of one `arm` against control, where `share` has control's share of
-# the units and then the arm's.
+# What the power of one `arm` against control depends on. `share` has control's
+# share of the units, and then the arm's.
 # * `sd`: the common SD that would give the effect the same standard error.
 # * `distance`: how far the effect is from the `null`.
 # * `sd_ratio`: the standard error that the test uses, over the true one. They
 #   differ where the outcome's variance depends on its mean.
-planned_test <- function(arm, share, measure, null) {
+power_terms <- function(arm, share, measure, null) {
   sd <- sqrt(sum(arm$sd^2 / share) / sum(1 / share))
   distance <- abs(arm$effect - null)
   if (is.null(arm$effect) || is.null(arm$mean)) {
     sd_ratio <- 1
   } else if (measure$risks) {
-    score <- planned_score_test(rev(arm$mean), rev(share), measure$link, null)
+    score <- score_power_terms(rev(arm$mean), rev(share), measure$link, null)
     distance <- score$drift * sd * sqrt(sum(1 / share))
     sd_ratio <- score$sd_ratio
   } else if (measure$share) {
@@ -110,7 +110,7 @@ planned_test <- function(arm, share, measure, null) {
 # A score test of two risks, control's second, takes its variance from the
 # likeliest risks under the `null`. The `drift` is the score's mean over its SD,
 # for one unit.
-planned_score_test <- function(risk, share, link, null) {
+score_power_terms <- function(risk, share, link, null) {
   under_null <- risk_nulls[[link]](risk, share, null)
   sd_at <- function(risks) {
     sqrt(sum(under_null$slope^2 * risks * (1 - risks) / share))
