@@ -87,21 +87,6 @@ take_outcome <- function(data, rows) {
   data
 }
 
-# One number per unit that says how high its outcome was, whatever its arm.
-blind_score <- function(data) {
-  switch(
-    data$type,
-    ordinal = rank(data$y) / length(data$y),
-    rate = data$y - data$exposure * sum(data$y) / sum(data$exposure),
-    # The log-rank score: observed minus expected events.
-    survival = {
-      sets <- risk_sets(data)
-      data$status - cumsum(sets$events / sets$at_risk)[sets$place]
-    },
-    data$y
-  )
-}
-
 # Refuses an impossible count, exposure, time or status, and returns the parts,
 # all missing wherever `y` is. `names` are their columns' names, and
 # `describe_rows(rows)` names units for a message.
