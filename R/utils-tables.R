@@ -39,18 +39,10 @@ take_columns <- function(table, names) {
   new_table(.subset(table, names), nrow(table) %||% 0)
 }
 
-# Numbers each combination of the columns' values. A missing value is one of
-# them.
+# Numbers each combination of the columns' values, in order of appearance. A
+# missing value is one of them.
 group_numbers <- function(columns) {
-  group <- integer()
-  for (column in columns) {
-    key <- match(column, unique(column))
-    if (length(group) > 0) {
-      key <- key + (group - 1) * length(key)
-    }
-    group <- match(key, unique(key))
-  }
-  group
+  as.vector(vctrs::vec_group_id(new_table(columns)))
 }
 
 avoid_names <- function(names, taken) {
