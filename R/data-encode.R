@@ -1,9 +1,10 @@
 # From clean columns to the matrix that kernels see.
 
-# Each covariate's `centre` and `spread` over the reference units, its share
-# `missing`, and whether it takes enough values to be `curved`. A category's
-# centre is its levels' shares, the missing value's last. A number beyond its
-# `fences` counts as missing, so that one slip does not set everyone's scale.
+# For each covariate, over the reference units: its mean `centre`, its standard
+# deviation `spread`, its share `missing`, and whether it has enough distinct
+# values to be `curved`. A category's centre is the share in each level, and then
+# the share missing. A number beyond its `fences` counts as missing, so that one
+# slip does not set everyone's scale.
 column_moments <- function(columns, model) {
   lapply(columns, one_column_moments, model)
 }
@@ -38,9 +39,9 @@ within_fences <- function(x, fences) {
   if (inside) x else replace(x, x < fences[1] | x > fences[2], NA)
 }
 
-# The matrix's columns, each a `covariate` and the `level` of it that it
-# indicates: 0 for a number itself, and NA for a missing value. Raw, a category
-# loses its first level.
+# For each column of the matrix, its `covariate`, and the `level` that it is an
+# indicator of: 0 for a number itself, and NA for a missing value. If the columns
+# are `raw`, not standardised, a category's first level gets none, as in `lm()`.
 column_layout <- function(columns, raw) {
   levels <- lapply(columns, function(x) {
     level <- seq_along(attr(x, "levels"))
@@ -55,8 +56,9 @@ column_layout <- function(columns, raw) {
   )
 }
 
-# Standardised, every covariate has the same variance, whatever its type, and
-# they add up to one: so distances are alike in any dimension.
+# How each column of the matrix is centred and scaled. Every covariate gets the
+# same variance, whatever its type, and those add up to one. Distances between
+# units are then of the same size, however many covariates there are.
 column_scaling <- function(columns, layout, moments, raw) {
   spread <- vapply(moments, `[[`, 0, "spread", USE.NAMES = FALSE)
   weight <- 1 / sqrt(max(sum(spread > 0), 1))
@@ -100,10 +102,11 @@ column_scaling <- function(columns, layout, moments, raw) {
   scaling
 }
 
-# What `encode()` needs, and `features`, which describes its matrix: the `names`
-# of the plain columns, which come before the curves; the `covariates`; each
-# column's `covariate`, and a `key` that it keeps when others are added; and
-# the rows' typical `spread`. `noise`, if given, scales each row's noise.
+# What `encode()` needs. `noise`, if given, scales each row's noise. `features`
+# describes the matrix, whose plain columns come before its curves:
+# * `names`, of the plain columns, and `covariates`, the covariates' names;
+# * `covariate` and `key`, for every column;
+# * `spread`, the typical distance of a row from the centre.
 new_encoder <- function(
   columns,
   model,
@@ -140,24 +143,31 @@ new_encoder <- function(
       names = scaling$names,
       covariates = names(columns),
       covariate = c(layout$covariate, curves),
-      # A number is 0, a level its own number, and a curve negative.
-      key = 1e6 *
-        c(layout$covariate, curves) +
-        c(
-          replace(layout$level, is.na(layout$level), 5e5),
-          -rep(seq_len(model$curves$count), length(curved))
-        ),
+      key = column_keys(layout, curves, model$curves$count),
       spread = scaling$spread
     )
   )
+}
+
+# Each covariate's keys lie in a block of their own, which is far wider than its
+# levels and curves can fill.
+key_block <- 1e6
+
+# A number for each column of the matrix, which it keeps when new levels add
+# others. Within its block, a level has its own number, a missing value is half
+# way, and curves count down from zero.
+column_keys <- function(layout, curves, curves_each) {
+  level <- replace(layout$level, is.na(layout$level), key_block / 2)
+  curve <- -rep_len(seq_len(curves_each), length(curves))
+  key_block * c(layout$covariate, curves) + c(level, curve)
 }
 
 encode <- function(encoder, rows) {
   cpp_encode(encoder$columns, encoder$plan, as.integer(rows))
 }
 
-# The encoder for an analysis: scaled over its units and its population both,
-# so that no covariate that varies in either is lost.
+# The encoder for an analysis. It is scaled over the analysed units and the
+# population together, so a covariate that varies in only one of them is kept.
 analysis_encoder <- function(columns, model, unit, population, noise = NULL) {
   rows <- c(unit, population)
   moments <- lapply(columns, function(x) analysis_moments(x[rows], model))
