@@ -47,8 +47,8 @@ check_range <- function(x, name, range, describe_rows) {
        but it has values such as {.val {first_few(x[!is.na(x)])}}."
     )
   }
-  limits <- if (is_dated(x)) dates_like(range, x) else range
-  outside <- which(x < limits[1] | x > limits[2])
+  ends <- if (is_dated(x)) dates_like(range, x) else range
+  outside <- which(x < ends[1] | x > ends[2])
   if (length(outside) > 0) {
     refuse(
       "data",

@@ -19,16 +19,16 @@ extend_calls <- function(covariates, columns, old, n, arg) {
     if (is.null(covariates$labels)) {
       covariates <- settle_call(covariates, label, computed)
     }
-    parts <- call_columns(computed$value, label, arg)
-    for (name in names(parts)) {
+    values <- call_columns(computed$value, label, arg)
+    for (name in names(values)) {
       earlier <- if (old > 0) columns[[name]]
-      new <- clean_column(parts[[name]], name, earlier, "as given")
+      new <- clean_column(values[[name]], name, earlier, "as given")
       columns[[name]] <- bind_column(earlier, new)
     }
     if (old > 0) {
       check_same_meaning(covariates, label, columns, n, arg)
     }
-    labels[[i]] <- names(parts)
+    labels[[i]] <- names(values)
   }
   covariates$labels <- as.character(unlist(labels))
   list(covariates = covariates, columns = columns)
@@ -127,9 +127,9 @@ check_not_compared_as_text <- function(call, label, inputs) {
   if (!is.call(call)) {
     return()
   }
-  parts <- as.list(call)[-1]
+  arguments <- as.list(call)[-1]
   if (rlang::is_call(call, c("<", ">", "<=", ">=", "pmin", "pmax"))) {
-    for (name in as.character(Filter(is.name, parts))) {
+    for (name in as.character(Filter(is.name, arguments))) {
       x <- inputs[[name]]
       if (is.character(x) && !all(is.na(as_number(x)))) {
         refuse(
@@ -141,8 +141,8 @@ check_not_compared_as_text <- function(call, label, inputs) {
       }
     }
   }
-  for (part in Filter(is.call, parts)) {
-    check_not_compared_as_text(part, label, inputs)
+  for (inner in Filter(is.call, arguments)) {
+    check_not_compared_as_text(inner, label, inputs)
   }
 }
 
@@ -153,6 +153,7 @@ repeats_by_row <- function(call, value, inputs, env) {
   if (any(all.names(call) %in% setdiff(clock, names(inputs)))) {
     return(FALSE)
   }
+  row_values <- function(value, row) as.vector(slice_column(value, row))
   first_value <- function(inputs) {
     tryCatch(
       row_values(suppressWarnings(eval(call, inputs, env)), 1),
@@ -178,27 +179,13 @@ with_made_up_rows <- function(x) {
   if (is.numeric(x) && !is.object(x)) x + steps * (abs(x) + 1) else x
 }
 
-row_values <- function(value, rows) {
-  if (is.matrix(value)) {
-    return(c(unclass(value)[rows, ]))
-  }
-  if (is.factor(value)) {
-    as.character(value[rows])
-  } else {
-    as.vector(.subset(value, rows))
-  }
-}
-
 same_values <- function(a, b) {
   isTRUE(all.equal(a, b)) || (length(a) == length(b) && all(is.na(a), is.na(b)))
 }
 
 # A call's value as a list of columns: `poly()`, for one, gives several.
 call_columns <- function(value, label, arg) {
-  parts <- list(value)
-  if (is.matrix(value)) {
-    parts <- lapply(seq_len(ncol(value)), function(j) value[, j])
-  }
-  names(parts) <- paste0(label, if (length(parts) > 1) seq_along(parts))
-  lapply(parts, function(part) plain_values(as_column(part, label, arg)))
+  columns <- if (is.matrix(value)) matrix_columns(value) else list(value)
+  names(columns) <- paste0(label, if (length(columns) > 1) seq_along(columns))
+  lapply(columns, function(x) plain_values(as_column(x, label, arg)))
 }

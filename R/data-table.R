@@ -14,11 +14,10 @@ as_table <- function(x, arg) {
   check_limit(n, "units")
   origin <- if (is.matrix(x)) rownames(x) else attr(x, "row.names")
   if (is.matrix(x)) {
-    labels <- colnames(x) %||% character(ncol(x))
-    unnamed <- is.na(labels) | !nzchar(labels)
-    labels[unnamed] <- paste0("x", which(unnamed))
-    x <- lapply(seq_len(ncol(x)), function(j) c(x[, j], use.names = FALSE))
-    names(x) <- labels
+    names <- colnames(x) %||% character(ncol(x))
+    unnamed <- is.na(names) | !nzchar(names)
+    names[unnamed] <- paste0("x", which(unnamed))
+    x <- stats::setNames(matrix_columns(x), names)
   }
   table <- new_table(unclass(x), n)
   empty <- empty_rows(table)
@@ -30,6 +29,10 @@ as_table <- function(x, arg) {
   attr(table, "rows") <- rows
   attr(table, "origin") <- if (length(empty) > 0) origin[rows] else origin
   table
+}
+
+matrix_columns <- function(x) {
+  lapply(seq_len(ncol(x)), function(j) c(x[, j], use.names = FALSE))
 }
 
 # Each column is read only in the rows that are still blank.
