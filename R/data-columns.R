@@ -2,20 +2,22 @@
 # fix its type, and later ones are cast to it.
 
 # `x` is from `plain_values()`, and `like` is the column so far, if there is
-# one. For a new column, `reading` says what to make of text: a "category", as
-# numbers then are too; a category "as given"; or, by default, dates if it
-# spells them, and otherwise a category unless a "guess" refuses it.
-clean_column <- function(x, name, like = NULL, reading = "guess") {
+# one. Otherwise `as` says how to read it:
+# * "as given": text is a category, and other types stay.
+# * "category": numbers are a category too.
+# * "covariate": as given, but text may spell dates, and is refused if it looks
+#   like numbers or ids.
+clean_column <- function(x, name, like = NULL, as = "covariate") {
   if (!all_missing(like)) {
     return(cast_column(x, name, like))
   }
-  if (is_fully_labelled(x) || (reading == "category" && !is.logical(x))) {
+  if (is_fully_labelled(x) || (as == "category" && !is.logical(x))) {
     return(as_category(x, name))
   }
   if (!is_text(x)) {
     return(check_finite(without_labels(x, name), name))
   }
-  if (reading == "guess") text_covariate(x, name) else as_category(x, name)
+  if (as == "covariate") text_covariate(x, name) else as_category(x, name)
 }
 
 text_covariate <- function(x, name) {

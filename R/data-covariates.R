@@ -63,16 +63,16 @@ extend_column <- function(old, x, name, covariates, describe_rows) {
   if (is.character(allowed)) {
     return(bind_column(old, as_category(x, name, allowed, closed = TRUE)))
   }
-  reading <- if (name %in% covariates$strata) {
+  as <- if (name %in% covariates$strata) {
     "category"
   } else if (name %in% names(covariates$expressions)) {
-    "guess"
+    "covariate"
   } else {
     "as given"
   }
   old <- reread_column(old, x, name)
   new <- if (is.null(allowed)) {
-    clean_column(x, name, old, reading)
+    clean_column(x, name, old, as)
   } else {
     cast_column(x, name, if (all_missing(old)) allowed else old)
   }

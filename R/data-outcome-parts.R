@@ -183,7 +183,7 @@ outcome_column_of <- function(expression, label, table, arg, env) {
   variables <- call_variables(expression)
   inputs <- lapply(stats::setNames(nm = variables), function(variable) {
     given <- get_column(table, variable, arg)
-    clean <- clean_column(plain_values(given), variable, reading = "as given")
+    clean <- clean_column(plain_values(given), variable, as = "as given")
     call_input(clean, input_form(given))
   })
   as_column(

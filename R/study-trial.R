@@ -70,7 +70,7 @@ columns_for_rule <- function(columns, rule) {
   for (name in rule_columns(rule)) {
     x <- get_column(columns, name, "pool")
     if (name %in% rule$strata) {
-      columns[[name]] <- clean_column(x, name, reading = "category")
+      columns[[name]] <- clean_column(x, name, as = "category")
     }
   }
   for (name in rule$cost$unit) {
