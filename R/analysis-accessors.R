@@ -4,7 +4,8 @@
 #' for each arm against control. A ratio is given as its log. `nobs()` counts
 #' the outcomes. `logLik()` is the log marginal likelihood in the outcome's
 #' units, with the surface and coefficients integrated out; its `df` counts the
-#' learned hyperparameters.
+#' learned hyperparameters. Under a stopping plan with several arms, the
+#' intervals hold their level together.
 #'
 #' @param object A [plgp_fit()].
 #' @param parm A vector of the effects' names or numbers; all, if left out.
@@ -23,14 +24,18 @@
 #' @export
 coef.plgp_fit <- function(object, complete = TRUE, ...) {
   checked(rlang::check_dots_empty())
-  rlang::duplicate(object$estimate)
+  stats::setNames(
+    effect_field(fit_tests(object)$tests, "estimate"),
+    fit_terms(object)
+  )
 }
 
 #' @rdname coef.plgp_fit
 #' @export
 vcov.plgp_fit <- function(object, complete = TRUE, ...) {
   checked(rlang::check_dots_empty())
-  rlang::duplicate(object$vcov)
+  terms <- fit_terms(object)
+  matrix(fit_tests(object)$vcov, length(terms), dimnames = list(terms, terms))
 }
 
 #' @rdname coef.plgp_fit
@@ -61,7 +66,7 @@ confint.plgp_fit <- function(object, parm, level = 0.95, ...) {
 #' @export
 nobs.plgp_fit <- function(object, ...) {
   checked(rlang::check_dots_empty())
-  length(object$cases$data$y)
+  length(object$frame$outcome$y)
 }
 
 #' @rdname coef.plgp_fit
@@ -69,7 +74,7 @@ nobs.plgp_fit <- function(object, ...) {
 logLik.plgp_fit <- function(object, ...) {
   checked(rlang::check_dots_empty())
   structure(
-    object$log_marginal,
+    log_marginal(object),
     df = count_learned(object),
     nobs = length(object$y),
     class = "logLik"
@@ -77,18 +82,22 @@ logLik.plgp_fit <- function(object, ...) {
 }
 
 # A row for each pair of arms; by default, each against control.
+fit_terms <- function(fit) effect_names(fit$frame$arms, fit$measure$sign)
+
+# A row for each pair of arms; by default, each against control. See
+# `fit_tests()` for `plain`.
 effect_table <- function(
   fit,
   level = 0.95,
-  pairs = control_pairs(length(fit$arms)),
+  pairs = control_pairs(length(fit$frame$arms)),
   exponentiate = FALSE,
-  allowances = fit$allowances
+  plain = FALSE
 ) {
   check_level(level)
-  tests <- fit_tests(fit, pairs, allowances)$tests
-  null <- fit$means$null
+  tests <- fit_tests(fit, pairs, plain)$tests
+  null <- no_effect(fit$measure)
   table <- c(
-    list(term = effect_names(fit$arms, fit$measure$sign, pairs)),
+    list(term = effect_names(fit$frame$arms, fit$measure$sign, pairs)),
     interval_table(tests, level),
     list(
       statistic = vapply(tests, function(test) test$statistic(null), 0),
@@ -97,6 +106,8 @@ effect_table <- function(
   )
   user_table(as_ratios(table, fit, exponentiate))
 }
+
+test_fields <- c("statistic", "p.value")
 
 # As in broom, the standard error stays that of the log.
 as_ratios <- function(table, fit, exponentiate) {
@@ -110,23 +121,17 @@ as_ratios <- function(table, fit, exponentiate) {
        {fit$measure$name}} is not one."
     )
   }
-  logs <- c("estimate", "conf.low", "conf.high")
-  table[logs] <- lapply(table[logs], exp)
+  table[interval_fields] <- lapply(table[interval_fields], exp)
   table
 }
 
 # The effects as they are printed: a ratio as itself.
-shown_effects <- function(fit, level = 0.95, allowances = fit$allowances) {
+shown_effects <- function(fit, level = 0.95, plain = FALSE) {
   logged <- fit$measure$logged
-  table <- effect_table(
-    fit,
-    level,
-    exponentiate = logged,
-    allowances = allowances
-  )
+  table <- effect_table(fit, level, exponentiate = logged, plain = plain)
   table[!names(table) %in% c("statistic", if (logged) "std.error")]
 }
 
-fitted_columns <- function(fit) take_rows(fit$columns, fit$cases$unit)
+fitted_columns <- function(fit) take_rows(fit$frame$columns, fit$frame$unit)
 
 count_learned <- function(fit) sum(flatten(fit$free))

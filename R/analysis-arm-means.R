@@ -19,32 +19,32 @@ plgp_means <- function(fit, level = 0.95, horizon = NULL) {
   check_class(fit, "plgp_fit")
   check_level(level)
   measure <- mean_measure(fit, check_horizon(horizon))
-  means <- arm_means(fit, measure)
-  arms <- seq_along(fit$arms)
-  limits <- vapply(
-    arms,
-    function(arm) mean_limits(means, arm, level, fit$cases$data$type),
-    numeric(2)
+  frame <- fit$frame
+  estimate <- new_estimate(
+    arm_means(fit, measure),
+    mean_estimand(measure, frame$arms)
   )
+  tests <- lapply(estimate$effects, mean_test, frame$outcome$type)
   if (!is.null(measure$one_event)) {
-    limits <- with_unseen_events(limits, means, measure, fit$cases$data, level)
+    tests <- Map(
+      with_unseen_events,
+      tests,
+      measure$one_event(measure, frame$outcome)
+    )
   }
   # An ordered factor's codes count from zero.
-  shift <- prior_shifts(fit) + (fit$cases$data$type == "ordinal")
-  table <- list(
-    arm = fit$arms,
-    estimate = means$estimate + shift,
-    std.error = sqrt(diag(means$vcov)),
-    conf.low = limits[1, ] + shift,
-    conf.high = limits[2, ] + shift
+  shift <- prior_shifts(fit) + (frame$outcome$type == "ordinal")
+  table <- c(
+    list(arm = frame$arms),
+    interval_table(Map(moved_test, tests, shift), level)
   )
-  table$horizon <- rep(measure$horizon, length(arms))
+  table$horizon <- rep(measure$horizon, length(tests))
   noted_table(user_table(table), unit_notes(fit))
 }
 
 # The measure whose working outcome has the arms' means.
 mean_measure <- function(fit, horizon) {
-  data <- fit$cases$data
+  data <- fit$frame$outcome
   own <- fit$measure
   if (data$type != "survival") {
     data$type <- sub("ordinal", "number", data$type)
@@ -61,76 +61,42 @@ mean_measure <- function(fit, horizon) {
 }
 
 arm_means <- function(fit, measure) {
-  cases <- fit$cases
   if (!is_robust(fit$model)) {
-    n_arms <- length(fit$arms)
-    target <- arm_means_target(
-      cases$population,
-      n_arms,
-      cases$weight[cases$population]
-    )
-    posterior <- target_posterior(
-      fit$gp,
-      fit_encoder(fit),
-      cases$unit,
-      cases$arm,
-      fit$y,
-      target
-    )
-    return(new_means(drop(posterior$mean), matrix(posterior$variance, n_arms)))
+    return(exact_means(fit, each_arm = TRUE))
   }
-  same <- c("name", "horizon")
-  if (identical(measure[same], fit$measure[same])) {
+  if (same_measure(measure, fit$measure)) {
     return(fit$means)
   }
-  check_measurable(measure, cases$data, fit$arms)
-  y <- working_values(measure, cases)
-  scaling <- outcome_scaling(fit$model, y, cases$arm)
-  scaling$scale <- max(scaling$scale, 1e-8)
-  measured_means(
-    fit$gp,
-    fit_encoder(fit),
-    cases,
-    measure,
-    y,
-    scaling,
-    fit$overlap$gaps
-  )$means
+  check_measurable(measure, fit$frame$outcome, fit$frame$arms)
+  cell_means(fit, measure)
 }
 
-mean_limits <- function(means, arm, level, type) {
-  estimate <- means$estimate[arm]
-  if (!is.null(means$risks)) {
-    test <- wilson_test(
-      estimate,
-      effective_sizes(means, arm),
-      risk_df(means, arm)
-    )
-    return(test_limits(test, level))
+# A rate is tested on the log scale, which keeps its limits above zero.
+mean_test <- function(mean, type) {
+  test <- effect_test(mean)
+  if (type != "rate" || mean$value <= 0) {
+    return(test)
   }
-  std_error <- sqrt(means$vcov[arm, arm])
-  df <- combined_df(means, arm, 1)
-  if (type == "rate" && estimate > 0) {
-    return(exp(test_limits(
-      wald_test(log(estimate), std_error / estimate, df),
-      level
-    )))
+  logged <- wald_test(log(mean$value), test$std_error / mean$value, test$df)
+  new_test(
+    mean$value,
+    test$std_error,
+    test$df,
+    c(0, Inf),
+    function(value) logged$statistic(log(value)),
+    function(quantile) exp(logged$limits(quantile))
+  )
+}
+
+# An arm with no events has no variance to go by. Its limits allow for as many
+# events as a Poisson count of zero does, if `one_event` moves its mean.
+with_unseen_events <- function(test, one_event) {
+  if (one_event == 0) {
+    return(test)
   }
-  test_limits(wald_test(estimate, std_error, df), level)
-}
-
-# A prior on the effects moves the arms apart about their common mean.
-prior_shifts <- function(fit) {
-  shift <- c(0, fit$shift)
-  shift - sum(shift[fit$arm]) / max(length(fit$arm), 1)
-}
-
-# An arm with no events has no spread to go by. Its limits allow for as many
-# events as a Poisson count of zero does.
-with_unseen_events <- function(limits, means, measure, data, level) {
-  reach <- -log((1 - level) / 2) * measure$one_event(measure, data)
-  none <- reach != 0
-  limits[1, none] <- (means$estimate + pmin(reach, 0))[none]
-  limits[2, none] <- (means$estimate + pmax(reach, 0))[none]
-  limits
+  limits <- function(quantile) {
+    events <- -stats::pt(-quantile, test$df, log.p = TRUE)
+    test$estimate + range(0, events * one_event)
+  }
+  replace(test, "limits", list(limits))
 }

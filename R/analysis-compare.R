@@ -53,7 +53,7 @@ plgp_compare <- function(...) {
       )
     }
   }
-  value <- vapply(fits, `[[`, 0, "log_marginal", USE.NAMES = FALSE)
+  value <- vapply(fits, log_marginal, 0, USE.NAMES = FALSE)
   odds <- exp(value - max(value))
   take_rows(
     order(-value),
@@ -69,7 +69,7 @@ plgp_compare <- function(...) {
 
 # In an order that the rows' own does not affect.
 fitted_data <- function(fit) {
-  arm <- fit$arms[fit$arm]
+  arm <- fit$frame$arms[fit$frame$arm]
   rows <- order(fit$y, arm, method = "radix")
   list(fit$y[rows], arm[rows])
 }

@@ -14,7 +14,12 @@
 #' @export
 plgp_contrasts <- function(fit, level = 0.95, exponentiate = FALSE) {
   check_class(fit, "plgp_fit")
-  table <- effect_table(fit, level, arm_pairs(length(fit$arms)), exponentiate)
+  table <- effect_table(
+    fit,
+    level,
+    arm_pairs(length(fit$frame$arms)),
+    exponentiate
+  )
   table <- table[!names(table) %in% test_fields]
   noted_table(table, effect_notes(fit, nrow(table)))
 }
@@ -22,8 +27,8 @@ plgp_contrasts <- function(fit, level = 0.95, exponentiate = FALSE) {
 #' The probability that an effect exceeds a value
 #'
 #' It agrees with the fit's interval: the 95% one runs from where this is 0.975
-#' to where it is 0.025. It includes any `prior` in the model. Each effect's
-#' is its own, with no adjustment for the number of arms.
+#' to where it is 0.025. It includes any `prior` in the model. It is never
+#' adjusted for the number of arms, so an interval that is runs further.
 #'
 #' @param fit A [plgp_fit()].
 #' @param above A number on the scale of `coef()`. `NULL` is no effect.
@@ -34,11 +39,11 @@ plgp_contrasts <- function(fit, level = 0.95, exponentiate = FALSE) {
 #' @export
 plgp_probability <- function(fit, above = NULL) {
   check_class(fit, "plgp_fit")
-  above <- check_number(above %||% fit$means$null, "above")
+  above <- check_number(above %||% no_effect(fit$measure), "above")
   chances <- vapply(
     fit_tests(fit)$tests,
     function(test) stats::pt(test$statistic(above), test$df),
     0
   )
-  stats::setNames(chances, names(fit$estimate))
+  stats::setNames(chances, fit_terms(fit))
 }

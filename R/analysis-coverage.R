@@ -1,37 +1,29 @@
 # How well each arm covers the population, in a table and in words.
 
 coverage_table <- function(fit) {
-  arms <- seq_along(fit$arms)
-  cases <- fit$cases
-  population <- thin_rows(cases$population, overlap_constants$sample_size)
-  columns <- take_columns(fit$columns, fit$covariates$labels)
-  values <- numeric_covariates(take_rows(columns, c(cases$unit, population)))
-  arm <- c(cases$arm, integer(length(population)))
-  gaps <- vapply(
-    c(values, list(none = 0 * arm)),
-    function(x) {
-      means <- vapply(
-        c(0, arms),
-        function(t) mean(x[arm == t], na.rm = TRUE),
-        0
-      )
-      (means[-1] - means[1]) / stats::sd(x, na.rm = TRUE)
-    },
-    as.numeric(arms)
+  frame <- fit$frame
+  arms <- seq_along(frame$arms)
+  balance <- covariate_balance(
+    covariate_table(frame),
+    frame$unit,
+    arm_factor(frame$arm, frame$arms),
+    thin_rows(frame$population$rows, overlap_constants$sample_size)
   )
+  # Arm by covariate, with a blank one in case there is no other.
+  gaps <- cbind(t(balance$from_population), NA)
   worst <- max.col(replace(abs(gaps), is.na(gaps), -1), "first")
-  gap <- gaps[cbind(arms, worst)]
+  gap <- as.numeric(gaps[cbind(arms, worst)])
   weights <- fit$means$influence$weights
   user_table(list(
-    arm = fit$arms,
-    outcomes = tabulate(cases$arm, length(arms)),
+    arm = frame$arms,
+    outcomes = tabulate(frame$arm, length(arms)),
     effective = if (is.null(weights)) {
       NA_real_ * arms
     } else {
       1 / colSums(weights^2)
     },
-    covariate = replace(colnames(gaps)[worst], is.na(gap), NA),
-    gap = replace(gap, is.na(gap), NA)
+    covariate = replace(balance$covariate[worst], is.na(gap), NA),
+    gap = gap
   ))
 }
 
@@ -69,11 +61,11 @@ overlap_concern <- function(fit) {
 # The part of the population that is beyond every unit of some arm, if it is
 # too large for chance.
 uncovered_part <- function(name, fit) {
-  x <- fit$columns[[name]]
-  cases <- fit$cases
-  everyone <- x[cases$population]
-  groups <- c(list(cases$unit), split(cases$unit, cases$arm))
-  whose <- c("", paste(" in", fit$arms))
+  x <- fit$frame$columns[[name]]
+  frame <- fit$frame
+  everyone <- x[frame$population$rows]
+  groups <- c(list(frame$unit), split(frame$unit, frame$arm))
+  whose <- c("", paste(" in", fit$frame$arms))
   for (i in seq_along(groups)) {
     seen <- x[groups[[i]]]
     part <- beyond(everyone, seen)

@@ -5,8 +5,8 @@ times_at_once <- 8
 
 # Each arm's adjusted curve, as steps: the fit's weights on its pseudo-values.
 survival_curves <- function(fit) {
-  cases <- fit$cases
-  data <- cases$data
+  frame <- fit$frame
+  data <- frame$outcome
   times <- sort(unique(data$y[data$status == 1]))
   times <- times[unique(round(seq(1, length(times), length.out = 300)))]
   ends <- pmin(follow_up_ends(data), max(data$y))
@@ -14,16 +14,16 @@ survival_curves <- function(fit) {
   # Every unit has a value at every time, so a few times are held at once.
   blocks <- lapply(chunks(length(times), times_at_once), function(block) {
     values <- survival_at(data, times[block])
-    values <- apply(values, 2, case_values, cases = cases)
+    values <- apply(values, 2, unit_values, frame)
     crossprod(values, fit$means$influence$weights)
   })
   curves <- do.call(rbind, blocks)
-  stack_lists(lapply(seq_along(fit$arms), function(arm) {
+  stack_lists(lapply(seq_along(fit$frame$arms), function(arm) {
     known <- times <= ends[arm]
     # Adjustment can make a curve rise a little.
     falling <- -stats::isoreg(-curves[known, arm])$yf
     list(
-      arm = rep(fit$arms[arm], sum(known)),
+      arm = rep(fit$frame$arms[arm], sum(known)),
       time = times[known],
       survival = pmin(pmax(falling, 0), 1)
     )

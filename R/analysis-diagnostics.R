@@ -1,11 +1,11 @@
 # What leaving each unit out says about a fit.
 
-loo_scores <- function(fit) fit$residual / fit$residual_sd
+loo_scores <- function(fit) fit$means$model$loo / fit$means$model$loo_sd
 
 # Events, ranks and pseudo-values are not expected to look normal.
 has_normal_noise <- function(fit) {
   !is_robust(fit$model) ||
-    (fit$cases$data$type == "number" && !fit$measure$pairwise)
+    (fit$frame$outcome$type == "number" && !fit$measure$pairwise)
 }
 
 loo_coverage <- function(fit) {
@@ -18,8 +18,8 @@ loo_coverage <- function(fit) {
 
 # The share of the within-arm variance that the covariates predict.
 loo_r_squared <- function(fit) {
-  total <- within_arms(fit$y, fit$arm)
-  if (total > 0) 1 - sum(fit$residual^2) / total else NA_real_
+  total <- within_arms(fit$y, fit$frame$arm)
+  if (total > 0) 1 - sum(fit$means$model$loo^2) / total else NA_real_
 }
 
 fit_concerns <- function(fit) {
@@ -32,7 +32,7 @@ fit_concerns <- function(fit) {
 }
 
 event_concern <- function(fit) {
-  data <- fit$cases$data
+  data <- fit$frame$outcome
   events <- event_counts(data)
   count <- sum(events)
   escaped <- if (data$type == "binary") length(events) - count else Inf
@@ -58,8 +58,8 @@ noise_concerns <- function(fit) {
   score <- abs(loo_scores(fit))
   worst <- which.max(score)
   wild <- wild_rows(fit$y, "outcome")
-  noun <- if (names(fit$ids) == ".row") "row" else "unit"
-  describe_rows <- row_describer(noun, fit$ids[[1]])
+  noun <- if (names(fit$frame$source$ids) == ".row") "row" else "unit"
+  describe_rows <- row_describer(noun, fit$frame$source$ids[[1]])
   missed <- round(n * (1 - loo_coverage(fit)))
   c(
     if (n > 0 && stats::pbinom(missed - 1, n, 0.05) > 0.999) {
@@ -116,7 +116,24 @@ fit_verdict <- function(fit) {
   )
 }
 
-# Each unit's events, if the outcome has events.
-event_counts <- function(data) {
-  switch(data$type, binary = , rate = data$y, survival = data$status)
+# Box's (1980) check: a prior is in conflict with the data if it gave estimates
+# as far from its mean less than this chance.
+conflict_chance <- 0.01
+
+prior_concern <- function(fit) {
+  prior <- fit$prior
+  if (is.null(prior) || anyNA(flat_means(fit)$value)) {
+    return(NULL)
+  }
+  flat <- flat_estimate(fit)
+  value <- effect_field(flat$effects, "value")
+  gap <- abs(value - prior[1]) / sqrt(diag(flat$vcov) + prior[2]^2)
+  if (2 * stats::pnorm(-max(gap)) < conflict_chance) {
+    sprintf(
+      "The prior conflicts with the data: they alone give %s, which is %.1f SDs
+       from what it expects.",
+      format_number(value[which.max(gap)]),
+      max(gap)
+    )
+  }
 }

@@ -61,7 +61,8 @@
 #' @param arm_column A string naming the arm's column.
 #' @param control The control arm's value or label. `NULL` is 0, `FALSE` or a
 #'   factor's first level; failing those, the arm named "control".
-#' @param model A [plgp_model()]. For a design, its own by default.
+#' @param model A [plgp_model()]. For a design, its own by default; a secondary
+#'   outcome takes no `prior` or `noise_sd` from that, as its units differ.
 #' @param population A data frame of the units whose average effect is wanted.
 #'   `NULL` is described above.
 #' @param measure A string naming the measure of effect, from the table below.
@@ -118,7 +119,7 @@ plgp_fit <- function(
   asked <- list(
     arm_column = arm_column,
     control = control,
-    model = check_class(model, "plgp_model"),
+    model = if (!missing(model)) check_class(model, "plgp_model"),
     population = population,
     measure = check_measure(measure),
     event = check_event(event),
@@ -129,148 +130,45 @@ plgp_fit <- function(
     member_covariates = member_covariates,
     average = if (!is.null(average)) check_average(average)
   )
-  given <- names(match.call())[-1]
-  if (inherits(formula, "plgp_design")) {
-    refuse_given(
-      intersect(given, c("data", "arm_column", "control", "cluster")),
-      "a design"
-    )
-    design <- check_design(formula)
-    protocol <- design$protocol
-    if (!missing(model)) {
-      design$protocol$analysis <- model
-    }
-    design <- with_member_covariates(design, member_covariates, members)
-    fit <- plain_fit(design, asked, screen = TRUE)
-    planned <- is_planned_analysis(protocol, design$protocol, asked)
-    return(allow_for_looks(fit, design, planned))
+  fit <- if (inherits(formula, "plgp_design")) {
+    for_formulas <- c("data", "arm_column", "control", "cluster")
+    refuse_given(intersect(names(match.call()), for_formulas), "a design")
+    fit_design(check_design(formula), asked)
+  } else {
+    check_formula(formula)
+    require_that(!missing(data), NULL, "data", "a data frame")
+    fit_formula(formula, data, asked)
   }
-  check_formula(formula)
-  require_that(!missing(data), NULL, "data", "a data frame")
-  for_designs <- asked[c("outcome", "members", "member_covariates")]
-  refuse_given(names(Filter(Negate(is.null), for_designs)), "a formula")
-  asked$average <- asked$average %||% "members"
-  sample <- data_sample(formula, data, asked)
-  check_clustered(average, sample)
-  new_fit(sample, settle_model(model), asked$measure, asked$horizon)
-}
-
-with_member_covariates <- function(design, formula, members) {
-  if (is.null(formula)) {
-    return(design)
-  }
-  if (is.null(members)) {
-    refuse("argument", "{.arg member_covariates} needs {.arg members}.")
-  }
-  protocol <- design$protocol
-  design$protocol$member_covariates <- read_member_formula(
-    formula,
-    protocol$outcomes,
-    protocol$id,
-    protocol$arm_column
-  )
-  design
-}
-
-check_clustered <- function(average, sample, size = NULL) {
-  if (!is.null(average) && is.null(sample$cases$members) && is.null(size)) {
-    refuse("argument", "{.arg average} is only for clusters.")
-  }
-}
-
-effect_names <- function(
-  arms,
-  sign = "-",
-  pairs = control_pairs(length(arms))
-) {
-  paste(arms[pairs[, 1]], sign, arms[pairs[, 2]])
-}
-
-# `sample` is from `new_sample()`, and `model` is settled. `measure` is a name.
-new_fit <- function(sample, model, measure, horizon) {
-  cases <- sample$cases
-  check_estimable(model, sample$arms, cases$arm)
-  if (length(cases$population) == 0 && is_robust(model)) {
-    refuse("fit", "The population is empty: every unit of it is ineligible.")
-  }
-  measure <- new_measure(measure, horizon, cases$data)
-  sample <- with_member_score(sample, measure)
-  seen <- take_columns(sample$columns, sample$covariates$labels)
-  noise <- case_noise(cases, nrow(seen))
-  encoder <- analysis_encoder(seen, model, cases$unit, cases$population, noise)
-  effects <- estimate_effects(model, measure, sample$arms, encoder, cases)
-  if (!effects$search$converged) {
+  if (!fit$search$converged) {
     caution(
       "convergence",
       "The search for the hyperparameters stopped before it converged.",
       i = "See the diagnostics in {.code ?summary.plgp_fit}."
     )
   }
-  fit <- c(
-    effects,
-    sample[c(
-      "arms",
-      "covariates",
-      "columns",
-      "cases",
-      "ids",
-      "missing",
-      "arm_column"
-    )],
-    list(
-      version = package_version_text(),
-      model = model,
-      measure = measure,
-      outcome = cases$data$name,
-      arm = cases$arm,
-      moments = encoder$moments,
-      population = population_text(cases, sample$whom)
-    )
-  )
-  fit <- with_allowances(fit, new_allowances(prior = effect_prior(model)))
-  structure(fit, class = c("plgp_fit", "plgp_object"))
-}
-
-with_allowances <- function(fit, allowances) {
-  fit$allowances <- allowances
-  reported <- fit_tests(fit)
-  terms <- effect_names(fit$arms, fit$measure$sign)
-  estimate <- vapply(reported$tests, `[[`, 0, "estimate")
-  fit$estimate <- stats::setNames(estimate, terms)
-  fit$vcov <- matrix(
-    reported$vcov,
-    length(terms),
-    dimnames = list(terms, terms)
-  )
   fit
 }
 
-population_text <- function(cases, whom) {
-  clustered <- !is.null(cases$members) || !is.null(cases$weight)
-  count <- count_of(
-    length(cases$population),
-    if (clustered) "cluster" else "unit"
-  )
-  units <- paste("the", count, whom)
-  if (cases$sampled) {
-    units <- paste("the population that", units, "came from")
-  }
-  if (!clustered) {
-    return(units)
-  }
-  if (is.null(cases$weight)) {
-    paste0(units, ", each cluster counting once")
-  } else {
-    paste("the members of", units)
-  }
+fit_design <- function(design, asked) {
+  analysis <- trial_analysis(design$protocol, asked)
+  frame <- as_frame(design, analysis)
+  check_clustered(asked$average, frame, design$protocol$size)
+  # A trial's formula cannot be changed, so nothing in it is refused.
+  screen_frame(frame)
+  trial_fit(design, analysis, frame)
 }
 
-fit_encoder <- function(fit) {
-  columns <- take_columns(fit$columns, fit$covariates$labels)
-  new_encoder(
-    columns,
-    fit$model,
-    fit$moments,
-    case_noise(fit$cases, nrow(columns))
-  )
+fit_formula <- function(formula, data, asked) {
+  for_designs <- asked[c("outcome", "members", "member_covariates")]
+  refuse_given(names(Filter(Negate(is.null), for_designs)), "a formula")
+  asked$model <- asked$model %||% plgp_model()
+  frame <- as_frame(formula, data, asked)
+  check_clustered(asked$average, frame)
+  new_fit(analysis_posterior(frame, asked))
+}
+
+check_clustered <- function(average, frame, size = NULL) {
+  if (!is.null(average) && is.null(frame$members) && is.null(size)) {
+    refuse("argument", "{.arg average} is only for clusters.")
+  }
 }

@@ -1,15 +1,18 @@
 # The frame of a formula and its data.
 
 # `asked` has the other arguments of `plgp_fit()`.
-data_sample <- function(formula, data, asked) {
+#' @export
+# nolint start: object_name_linter.
+as_frame.formula <- function(x, data, asked, ...) {
+  # nolint end
   arm_column <- check_string(asked$arm_column, "arm_column")
   data <- as_table(data, "data")
   check_rows(data, "data")
-  terms <- split_formula(formula)
+  terms <- split_formula(x)
   cluster <- declared_cluster(asked$cluster, terms$cluster, asked$population)
-  label <- expression_label(formula[[2]])
-  parts <- outcome_parts(formula[[2]], terms$offset)
-  env <- environment(formula) %||% globalenv()
+  label <- expression_label(x[[2]])
+  parts <- outcome_parts(x[[2]], terms$offset)
+  env <- environment(x) %||% globalenv()
   outcome <- read_outcome(parts, label, data, "data", env, asked$event)
   known <- which(!is.na(outcome$y))
   if (is.null(cluster)) {
@@ -44,43 +47,32 @@ data_sample <- function(formula, data, asked) {
   # Clusters may themselves lie within those that were given the arms.
   counted <- if (is.null(ids)) known else known[!duplicated(ids[known])]
   check_arms_by_row(data, counted, as.integer(arm)[counted], outcomes, "data")
-  read <- extend_columns(covariates, NULL, data, "data")
-  describe_rows <- row_describer("row", attr(data, "rows"))
-  flag_wild_covariates(read$covariates, read$columns, 0, describe_rows)
-  advice <- "Check for slips, and set missing-value codes to `NA`."
-  flag_wild(outcome$y, NULL, label, "outcome", describe_rows, advice)
+  read <- read_screened(covariates, data, "data", outcome)
   given <- !is.null(asked$population)
   if (given) {
-    read <- add_rows(
-      read$covariates,
-      read$columns,
-      asked$population,
-      "population"
-    )
-    check_rows(read$table, "population")
+    read <- add_population(read, asked$population)
   }
-  sample <- new_sample(
-    arms = levels(arm),
-    covariates = read$covariates,
-    columns = read$columns,
-    cases = new_cases(
-      known,
-      as.integer(arm)[known],
-      take_outcome(outcome, known),
-      read$rows %||% seq_len(nrow(data)),
-      sampled = !given
-    ),
-    ids = list(.row = attr(data, "rows")[known]),
-    missing = sum(is.na(outcome$y) & !is.na(arm)),
-    whom = if (given) "of the given population" else "of the data",
-    arm_column = arm_column
+  frame <- new_frame(
+    levels(arm),
+    read$columns,
+    read$covariates,
+    known,
+    as.integer(arm)[known],
+    take_outcome(outcome, known),
+    new_population(read$rows %||% seq_len(nrow(data)), sampled = !given),
+    source = list(
+      ids = list(.row = attr(data, "rows")[known]),
+      arm_column = arm_column,
+      whom = if (given) "of the given population" else "of the data",
+      missing = sum(is.na(outcome$y) & !is.na(arm))
+    )
   )
-  screen_sample(sample, sample$covariates$swept)
+  screen_frame(frame, frame$covariates$swept)
   if (is.null(cluster)) {
-    return(sample)
+    return(frame)
   }
   name <- paste(cluster, collapse = ":")
-  cluster_sample(sample, ids, as.integer(arm), name, asked$average)
+  by_cluster(frame, ids, as.integer(arm), name, asked$average %||% "members")
 }
 
 # The columns that together tell a row's cluster, or NULL.
@@ -121,39 +113,33 @@ cluster_ids <- function(data, names) {
   make.unique(do.call(paste, c(firsts, sep = ":")))[group]
 }
 
-# A formula's `sample`, with its rows gathered into clusters. `cluster` has a
-# value for each row, and `arm` an arm.
-cluster_sample <- function(sample, cluster, arm, name, average) {
+# The frame with its rows gathered into clusters. `cluster` has a value for each
+# row, and `arm` an arm.
+by_cluster <- function(frame, cluster, arm, name, average) {
   ids <- unique(cluster)
   row <- match(cluster, ids)
-  known <- sample$cases$unit
   check_one_arm_each(row, arm, ids, name)
-  whole <- vapply(sample$columns, is_cluster_level, NA, row)
-  covariates <- sample$covariates
-  varying <- intersect(covariates$labels, names(which(!whole)))
-  unit <- unique(row[known])
-  members <- new_members(
-    match(row[known], unit),
-    take_rows(take_columns(sample$columns, varying), known)
-  )
-  sample$columns <- take_rows(sample$columns[whole], match(ids, cluster))
-  sample$covariates$labels <- setdiff(covariates$labels, varying)
-  sample$covariates$variables <- intersect(
-    covariates$variables,
-    names(sample$columns)
-  )
-  sample$covariates$of_members <- names(which(!whole))
-  sample$ids <- stats::setNames(list(ids[unit]), name)
-  sample$cases <- new_cases(
+  whole <- vapply(frame$columns, is_cluster_level, NA, row)
+  covariates <- frame$covariates
+  covariates$of_members <- names(which(!whole))
+  varying <- intersect(covariates$labels, covariates$of_members)
+  covariates$labels <- setdiff(covariates$labels, varying)
+  covariates$variables <- intersect(covariates$variables, names(which(whole)))
+  known <- row[frame$unit]
+  unit <- unique(known)
+  of_members <- take_rows(take_columns(frame$columns, varying), frame$unit)
+  new_frame(
+    frame$arms,
+    take_rows(frame$columns[whole], match(ids, cluster)),
+    covariates,
     unit,
-    sample$cases$arm[match(unit, row[known])],
-    sample$cases$data,
-    seq_along(ids),
-    sampled = TRUE,
-    members = members,
-    weight = if (average == "members") tabulate(row)
+    frame$arm[match(unit, known)],
+    frame$outcome,
+    new_population(seq_along(ids), sampled = TRUE),
+    new_members(match(known, unit), of_members),
+    if (average == "members") tabulate(row),
+    replace(frame$source, "ids", list(stats::setNames(list(ids[unit]), name)))
   )
-  sample
 }
 
 check_one_arm_each <- function(row, arm, ids, name) {

@@ -1,32 +1,38 @@
 # The members of a trial's clusters, from a user's table.
 
-# A design's members: their `case` among the assigned units, their outcome
-# `data`, and the protocol's `member_covariates`. An export's other columns may
-# have been measured after the arms were given, so they are not read.
-read_members <- function(design, history, table, label, event) {
+# The clusters that have an outcome, as `recorded_outcome()` gives units; their
+# `members`, and the `variables` that those are adjusted for; the `counts` of
+# every cluster's members; and the clusters `awaited` for some member's outcome.
+# An export's other columns may have been measured after the arms were given, so
+# they are not read.
+read_members <- function(design, history, analysis) {
   protocol <- design$protocol
-  table <- as_table(table, "members")
+  label <- analysis$label
+  table <- as_table(analysis$members, "members")
   check_rows(table, "members")
   row <- match_ids(
     get_column(table, protocol$id, "members"),
     design$ids,
     "members"
   )
-  parts <- outcome_expressions(protocol, label)
-  env <- outcome_environment(protocol, label)
-  data <- read_outcome(parts, label, table, "members", env, event)
-  known <- which(!is.na(data$y))
+  outcome <- read_outcome(
+    outcome_expressions(protocol, label),
+    label,
+    table,
+    "members",
+    outcome_environment(protocol, label),
+    analysis$event
+  )
+  known <- which(!is.na(outcome$y))
   check_assigned(design, history, row[known])
   check_sheet_arms(design, row, table, "members")
-  covariates <- protocol$member_covariates %||% list(expressions = list())
-  read <- extend_columns(covariates, NULL, table, "members")
-  describe_rows <- row_describer("row", attr(table, "rows"))
-  flag_wild_covariates(read$covariates, read$columns, 0, describe_rows)
+  covariates <- analysis$member_covariates %||% list(expressions = list())
+  read <- read_screened(covariates, table, "members")
   columns <- take_rows(
     take_columns(read$columns, read$covariates$labels),
     known
   )
-  data <- take_outcome(data, known)
+  data <- take_outcome(outcome, known)
   flag_giveaways(
     columns,
     data$y,
@@ -35,16 +41,17 @@ read_members <- function(design, history, table, label, event) {
     refusable = NULL
   )
   unit <- unique(row[known])
-  case <- match(row[known], unit)
-  varying <- !vapply(columns, is_cluster_level, NA, case)
+  cluster <- match(row[known], unit)
+  varying <- !vapply(columns, is_cluster_level, NA, cluster)
   flag_cluster_level(names(columns)[!varying])
   list(
     unit = unit,
     data = data,
-    members = new_members(case, columns[varying]),
+    members = new_members(cluster, columns[varying]),
+    variables = covariates$variables,
     counts = tabulate(row, length(design$ids)),
     missing = length(row) - length(known),
-    awaited = unique(row[is.na(match(seq_along(row), known))])
+    awaited = unique(row[is.na(outcome$y)])
   )
 }
 

@@ -1,78 +1,112 @@
-# What a fit analyses, from a design or from a formula and its data.
+# The frame of a trial, under an analysis of it.
 
-# `cases` is from `new_cases()`, and gives rows of `columns`. `whom` describes
-# the population. `ids` are for the units with an outcome, and `missing` counts
-# those assigned, or their members, with none. `awaited` are the clusters
-# that have such a member.
-new_sample <- function(
-  arms,
-  covariates,
-  columns,
-  cases,
-  ids,
-  missing,
-  whom,
-  arm_column,
-  awaited = NULL
-) {
-  mget(names(formals()))
+# The analysis that a protocol plans, but for what is `asked` in the arguments
+# of `plgp_fit()`. `label` names the outcome, and `model` is not yet settled.
+trial_analysis <- function(protocol, asked = list()) {
+  label <- outcome_label(protocol, asked$outcome)
+  planned <- if (label == protocol$outcome) protocol
+  list(
+    label = label,
+    event = asked$event %||% planned$event,
+    measure = asked$measure %||% planned$measure,
+    horizon = asked$horizon %||% planned$horizon,
+    model = asked$model %||% planned$analysis %||% unitless(protocol$analysis),
+    average = asked$average %||% protocol$average,
+    population = asked$population,
+    members = asked$members,
+    member_covariates = asked_member_covariates(protocol, asked)
+  )
 }
 
-# `label` names the outcome. `given` is a user's table to take as the
-# population, and `members` one of the units' members.
-design_sample <- function(
-  design,
-  label = design$protocol$outcome,
-  event = design$protocol$event,
-  given = NULL,
-  members = NULL
-) {
-  protocol <- design$protocol
-  history <- trial_at(design)
-  observed <- if (is.null(members)) {
-    recorded_outcome(design, history, label, event)
-  } else {
-    read_members(design, history, members, label, event)
+# A prior and a noise SD are in the primary outcome's units, so they say nothing
+# of another's.
+unitless <- function(model) {
+  if (is_robust(model)) plgp_model(model$kernel, model$effect) else plgp_model()
+}
+
+outcome_label <- function(protocol, outcome) {
+  labels <- names(protocol$outcomes)
+  if (is.null(outcome)) {
+    return(labels[1])
   }
-  unit <- observed$unit
-  arm <- history$arm[match(unit, history$unit)]
-  read <- with_rule_covariates(design)
-  population <- population_rows(design, history)
-  whom <- describe_population(design, history, population)
-  if (!is.null(given)) {
-    read <- add_rows(read$covariates, read$columns, given, "population")
-    check_rows(read$table, "population")
-    population <- read$rows
+  bare <- function(text) gsub(" ", "", text, fixed = TRUE)
+  label <- labels[match(bare(check_string(outcome)), bare(labels))]
+  outcome <- if (is.na(label)) outcome else label
+  checked(rlang::arg_match(outcome, labels))
+}
+
+asked_member_covariates <- function(protocol, asked) {
+  if (is.null(asked$member_covariates)) {
+    return(protocol$member_covariates)
+  }
+  if (is.null(asked[["members"]])) {
+    refuse("argument", "{.arg member_covariates} needs {.arg members}.")
+  }
+  read_member_formula(
+    asked$member_covariates,
+    protocol$outcomes,
+    protocol$id,
+    protocol$arm_column
+  )
+}
+
+#' @export
+# nolint start: object_name_linter.
+as_frame.plgp_design <- function(
+  x,
+  analysis = trial_analysis(x$protocol),
+  ...
+) {
+  # nolint end
+  protocol <- x$protocol
+  history <- trial_at(x)
+  observed <- if (is.null(analysis$members)) {
+    recorded_outcome(x, history, analysis$label, analysis$event)
+  } else {
+    read_members(x, history, analysis)
+  }
+  read <- with_rule_covariates(x, analysis$model)
+  read$covariates$of_members <- observed$variables
+  rows <- population_rows(x, history)
+  whom <- describe_population(x, history, rows)
+  if (!is.null(analysis$population)) {
+    read <- add_population(read, analysis$population)
+    rows <- read$rows
     whom <- "of the given population"
   }
-  if (!is.null(members)) {
-    read$covariates$of_members <- protocol$member_covariates$variables
-  }
-  rows <- population %||% without(history$unit, history$ineligible)
-  cases <- new_cases(
-    unit,
-    arm,
+  dropped <- is.null(analysis$members) && count_events(x, "drop") > 0
+  new_frame(
+    protocol$arms,
+    read$columns,
+    read$covariates,
+    observed$unit,
+    history$arm[match(observed$unit, history$unit)],
     observed$data,
-    rows,
-    sampled = is.null(population),
+    trial_population(x, history, rows),
+    observed$members,
+    if (analysis$average == "members") {
+      cluster_weights(protocol, read$columns, observed$counts)
+    },
+    source = list(
+      ids = stats::setNames(list(x$ids[observed$unit]), protocol$id),
+      arm_column = "arm",
+      whom = whom,
+      missing = observed$missing,
+      awaited = observed$awaited,
+      flow = if (dropped) trial_flow(x, label = analysis$label)$stages
+    )
+  )
+}
+
+# With no `rows`, the assigned units are a sample of it.
+trial_population <- function(design, history, rows) {
+  new_population(
+    rows %||% without(history$unit, history$ineligible),
+    sampled = is.null(rows),
     reach = rows_within_reach(design) %||%
       if (has_role(design, "population")) role_rows(design, "pool"),
-    members = observed$members,
-    weight = cluster_weights(protocol, read$columns, observed$counts),
-    spread = is_conditional(protocol$rule$target) &&
+    spread_out = is_conditional(design$protocol$rule$target) &&
       length(picked_rows(design)) > 0
-  )
-  ids <- stats::setNames(list(design$ids[unit]), protocol$id)
-  new_sample(
-    protocol$arms,
-    read$covariates,
-    read$columns,
-    cases,
-    ids,
-    observed$missing,
-    whom,
-    "arm",
-    observed$awaited
   )
 }
 
@@ -80,14 +114,8 @@ design_sample <- function(
 # pool's size for it, or else the `counts` of its members. One with neither is
 # taken to be of average size.
 cluster_weights <- function(protocol, columns, counts) {
-  if (protocol$average == "clusters") {
-    return(NULL)
-  }
-  weight <- if (is.null(protocol$size)) {
-    counts
-  } else {
-    columns[[protocol$size$column]]
-  }
+  size <- protocol$size$column
+  weight <- if (is.null(size)) counts else columns[[size]]
   if (!is.null(weight)) {
     weight <- weight[seq_len(nrow(columns))]
     unknown <- is.na(weight) | weight == 0
@@ -105,23 +133,5 @@ describe_population <- function(design, history, population) {
     "of the pool"
   } else {
     "assigned or added"
-  }
-}
-
-# Names what in a sample is likely a mistake. A covariate in `refusable` is
-# refused if it gives the outcome or the arm away.
-screen_sample <- function(sample, refusable) {
-  columns <- take_columns(sample$columns, sample$covariates$labels)
-  flag_constant(sample$covariates, columns)
-  cases <- sample$cases
-  if (is.null(cases$members)) {
-    analysed <- take_rows(columns, cases$unit)
-    flag_giveaways(
-      analysed,
-      cases$data$y,
-      cases$arm,
-      cases$data$name,
-      refusable
-    )
   }
 }

@@ -7,8 +7,9 @@
 #'
 #' Printing the trial says when a look is due. That is worked out from the
 #' outcomes without their arms, so it shows nothing of the estimate or of any
-#' decision but to end. A look's own information differs a little, and a look
-#' that was expected to be the last may call for one more. A look may come
+#' decision but to end. A look's own information differs, most where events are
+#' few or the effect is far from the planned one, so a look that was expected
+#' to be the last may call for one more. A look may come
 #' earlier or later than planned, and with outcomes pending: its bounds are
 #' worked out from the information that it has. Never time one by the estimate.
 #'
@@ -28,7 +29,8 @@
 #'   dropped, a unit is pending if it or a member of it has no outcome, if its
 #'   time is censored before any `horizon`, or if it has a count, which can grow.
 #'   Give `TRUE` if the trial has to end short of both.
-#' @param members For clusters, as in [plgp_fit()].
+#' @param members For clusters, as in [plgp_fit()]. Give them at every look, or
+#'   at none.
 #' @param by `NULL`, or a string for the log: who took the look.
 #' @param x The result of `plgp_looks()`.
 #' @param ... Not used; any is an error.
@@ -65,25 +67,29 @@ plgp_look <- function(design, final = NULL, members = NULL, by = NULL) {
   stopping <- check_has_stopping(design)
   looks <- trial_looks(design)
   check_not_ended(looks, "takes no more looks")
-  sample <- design_sample(design, members = members)
-  now <- trial_evidence(design, sample)
+  check_same_rows(design$protocol, last_look(looks), members)
+  frame <- as_frame(
+    design,
+    trial_analysis(design$protocol, list(members = members))
+  )
+  now <- trial_evidence(design, frame)
   evidence <- now$evidence
   complete <- is_complete(
     min(evidence$information) / now$aim$goal,
     evidence$outcomes,
-    length(sample$arms)
+    length(frame$arms)
   )
   if (isFALSE(final) && complete) {
     refuse("state", "The trial has reached its goal, so this look is its last.")
   }
   recruited <- evidence$n >= stopping$max_n
-  pending <- count_pending(design, sample)
+  pending <- count_pending(design, frame)
   final <- final %||% (complete || (recruited && pending == 0))
   # Outcomes that were awaited may never come, and the trial must end.
   if (!(final && recruited)) {
     check_has_news(last_look(looks), evidence, final)
   }
-  evidence$blind_fraction <- trial_fraction(design, sample)
+  evidence$blind_fraction <- trial_fraction(design, frame)
   look <- new_look(stopping, now$aim, looks, evidence, final)
   mention(
     "look",
@@ -129,70 +135,76 @@ check_has_news <- function(last, evidence, final) {
 
 # The assigned units that may yet tell more: those with no outcome, or some
 # member without one; and those whose time or count can be followed for longer.
-count_pending <- function(design, sample) {
+count_pending <- function(design, frame) {
   history <- trial_at(design)
-  cases <- sample$cases
-  data <- cases$data
+  data <- frame$outcome
   open <- switch(
     data$type,
     survival = data$status == 0 & data$y < (design$protocol$horizon %||% Inf),
     data$type == "rate"
   )
-  done <- setdiff(cases$unit, c(cases$unit[cases$case[open]], sample$awaited))
+  done <- setdiff(
+    frame$unit,
+    c(frame$unit[frame$place[open]], frame$source$awaited)
+  )
   length(setdiff(history$unit, c(done, history$dropped)))
 }
 
-# The plan's `aim`, and the `evidence` for a look at the trial's `sample`.
-trial_evidence <- function(design, sample = design_sample(design)) {
-  protocol <- design$protocol
-  data <- sample$cases$data
-  model <- analysis_model(protocol)
-  check_estimable(model, sample$arms, sample$cases$arm)
-  measure <- new_measure(protocol$measure, protocol$horizon, data)
-  aim <- stopping_aim(protocol$stopping, measure)
-  evidence <- if (is_sparse(measure, data, sample$arms)) {
-    sparse_evidence(sample$cases, measure, aim, length(sample$arms))
+# Every look tests one analysis, so all have the members or none does.
+check_same_rows <- function(protocol, last, members) {
+  needed <- if (is.null(last)) {
+    !is.null(protocol$member_covariates) || !is.null(members)
   } else {
-    fit <- remembered_fit(sample, model, protocol$measure, protocol$horizon)
-    look_evidence(fit$means, aim, sample$cases$unit)
+    had_members(last)
   }
-  basis <- list(
-    n = length(trial_at(design)$unit),
-    outcomes = length(data$y),
-    followed = time_followed(data),
-    analysis = analysis_key(data$name, measure),
-    # A later version may estimate otherwise, and members are not kept.
-    replayable_by = if (is.null(sample$cases$members)) package_version_text()
-  )
-  list(aim = aim, evidence = c(evidence, basis))
+  if (needed != !is.null(members)) {
+    refuse(
+      "argument",
+      "This trial's looks test {if (needed) 'its members' else 'its recorded'}
+       outcomes, so {if (needed) 'give' else 'leave out'} {.arg members}."
+    )
+  }
 }
 
-time_followed <- function(data) {
-  sum(data$exposure, if (data$type == "survival") data$y)
-}
-
-# What must be the same for a fit to be the one that the looks tested.
-analysis_key <- function(outcome, measure) {
-  paste(outcome, measure$name, measure$horizon)
-}
-
-trial_fraction <- function(design, sample) {
+# The plan's `aim`, and the `evidence` for a look at the trial's `frame`.
+trial_evidence <- function(design, frame = as_frame(design)) {
   protocol <- design$protocol
-  blind_fraction(sample, analysis_model(protocol), protocol, protocol$stopping)
+  model <- analysis_model(protocol)
+  measure <- frame_measure(frame, model, protocol$measure, protocol$horizon)
+  now <- weigh_frame(frame, model, measure, protocol$stopping)
+  record <- list(
+    n = length(trial_at(design)$unit),
+    outcomes = length(frame$outcome$y),
+    followed = time_followed(frame$outcome),
+    # A later version may estimate otherwise, and members are not kept.
+    replayable_by = if (is.null(frame$members)) package_version_text()
+  )
+  list(aim = now$aim, evidence = c(now$evidence, record))
+}
+
+trial_fraction <- function(design, frame) {
+  protocol <- design$protocol
+  blind_fraction(frame, analysis_model(protocol), protocol, protocol$stopping)
 }
 
 trial_progress <- function(design) {
-  sample <- design_sample(design)
+  frame <- as_frame(design)
   stopping <- design$protocol$stopping
   recruited <- length(trial_at(design)$unit) >= stopping$max_n
-  look_progress(
+  progress <- look_progress(
     stopping,
     trial_looks(design),
-    trial_fraction(design, sample),
-    length(sample$cases$data$y),
-    length(sample$arms),
-    full = recruited && count_pending(design, sample) == 0
+    trial_fraction(design, frame),
+    length(frame$outcome$y),
+    length(frame$arms),
+    full = recruited && count_pending(design, frame) == 0
   )
+  # Times and counts gain information by their events, with or without new units.
+  events <- if (frame$outcome$type != "binary") event_counts(frame$outcome)
+  if (!is.null(events)) {
+    progress$events <- sum(events) * progress$next_look / progress$fraction
+  }
+  progress
 }
 
 #' @rdname plgp_look

@@ -20,7 +20,7 @@ print.plgp_noted <- function(x, ...) {
 
 # `role` says what the prior does to the figures at hand.
 prior_note <- function(fit, role = "is part of these figures") {
-  prior <- fit$allowances$prior
+  prior <- fit$prior
   if (!is.null(prior)) {
     sprintf(
       "A normal prior on the effect, with mean %g and SD %g, %s.",
@@ -46,27 +46,30 @@ multiplicity_note <- function(count, comparisons = 1) {
 }
 
 # The notes on a table of a fit's effects, with `count` rows.
-effect_notes <- function(fit, count = length(fit$arms) - 1) {
+effect_notes <- function(fit, count = length(fit$frame$arms) - 1) {
   c(
     looks_sentence(fit),
     prior_note(fit),
-    multiplicity_note(count, fit$allowances$comparisons)
+    multiplicity_note(
+      count,
+      if (is.null(fit$monitoring)) 1 else length(fit_terms(fit))
+    )
   )
 }
 
 # For what the looks never test, such as arms' means and subgroups.
 untested_note <- function(fit) {
-  if (isTRUE(fit$looks$count > 0)) {
+  if (fit$looks > 0) {
     "These figures do not allow for the trial's interim looks."
   }
 }
 
 looks_sentence <- function(fit) {
-  if (!isTRUE(fit$looks$count > 0)) {
+  if (fit$looks == 0) {
     return(NULL)
   }
-  looks <- count_of(fit$looks$count, "look")
-  if (fit$looks$allowed_for) {
+  looks <- count_of(fit$looks, "look")
+  if (!is.null(fit$monitoring)) {
     paste0("The estimate and interval allow for the trial's ", looks, ".")
   } else {
     paste0(
@@ -77,75 +80,63 @@ looks_sentence <- function(fit) {
   }
 }
 
-# The one-sided test of a stopping plan's hypothesis, for each effect: its
-# `p.value`, and whether that is `shown` at the plan's level.
-planned_test <- function(fit, allowances = fit$allowances) {
-  aim <- fit$looks$aim
-  tests <- fit_tests(fit, allowances = allowances)$tests
-  p <- vapply(tests, p_value, 0, aim$null, aim$direction)
-  list(p.value = p, shown = p <= fit$looks$alpha)
+# The one-sided p-value of a stopping plan's hypothesis, for each effect.
+planned_p_values <- function(fit) {
+  aim <- fit$monitoring$aim
+  vapply(fit_tests(fit)$tests, p_value, 0, aim$null, aim$direction)
 }
 
-is_non_inferiority <- function(fit) {
-  isTRUE(fit$looks$allowed_for) && fit$looks$margin > 0
-}
+is_non_inferiority <- function(fit) isTRUE(fit$monitoring$stopping$margin > 0)
 
 non_inferiority_sentence <- function(fit) {
   if (!is_non_inferiority(fit)) {
     return(NULL)
   }
-  p <- planned_test(fit)$p.value
+  p <- planned_p_values(fit)
   sprintf(
     "The test of non-inferiority, that %s, has a one-sided %s.",
-    aim_text(fit$looks$aim, fit$measure),
+    aim_text(fit$monitoring$aim, fit$measure),
     toString(paste0(
       ifelse(p < 0.001, "p < 0.001", paste("p =", format_number(p, 2))),
-      if (length(p) > 1) paste(" for", names(fit$estimate))
+      if (length(p) > 1) paste(" for", fit_terms(fit))
     ))
   )
 }
 
 # What the trial decided, and whether the figures now say otherwise.
 decision_sentence <- function(fit) {
-  last <- fit$looks$last
-  if (is.null(last) || !fit$looks$allowed_for) {
+  monitoring <- fit$monitoring
+  last <- monitoring$last
+  if (is.null(last)) {
     return(NULL)
   }
-  if (look_decision(last) == "continue" || fit$looks$overruled) {
+  if (
+    look_decision(last) == "continue" || length(monitoring$past) == fit$looks
+  ) {
     return(
       "The trial has not ended. These figures treat it as ending now, and only a
        look can show its aim."
     )
   }
-  differs <- planned_test(fit)$shown != (last$decision == "efficacy")
+  shown <- planned_p_values(fit) <= monitoring$stopping$alpha
+  undecided <- fit_terms(fit)[cut_short(last)]
   c(
-    paste0("At its last look, ", decision_text(last, fit$looks$margin)),
-    if (any(differs)) {
+    paste0(
+      "At its last look, ",
+      decision_text(last, monitoring$stopping$margin)
+    ),
+    if (length(undecided) > 0) {
+      paste0(
+        "Cut short, and so held to the interim bound: ",
+        toString(undecided),
+        "."
+      )
+    },
+    if (any(shown != (last$decision == "efficacy"))) {
       "That decision stands, though these figures would not give it: they count
        the outcomes as they now are, and any prior."
     }
   )
-}
-
-# Box's (1980) check: a prior is in conflict with the data if it gave estimates
-# as far from its mean less than this chance.
-conflict_chance <- 0.01
-
-prior_concern <- function(fit) {
-  prior <- fit$allowances$prior
-  if (is.null(prior) || anyNA(fit$means$estimate)) {
-    return(NULL)
-  }
-  flat <- effects_of(fit$means)
-  gap <- abs(flat$estimate - prior[1]) / sqrt(diag(flat$vcov) + prior[2]^2)
-  if (2 * stats::pnorm(-max(gap)) < conflict_chance) {
-    sprintf(
-      "The prior conflicts with the data: they alone give %s, which is %.1f SDs
-       from what it expects.",
-      format_number(flat$estimate[which.max(gap)]),
-      max(gap)
-    )
-  }
 }
 
 # The notes on arms' means and on predictions, with so many comparisons.
@@ -159,5 +150,5 @@ unit_notes <- function(fit, count = 1) {
 
 effect_axis <- function(fit, level, title = fit$measure$title) {
   title <- capitalise(sub("^average ", "", title))
-  sprintf("%s %s (%g%% interval)", title, fit$outcome, 100 * level)
+  sprintf("%s %s (%g%% interval)", title, fit$frame$outcome$name, 100 * level)
 }

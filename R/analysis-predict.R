@@ -51,61 +51,37 @@ predict.plgp_fit <- function(
   if (is.null(newdata)) {
     rows <- seq_len(nrow(fitted))
     read <- list(columns = take_rows(fitted, c(rows, rows)))
-    arm <- object$arm
+    arm <- object$frame$arm
   } else {
-    read <- add_rows(object$covariates, fitted, newdata, "newdata")
+    read <- add_rows(object$frame$covariates, fitted, newdata, "newdata")
     rows <- attr(read$table, "rows")
     arm <- rep(NA, length(rows))
-    name <- object$arm_column
+    name <- object$frame$source$arm_column
     if (type == "outcome" && name %in% names(read$table)) {
       arm <- match_arms(
         get_column(read$table, name, "newdata"),
-        object$arms,
+        object$frame$arms,
         name
       )
     }
   }
-  moments <- predict_moments(object, read$columns, read$reread)
+  moments <- unit_moments(object, read$columns, read$reread)
+  arms <- object$frame$arms
   if (type == "effect") {
-    table <- conditional_effects(object, moments, rows, level)
-    return(noted_table(table, unit_notes(object, length(object$arms) - 1)))
+    test <- unit_effect_test(object, moments)
+    table <- prediction_table(
+      rows,
+      list(term = effect_names(arms)),
+      test,
+      level
+    )
+    return(noted_table(table, unit_notes(object, length(arms) - 1)))
   }
-  noise <- moments$noise * (interval == "prediction")
-  table <- prediction_table(
-    rows,
-    list(arm = factor(object$arms, object$arms)),
-    moments$mean,
-    moments$variance + moments$doubt^2 + rep(noise, each = length(rows)),
-    half_width(1, least_df(object$means), level),
-    outcome_range(object)
-  )
-  own <- rep(arm, each = length(object$arms))
+  test <- unit_outcome_test(object, moments, interval == "prediction")
+  table <- prediction_table(rows, list(arm = factor(arms, arms)), test, level)
+  own <- rep(arm, each = length(arms))
   table <- take_rows(table, is.na(own) | own == as.integer(table$arm))
   noted_table(table, unit_notes(object))
-}
-
-outcome_range <- function(fit) {
-  if (fit$measure$risks) {
-    0:1
-  } else {
-    c(if (fit$cases$data$type == "rate") 0 else -Inf, Inf)
-  }
-}
-
-# `moments` are from `predict_moments()`, for some `rows`.
-conditional_effects <- function(fit, moments, rows, level) {
-  effects <- function(mean) (mean - mean[, 1])[, -1, drop = FALSE]
-  variance <- moments$variance +
-    moments$variance[, 1] -
-    2 * moments$control_covariance
-  prediction_table(
-    rows,
-    list(term = effect_names(fit$arms)),
-    effects(moments$mean),
-    variance[, -1, drop = FALSE] + effects(moments$doubt)^2,
-    half_width(1, least_df(fit$means), level),
-    c(-1, 1) * if (is.null(fit$means$risks)) Inf else 1
-  )
 }
 
 check_predictable <- function(fit, newdata) {
@@ -117,7 +93,7 @@ check_predictable <- function(fit, newdata) {
       i = "Use {.fn plgp_subgroups}, or fit a difference."
     )
   }
-  if (!is.null(newdata) && !is.null(fit$cases$members$within)) {
+  if (!is.null(newdata) && !is.null(fit$frame$members$within)) {
     refuse(
       "argument",
       "A fit that adjusts for members predicts only for its own clusters."
@@ -125,105 +101,11 @@ check_predictable <- function(fit, newdata) {
   }
 }
 
-# `mean` and `variance` have a row per unit and a column per label.
-prediction_table <- function(rows, label, mean, variance, quantile, range) {
-  estimate <- clamp(c(t(mean)), range)
-  std_error <- sqrt(pmax(c(t(variance)), 0))
+# The `test` is of each `label` within each of the `rows`.
+prediction_table <- function(rows, label, test, level) {
   new_table(c(
-    list(row = rep(rows, each = ncol(mean))),
+    list(row = rep(rows, each = lengths(label))),
     lapply(label, rep, length(rows)),
-    list(
-      estimate = estimate,
-      std.error = std_error,
-      conf.low = clamp(estimate - quantile * std_error, range),
-      conf.high = clamp(estimate + quantile * std_error, range)
-    )
+    interval_table(list(test), level)
   ))
-}
-
-# Unit by arm, in the outcome's units, for the rows of `columns` after the
-# fitted ones. `reread` names the columns whose type the new rows changed.
-predict_moments <- function(fit, columns, reread = NULL) {
-  if (fit$cases$data$type == "rate") {
-    moments <- predict_moments(unit_rate_fit(fit), columns, reread)
-    return(replace(moments, "mean", list(pmax(moments$mean, 0))))
-  }
-  n <- length(fit$y)
-  count <- nrow(columns) - n
-  check_memory(20 * count * length(fit$arms))
-  columns <- take_columns(columns, fit$covariates$labels)
-  moments <- fit$moments
-  for (name in intersect(reread, names(columns))) {
-    moments[[name]] <- analysis_moments(columns[[name]][seq_len(n)], fit$model)
-  }
-  # New levels and gaps add columns, which leave the fitted units as they were.
-  noise <- case_noise(fit$cases, nrow(fit$columns))[fit$cases$unit]
-  encoder <- new_encoder(
-    columns,
-    fit$model,
-    moments,
-    if (!is.null(noise)) c(noise, rep(1, count))
-  )
-  gp <- new_gp(
-    fit$model,
-    encoder$features,
-    fit$gp$values,
-    fit$gp$floors,
-    widen_landmarks(fit$gp$landmarks, encoder)
-  )
-  scale <- fit$scaling$scale
-  result <- wary_posterior(fit, gp, encoder, n + seq_len(count))
-  shift <- prior_shifts(fit)
-  list(
-    mean = result$mean * scale + rep(fit$scaling$centre + shift, each = count),
-    doubt = result$doubt * scale,
-    variance = result$variance * scale^2,
-    control_covariance = result$control_covariance * scale^2,
-    noise = gp$values$noise * scale^2
-  )
-}
-
-# How much the surface is taken to vary with the covariates at least, in the
-# outcome's within-arm variances.
-prediction_floor <- 0.04
-
-# Learned variances shrink towards zero, which serves an average but would claim
-# that every unit is like it. So the variance is that under a floor on every
-# covariate, and `doubt` is how far that floor would move the mean.
-wary_posterior <- function(fit, gp, encoder, rows) {
-  unit <- seq_along(fit$y)
-  scaling <- fit$scaling
-  y <- (fit$y - scaling$centre) / scaling$scale
-  if (is.null(fit$overlap)) {
-    result <- unit_posterior(gp, encoder, unit, fit$arm, y, rows)
-    return(c(result, list(doubt = 0 * result$mean)))
-  }
-  alpha <- scaling$scale * fit$residual / fit$residual_sd^2
-  # Units that were spread out on purpose leave no part unseen, and floors would
-  # only add noise to the surface.
-  if (fit$cases$spread && !is.null(gp$floors)) {
-    gp["floors"] <- list(NULL)
-    alpha <- drop(
-      target_posterior(
-        gp,
-        encoder,
-        unit,
-        fit$arm,
-        y,
-        NULL,
-        influence = TRUE
-      )$alpha
-    )
-  }
-  surface <- surface_means(gp, encoder, unit, fit$arm, alpha, c(unit, rows))
-  # What is left of the fitted values is each arm's coefficient.
-  noise <- gp$values$noise[fit$arm] * (encoder$noise[unit] %||% 1)
-  left <- y - noise * alpha - surface[cbind(unit, fit$arm)]
-  level <- c(rowsum(left, fit$arm)) / tabulate(fit$arm)
-  mean <- surface[-unit, , drop = FALSE] + rep(level, each = length(rows))
-  gp$floors <- open_floors(fit$overlap, prediction_floor)
-  result <- unit_posterior(gp, encoder, unit, fit$arm, y, rows)
-  result$doubt <- result$mean - mean
-  result$mean <- mean
-  result
 }

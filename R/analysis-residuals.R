@@ -25,7 +25,7 @@ residuals.plgp_fit <- function(
   residuals <- switch(
     checked(rlang::arg_match(type)),
     response = object$y - stats::fitted(object),
-    loo = object$residual,
+    loo = object$means$model$loo,
     standardised = loo_scores(object)
   )
   by_unit(residuals, object)
@@ -35,13 +35,9 @@ residuals.plgp_fit <- function(
 #' @export
 fitted.plgp_fit <- function(object, ...) {
   checked(rlang::check_dots_empty())
-  # A residual is the share of its leave-one-out one that is noise.
-  noise <- object$gp$values$noise[object$arm] *
-    (case_noise(object$cases, nrow(object$columns))[object$cases$unit] %||% 1)
-  left <- object$residual *
-    noise *
-    (object$scaling$scale / object$residual_sd)^2
-  fitted <- object$y - left + prior_shifts(object)[object$arm]
+  fitted <- object$y -
+    object$means$model$residual +
+    prior_shifts(object)[object$frame$arm]
   by_unit(
     if (object$measure$risks) pmin(pmax(fitted, 0), 1) else fitted,
     object
@@ -49,5 +45,5 @@ fitted.plgp_fit <- function(object, ...) {
 }
 
 by_unit <- function(values, fit) {
-  stats::setNames(c(values) + 0, id_text(fit$ids[[1]]))
+  stats::setNames(c(values) + 0, id_text(fit$frame$source$ids[[1]]))
 }

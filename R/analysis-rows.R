@@ -52,3 +52,10 @@ borrow_values <- function(columns, names, by, rows) {
   }
   columns
 }
+
+# What was `read` of the units, with a user's `population` after them.
+add_population <- function(read, population) {
+  read <- add_rows(read$covariates, read$columns, population, "population")
+  check_rows(read$table, "population")
+  read
+}

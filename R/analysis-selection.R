@@ -3,7 +3,7 @@
 
 # The design's `covariates` and `columns`, with the rule's among them. Those
 # that were `added` need not be in a later table.
-with_rule_covariates <- function(design) {
+with_rule_covariates <- function(design, model) {
   protocol <- design$protocol
   covariates <- protocol$covariates
   columns <- design$units %||% new_table(list(), 0)
@@ -12,7 +12,7 @@ with_rule_covariates <- function(design) {
     sub("^(as[.])?factor[(](.*)[)]$", "\\2", covariates$labels)
   )
   added <- setdiff(selection_columns(protocol), named)
-  if (!is_robust(protocol$analysis) || nrow(columns) == 0) {
+  if (!is_robust(model) || nrow(columns) == 0) {
     added <- NULL
   }
   # Strata as fine as matched pairs are too many to adjust for.

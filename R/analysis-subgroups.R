@@ -46,17 +46,12 @@ plgp_subgroups <- function(fit, by, level = 0.95, exponentiate = FALSE) {
     )
   }
   groups <- subgroup_columns(fit, by)
-  encoder <- fit_encoder(fit)
-  tables <- Map(
-    function(group, name) subgroup_table(fit, encoder, group, name, level),
-    groups,
-    names(groups)
-  )
+  tables <- Map(subgroup_table, groups, names(groups), list(fit), level)
   table <- structure(
     user_table(as_ratios(stack_lists(tables), fit, exponentiate)),
     class = c("plgp_subgroups", "data.frame"),
-    overall = shown_effects(fit, level, new_allowances()),
-    null = fit$means$null,
+    overall = shown_effects(fit, level, plain = TRUE),
+    null = no_effect(fit$measure),
     logged = fit$measure$logged,
     exponentiated = exponentiate,
     axis = effect_axis(fit, level)
@@ -73,7 +68,7 @@ fewest_in_subgroup <- 3
 
 # A factor for each term, with a value for each row of the fit's columns.
 subgroup_columns <- function(fit, by) {
-  covariates <- fit$covariates
+  covariates <- fit$frame$covariates
   unknown <- setdiff(all.vars(by), c(covariates$variables, "pi"))
   varying <- intersect(unknown, covariates$of_members)
   if (length(varying) > 0) {
@@ -91,7 +86,7 @@ subgroup_columns <- function(fit, by) {
        units.",
       i = "Add {cli::qty(unknown)}{?it/them} to the fit's formula. Its variables
        are {name_list(covariates$variables)}.",
-      i = if (!is.null(fit$cases$members)) {
+      i = if (!is.null(fit$frame$members)) {
         "A term must also be the same for all of a cluster's members."
       }
     )
@@ -102,18 +97,18 @@ subgroup_columns <- function(fit, by) {
     environment(by)
   )
   lapply(stats::setNames(nm = names(covariates$expressions)), function(label) {
-    x <- fit$columns[[label]] %||%
+    x <- fit$frame$columns[[label]] %||%
       as_column(
         compute_call(
           covariates,
           label,
-          fit$columns,
-          seq_len(nrow(fit$columns))
+          fit$frame$columns,
+          seq_len(nrow(fit$frame$columns))
         )$value,
         label,
         "by"
       )
-    as_subgroups(x, label, c(fit$cases$unit, fit$cases$population))
+    as_subgroups(x, label, c(fit$frame$unit, fit$frame$population$rows))
   })
 }
 
@@ -128,23 +123,29 @@ as_subgroups <- function(x, label, rows) {
   x
 }
 
-subgroup_table <- function(fit, encoder, group, name, level) {
-  cases <- fit$cases
-  n_arms <- length(fit$arms)
-  q <- n_arms - 1
-  count <- table(group[cases$unit], factor(cases$arm, seq_len(n_arms)))
-  in_population <- tabulate(group[cases$population], nlevels(group)) > 0
-  usable <- which(apply(count, 1, min) >= fewest_in_subgroup & in_population)
+# `category` is a factor with a value for each row of the frame.
+subgroup_table <- function(category, name, fit, level) {
+  frame <- fit$frame
+  terms <- fit_terms(fit)
+  q <- length(terms)
+  usable <- usable_levels(
+    category,
+    frame$unit,
+    frame$arm,
+    frame$population$rows,
+    q + 1,
+    fewest_in_subgroup
+  )
   usable <- Filter(
-    function(level) is_measurable(fit, as.integer(group) %in% level),
+    function(i) is_measurable(fit, as.integer(category) %in% i),
     usable
   )
-  blank <- rep(NA_real_, q * nlevels(group))
+  blank <- rep(NA_real_, q * nlevels(category))
   table <- list(
     variable = rep(name, length(blank)),
-    level = rep(levels(group), each = q),
-    term = rep_len(effect_names(fit$arms, fit$measure$sign), length(blank)),
-    n = rep(as.integer(rowSums(count)), each = q),
+    level = rep(levels(category), each = q),
+    term = rep_len(terms, length(blank)),
+    n = rep(tabulate(category[frame$unit], nlevels(category)), each = q),
     estimate = blank,
     std.error = blank,
     conf.low = blank,
@@ -154,70 +155,51 @@ subgroup_table <- function(fit, encoder, group, name, level) {
   if (length(usable) == 0) {
     return(table)
   }
-  means <- subgroup_means(fit, encoder, match(as.integer(group), usable))
-  first <- rep(n_arms * (seq_along(usable) - 1), each = q)
-  pairs <- cbind(first + 2:n_arms, first + 1)
-  intervals <- interval_table(pair_tests(means, pairs), level)
+  means <- cell_means(fit, group = match(as.integer(category), usable))
+  estimand <- effect_estimand(fit$measure, frame$arms, groups = length(usable))
+  estimate <- new_estimate(means, estimand)
+  intervals <- interval_table(effect_tests(estimate), level)
   rows <- rep(q * (usable - 1), each = q) + seq_len(q)
   for (column in names(intervals)) {
     table[[column]][rows] <- intervals[[column]]
   }
-  table$p.interaction[] <- interaction_p(means, pairs, n_arms)
+  if (length(usable) > 1) {
+    df <- pair_dfs(means, fit$measure, frame$arms)
+    table$p.interaction[] <- interaction_p(estimate, length(usable), df)
+  }
   table
 }
 
-# `inside` marks some rows of the fit's columns.
+# The levels that are in the `population`, and have the `fewest` units that will
+# do in every arm.
+usable_levels <- function(category, unit, arm, population, n_arms, fewest) {
+  count <- table(category[unit], factor(arm, seq_len(n_arms)))
+  present <- tabulate(category[population], nlevels(category)) > 0
+  which(apply(count, 1, min) >= fewest & present)
+}
+
+# `inside` marks some rows of the frame.
 is_measurable <- function(fit, inside) {
-  cases <- fit$cases
-  data <- take_outcome(cases$data, inside[cases$unit][cases$case])
+  frame <- fit$frame
+  data <- take_outcome(frame$outcome, inside[frame$unit][frame$place])
   is.null(fit$measure$problem) ||
-    is.null(fit$measure$problem(fit$measure, data, fit$arms))
+    is.null(fit$measure$problem(fit$measure, data, frame$arms))
 }
 
-# `level` numbers the levels that get an estimate, and is NA for other rows.
-subgroup_means <- function(fit, encoder, level) {
-  y <- working_values(fit$measure, fit$cases, level)
-  measured_means(
-    fit$gp,
-    encoder,
-    fit$cases,
-    fit$measure,
-    y,
-    fit$scaling,
-    fit$overlap$gaps,
-    level
-  )$means
-}
-
-# Wald's test, as an F on the levels' harmonic mean degrees of freedom, that the
-# levels have the same effects.
-interaction_p <- function(means, pairs, n_arms) {
-  levels <- length(means$estimate) / n_arms
-  if (levels < 2) {
-    return(NA_real_)
-  }
-  effects <- effects_of(means, pairs)
-  contrast <- kronecker(against_control(levels), diag(n_arms - 1))
-  gap <- crossprod(contrast, effects$estimate)
-  variance <- crossprod(contrast, effects$vcov %*% contrast)
-  wald <- sum(
-    gap *
-      solve(
-        variance + diag(1e-12 * diag(variance) + 1e-300, nrow(variance)),
-        gap
-      )
+# Wald's test that some `groups` have the same effects, as an F on the harmonic
+# mean of their `df`.
+interaction_p <- function(estimate, groups, df) {
+  q <- length(estimate$terms) / groups
+  contrast <- kronecker(against_control(groups), diag(q))
+  gap <- crossprod(contrast, effect_field(estimate$effects, "value"))
+  variance <- crossprod(contrast, estimate$vcov %*% contrast)
+  # A level whose outcomes do not vary would make it singular.
+  ridge <- diag(1e-12 * diag(variance) + tiny, nrow(variance))
+  wald <- sum(gap * solve(variance + ridge, gap))
+  stats::pf(
+    wald / length(gap),
+    length(gap),
+    1 / mean(1 / df),
+    lower.tail = FALSE
   )
-  pairs <- arm_pairs(n_arms)
-  first <- rep(n_arms * (seq_len(levels) - 1), each = nrow(pairs))
-  df <- 1 /
-    mean(
-      1 /
-        apply(
-          cbind(first + pairs[, 1], first + pairs[, 2]),
-          1,
-          pair_df,
-          means = means
-        )
-    )
-  stats::pf(wald / ncol(contrast), ncol(contrast), df, lower.tail = FALSE)
 }

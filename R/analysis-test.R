@@ -64,18 +64,17 @@ plgp_test <- function(
     )
   }
   protocol <- design$protocol
-  sample <- test_sample(design, outcome_label(protocol, outcome), members)
-  cases <- sample$cases
-  arm <- cases$arm
-  y <- case_values(blind_score(cases$data), cases)
+  frame <- test_frame(design, outcome, members)
+  arm <- frame$arm
+  y <- unit_values(blind_score(frame$outcome), frame)
   if (conf.int) {
-    check_invertible(cases$data, protocol$arms)
+    check_invertible(frame$outcome, protocol$arms)
   }
-  doubt <- why_approximate(design, runs)
-  redrawn <- redraws(design, cases$unit, reps)
+  approximate <- why_approximate(design, runs)
+  redrawn <- redraws(design, frame$unit, reps)
   residuals_of <- blind_residuals(
-    take_columns(sample$columns, sample$covariates$labels),
-    cases$unit,
+    covariate_table(frame),
+    frame$unit,
     picked_on_arms(design, runs)
   )
   test <- function(effect) {
@@ -83,7 +82,7 @@ plgp_test <- function(
   }
   observed <- test(0)
   remarks <- c(
-    doubt,
+    approximate,
     if (last_mend(design)$event > 0) {
       "arms drawn before the rule was mended are held fixed"
     },
@@ -96,14 +95,14 @@ plgp_test <- function(
     p.value = observed$p,
     alternative = "the arm changes some outcomes",
     method = paste0(
-      if (is.null(doubt)) "Exact" else "Approximate",
+      if (is.null(approximate)) "Exact" else "Approximate",
       " randomisation test",
       if (length(remarks) > 0) {
         paste0(" (", paste(remarks, collapse = "; "), ")")
       }
     ),
-    data.name = paste(cases$data$name, "in", count_of(length(y), "unit")),
-    exact = is.null(doubt)
+    data.name = paste(frame$outcome$name, "in", count_of(length(y), "unit")),
+    exact = is.null(approximate)
   )
   if (conf.int) {
     result <- c(result, constant_effects(test, y, arm, conf.level))
@@ -111,15 +110,18 @@ plgp_test <- function(
   structure(result, class = "htest")
 }
 
-# The test is the same whichever of two values is the event.
-test_sample <- function(design, label, members) {
-  design$protocol$analysis <- plgp_model()
-  event <- if (is.null(members)) {
-    any_event(design, label)
-  } else {
-    outcome_event(design$protocol, label)
-  }
-  design_sample(design, label, event, members = members)
+# The test is the same whichever of two values is the event, and whatever the
+# trial's model.
+test_frame <- function(design, outcome, members) {
+  protocol <- design$protocol
+  label <- outcome_label(protocol, outcome)
+  asked <- list(
+    outcome = label,
+    event = if (is.null(members)) any_event(design, label),
+    model = plgp_model(),
+    members = members
+  )
+  as_frame(design, trial_analysis(protocol, asked))
 }
 
 # Some units' arms, with a column for each redraw.
@@ -176,7 +178,8 @@ check_invertible <- function(data, arms) {
 
 # The `conf.int` of the effects that `test(effect)` does not reject.
 constant_effects <- function(test, y, arm, level) {
-  accepted <- function(effect) test(effect)$p > 1 - level + 1e-12
+  # A p-value that equals the level rejects, whatever the rounding.
+  margin <- function(effect) test(effect)$p - (1 - level + 1e-12)
   step <- max(stats::sd(y), 1e-8 * max(abs(y))) / sqrt(length(y))
   # The statistic is least where the arms' residuals agree.
   rough <- mean(y[arm == 2]) - mean(y[arm == 1])
@@ -185,27 +188,16 @@ constant_effects <- function(test, y, arm, level) {
     rough + c(-10, 10) * step,
     tol = step / 1000
   )$minimum
-  limits <- vapply(c(-1, 1) * step, last_accepted, 0, centre, accepted)
+  # The p-value moves in jumps, so there is no more to gain from a finer search.
+  reach <- function(side) {
+    outwards <- function(distance) margin(centre + side * distance)
+    falling_root(outwards, 0, 4 * step, c(0, Inf), tolerance = 1e-3)
+  }
+  limits <- centre + c(-reach(-1), reach(1))
   list(
     estimate = c(`constant effect` = centre),
     conf.int = structure(limits, conf.level = level)
   )
-}
-
-# Strides out from `inside` until it is rejected, then halves the gap.
-last_accepted <- function(step, inside, accepted) {
-  for (stride in step * 3^(0:7)) {
-    outside <- inside + stride
-    if (!accepted(outside)) {
-      for (halving in 1:10) {
-        middle <- (inside + outside) / 2
-        if (accepted(middle)) inside <- middle else outside <- middle
-      }
-      return((inside + outside) / 2)
-    }
-    inside <- outside
-  }
-  sign(step) * Inf
 }
 
 why_approximate <- function(design, runs) {

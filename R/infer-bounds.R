@@ -44,33 +44,33 @@ efficacy_bound <- function(stopping, earlier, clock, fraction) {
   spending_bound(rep(-Inf, length(earlier)), earlier, clock, spent)
 }
 
-# The futility bound at a new look. `path` has the earlier looks' bounds and
+# The futility bound at a new look. `stages` have the earlier looks' bounds and
 # every look's `clock`, and `drift` is each statistic's mean under the effect.
-futility_bound <- function(stopping, path, drift, fraction) {
+futility_bound <- function(stopping, stages, drift, fraction) {
   earlier <- drift[-length(drift)]
   spent <- spent_by(stopping, 1 - stopping$power, fraction)
   # Seen upside down from the drift, it is an upper bound.
   drift[length(drift)] -
     spending_bound(
-      earlier - path$efficacy,
-      earlier - path$futility,
-      path$clock,
+      earlier - stages$efficacy,
+      earlier - stages$futility,
+      stages$clock,
       spent
     )
 }
 
-# One comparison's efficacy and futility bounds at a new look. `path` is from
-# `look_path()`, with that look's `clock` and `information` last.
-next_bounds <- function(stopping, aim, path, fraction, final) {
+# One comparison's efficacy and futility bounds at a new look. `stages` are from
+# `look_stages()`, with that look's `clock` and `information` last.
+next_bounds <- function(stopping, aim, stages, fraction, final) {
   if (final) {
-    return(rep(efficacy_bound(stopping, path$efficacy, path$clock, 1), 2))
+    return(rep(efficacy_bound(stopping, stages$efficacy, stages$clock, 1), 2))
   }
-  efficacy <- efficacy_bound(stopping, path$efficacy, path$clock, fraction)
+  efficacy <- efficacy_bound(stopping, stages$efficacy, stages$clock, fraction)
   if (!stopping$futility) {
     return(c(efficacy, -Inf))
   }
-  drift <- aim$distance * sqrt(path$information)
-  c(efficacy, min(futility_bound(stopping, path, drift, fraction), efficacy))
+  drift <- aim$distance * sqrt(stages$information)
+  c(efficacy, min(futility_bound(stopping, stages, drift, fraction), efficacy))
 }
 
 # The `efficacy` and `futility` bounds at the planned looks; the statistic's
@@ -114,13 +114,13 @@ planned_futility <- function(stopping, efficacy, drift) {
   last <- length(fractions)
   futility <- c(rep(-Inf, last - 1), efficacy[last])
   for (k in seq_len((last - 1) * stopping$futility)) {
-    path <- list(
+    stages <- list(
       efficacy = efficacy[seq_len(k - 1)],
       futility = futility[seq_len(k - 1)],
       clock = fractions[seq_len(k)]
     )
-    means <- drift * sqrt(path$clock)
-    bound <- futility_bound(stopping, path, means, fractions[k])
+    means <- drift * sqrt(stages$clock)
+    bound <- futility_bound(stopping, stages, means, fractions[k])
     futility[k] <- min(bound, efficacy[k])
   }
   futility

@@ -1,75 +1,67 @@
-# From encoded units and their outcomes to effects and their covariance. Fits
-# and simulations both come through here.
+# The estimate: an estimand's values, from the cells' means.
 
-# Returns the working outcome `y`, and the arms' `means` from the data alone
-# and, for an exact posterior, `informed` by its prior; see `new_means()`.
-estimate_effects <- function(model, measure, arms, encoder, cases) {
-  n <- length(cases$unit)
-  check_limit(n, "enrolled")
-  check_memory(
-    if (is_large(model, n)) 5 * n * length(encoder$features$key) else 3 * n^2
-  )
-  check_estimable(model, arms, cases$arm)
-  check_model_suits(model, measure, cases)
-  check_measurable(measure, cases$data, arms)
-  y <- working_values(measure, cases)
-  # Events and ranks have a variance even where none has been seen.
-  flat_scale <- if (measure$risks || measure$share) 1 / sqrt(n) else 0
-  learned <- learn_from(
-    model,
-    length(arms),
-    encoder,
-    cases$unit,
-    cases$arm,
-    y,
-    flat_scale,
-    cases$population
-  )
-  if (is.null(learned)) {
-    refuse(
-      "fit",
-      "The outcome does not vary within arms, so nothing says how precise an
-       estimate is."
-    )
+# The `terms` and their `null` value; each one's `effect`, from `new_effect()`;
+# and their `vcov`.
+new_estimate <- function(means, estimand) {
+  effects <- lapply(seq_along(estimand$terms), function(i) {
+    new_effect(means, estimand$contrasts[, i], estimand)
+  })
+  slope <- links[[estimand$link]]$slope(means$value)
+  gradient <- estimand$contrasts * slope
+  vcov <- crossprod(gradient, means$vcov %*% gradient)
+  if (!is.null(means$pairwise)) {
+    # Pairs that share an arm are as correlated as their working outcomes are.
+    ratio <- effect_field(effects, "variance") / pmax(diag(vcov), tiny)
+    vcov <- vcov * tcrossprod(sqrt(ratio))
   }
-  inferred <- interval_methods[[model$interval]]$infer(
-    learned,
-    encoder,
-    cases,
-    measure
-  )
-  posterior <- inferred$posterior
-  scale <- learned$scaling$scale
-  flat <- has_flat_prior(model) * (length(arms) - 1 + model$intercept)
-  result <- list(
-    y = y,
-    means = inferred$means,
-    informed = inferred$informed,
-    overlap = inferred$overlap,
-    log_marginal = inferred$log_marginal - (n - flat) * log(scale),
-    residual = posterior$residual * scale,
-    residual_sd = scale / sqrt(posterior$precision),
-    plug_in = inferred$plug_in * scale^2,
-    shift = numeric(length(arms) - 1),
-    scaling = learned$scaling,
-    gp = inferred$gp,
-    free = learned$free,
-    search = learned$search
-  )
-  if (is.null(model$prior)) result else apply_prior(result, model$prior)
+  c(estimand[c("terms", "null")], list(effects = effects, vcov = vcov))
 }
 
-# The user's prior is about the effects, so it multiplies their flat-prior
-# posterior.
-apply_prior <- function(result, prior) {
-  flat <- effects_of(result$means)
-  q <- length(flat$estimate)
-  gap <- prior[1] - flat$estimate
-  root <- chol(result$plug_in + diag(prior[2]^2, q))
-  result$log_marginal <- result$log_marginal -
-    q * log(2 * pi) / 2 -
-    sum(log(diag(root))) -
-    sum(backsolve(root, gap, transpose = TRUE)^2) / 2
-  result$shift <- prior_update(flat$estimate, flat$vcov, prior)$shift
-  result
+effect_field <- function(effects, name) vapply(effects, `[[`, 0, name)
+
+# One contrast's `value`, `variance`, `df` and `range`; each unit's `influence`,
+# which is its part in the error; and, if a score test suits it, what that takes
+# as `binomial`.
+new_effect <- function(means, contrast, estimand) {
+  cells <- c(which(contrast > 0), which(contrast < 0))
+  means <- means_for(means, cells)
+  link <- links[[estimand$link]]
+  value <- sum(contrast[cells] * link$fun(means$value[cells]))
+  value <- clamp(value, estimand$range)
+  gradient <- contrast[cells] * link$slope(means$value[cells])
+  variance <- combined_variance(means$vcov, cells, gradient)
+  effect <- list(value = value, variance = variance, range = estimand$range)
+  influence <- means$influence
+  if (is.null(influence)) {
+    return(c(effect, list(df = Inf)))
+  }
+  weights <- drop(influence$weights[, cells, drop = FALSE] %*% gradient)
+  df <- satterthwaite_df(means, cells, gradient)
+  binomial <- if (!is.null(means$estimated_vcov)) {
+    risk_samples(means, cells, estimand$link)
+  } else if (estimand$null != 0) {
+    share_sample(means, cells, value, variance, df)
+  }
+  c(
+    effect,
+    list(df = df, influence = weights * influence$errors, binomial = binomial)
+  )
+}
+
+# The means that hold the effect between a pair of `cells`.
+means_for <- function(means, cells) {
+  if (is.null(means$pairwise)) {
+    return(means)
+  }
+  arms <- means$influence$cell_arm
+  pairs <- arm_pairs(max(arms))
+  pair <- pairs[, 1] == arms[cells[1]] & pairs[, 2] == arms[cells[2]]
+  means$pairwise[[which(pair)]]
+}
+
+# The degrees of freedom of the effect between each pair of arms, in each group.
+pair_dfs <- function(means, measure, arms) {
+  groups <- length(means$value) / length(arms)
+  estimand <- effect_estimand(measure, arms, arm_pairs(length(arms)), groups)
+  effect_field(new_estimate(means, estimand)$effects, "df")
 }

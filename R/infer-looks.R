@@ -1,47 +1,43 @@
 # From a fit's means to an interim look. Live and simulated trials both come
 # through here.
 
-look_constants <- list(
-  # A look is due within this much of its share of the goal. The last has more
-  # room, as the information is judged with caution and checked only now and
-  # then.
-  slack = 0.02,
-  last_slack = 0.05,
-  # With fewer outcomes per arm, the information is too rough to call a look.
-  fewest_per_arm = 10,
-  # A look is not due until the information has grown by this factor.
-  least_growth = 1.1,
-  # The most that `monitored_means()` takes back of the model's credit.
-  most_doubt = 0.06
-)
+# The most that `monitored_means()` adds for the noise that a model overfits.
+most_overfitting <- 0.06
 
 # The means with the variance that a monitored trial uses. Such a trial tends to
 # stop when its variance happens to look small, by about 2 / df; a risk's does
 # not vary so. And a model takes some noise for signal that the design has
 # balanced, which a test must not count on.
-monitored_means <- function(means) {
+monitored_means <- function(means, measure, arms) {
   influence <- means$influence
   if (is.null(influence)) {
     return(means)
   }
   if (!is.null(means$pairwise)) {
-    means$pairwise <- lapply(means$pairwise, monitored_means)
+    means$pairwise <- lapply(means$pairwise, monitored_means, measure, arms)
     return(means)
   }
-  effects <- against_control(length(means$estimate))
-  raw <- sum((influence$weights %*% effects * influence$residuals)^2)
-  doubt <- raw / sum(effects * means$vcov %*% effects) - 1
-  factor <- 1 + min(max(doubt, 0), look_constants$most_doubt)
-  if (is.null(means$risks) || any(influence$size > 1)) {
-    factor <- factor * (1 + 2 / least_df(means))
+  effects <- against_control(length(arms))
+  raw <- sum((influence$weights %*% effects * influence$loo)^2)
+  overfitting <- raw / sum(effects * means$vcov %*% effects) - 1
+  factor <- 1 + min(max(overfitting, 0), most_overfitting)
+  if (!measure$risks || any(influence$size > 1)) {
+    factor <- factor * (1 + 2 / min(pair_dfs(means, measure, arms)))
   }
   means$vcov <- factor * means$vcov
-  if (!is.null(means$risks)) {
-    means$risks$vcov <- factor * means$risks$vcov
+  if (measure$risks) {
+    means$estimated_vcov <- factor * means$estimated_vcov
   }
   means$influence$noise <- factor * influence$noise
   means$influence$errors <- sqrt(factor) * influence$errors
   means
+}
+
+monitored_estimate <- function(means, measure, arms) {
+  new_estimate(
+    monitored_means(means, measure, arms),
+    effect_estimand(measure, arms)
+  )
 }
 
 # A 95% interval's information. It is one over the variance, less what few
@@ -57,45 +53,29 @@ expected_information <- function(variance, df, known = FALSE) {
     (1 + 2 * (!known) / df)
 }
 
-# A t statistic as the normal one with the same p-value.
-as_normal <- function(statistic, df) {
-  tail <- stats::pt(-abs(statistic), df, log.p = TRUE)
-  -sign(statistic) * stats::qnorm(tail, log.p = TRUE)
-}
-
 # What the data say of each comparison with control: its `estimate`, `variance`
 # and `information`, and its `statistic` towards the `aim`. `influence` has a
 # row per `unit`, with that unit's part in each estimate's error.
-look_evidence <- function(means, aim, unit) {
-  means <- monitored_means(means)
-  pairs <- control_pairs(length(means$estimate))
-  tests <- pair_tests(means, pairs)
-  intervals <- interval_table(tests, 0.95)
-  statistic <- function(test) as_normal(test$statistic(aim$null), test$df)
+look_evidence <- function(estimate, aim, unit) {
+  tests <- effect_tests(estimate)
+  intervals <- interval_table(tests)
+  # An interval that does not rest on residuals has none.
+  influence <- lapply(estimate$effects, function(effect) {
+    effect$influence %||% numeric(length(unit))
+  })
   list(
     estimate = intervals$estimate,
     variance = intervals$std.error^2,
     information = interval_information(intervals),
-    statistic = aim$direction * vapply(tests, statistic, 0),
+    statistic = aim$direction * vapply(tests, normal_score, 0, aim$null),
     unit = unit,
-    influence = matrix(
-      apply(pairs, 1, pair_influence, means = means, n = length(unit)),
-      length(unit),
-      nrow(pairs)
-    )
+    influence = matrix(unlist(influence), length(unit), length(tests))
   )
 }
 
-# Zero where the interval does not rest on residuals.
-pair_influence <- function(means, pair, n) {
-  means <- means_for(means, pair)
-  influence <- means$influence
-  if (is.null(influence)) {
-    return(numeric(n))
-  }
-  drop(influence$weights[, pair] %*% pair_slopes(means, pair)) *
-    influence$errors
-}
+# Looks less alike than this are all but independent, as is one that had no
+# information.
+lowest_correlation <- 0.1
 
 # The correlation of each estimate between two looks. Adjusted estimates need
 # not have independent increments, so the noise's part is a sum over units. The
@@ -111,7 +91,7 @@ look_correlation <- function(earlier, later) {
   })
   correlation <- (noise + do.call(pmin, rest)) /
     sqrt(earlier$variance * later$variance)
-  pmin(pmax(correlation, 0.1, na.rm = TRUE), highest_correlation)
+  pmin(pmax(correlation, lowest_correlation, na.rm = TRUE), highest_correlation)
 }
 
 last_look <- function(looks) if (length(looks) > 0) looks[[length(looks)]]
@@ -125,9 +105,9 @@ next_clock <- function(looks, evidence) {
   last$clock / look_correlation(last, evidence)^2
 }
 
-# Comparison `i`'s bounds and statistics at the `looks`, and its `information`
+# Comparison `i`'s bounds at the `looks`, and its `information`
 # and `clock` at those and then at the new `evidence`.
-look_path <- function(looks, evidence, i) {
+look_stages <- function(looks, evidence, i) {
   at_looks <- function(name) vapply(looks, function(look) look[[name]][i], 0)
   list(
     efficacy = at_looks("efficacy"),
@@ -137,49 +117,14 @@ look_path <- function(looks, evidence, i) {
   )
 }
 
-# Whether a look with this share of the goal has, in effect, reached it.
-is_complete <- function(fraction, outcomes, n_arms) {
-  fraction + look_constants$last_slack >= 1 &&
-    outcomes >= look_constants$fewest_per_arm * n_arms
-}
-
-# When the next look is due, given the `fraction` of the goal from
-# `blind_fraction()`: the fraction at the `next_look`, and the `outcomes` that
-# may take; and whether it is `due`, and expected to be `final`. `full` says
-# that the trial has all the units and outcomes that it may.
-look_progress <- function(stopping, looks, fraction, outcomes, n_arms, full) {
-  planned <- stopping$fractions
-  # Version 0.2.0 logged no blind fraction, so its looks count as planned.
-  before <- last_look(looks)$blind_fraction %||%
-    c(0, planned)[min(length(looks) + 1, length(planned))]
-  # A look stands for the planned one that is nearest to it.
-  halfway <- planned - diff(c(0, planned)) / 2
-  next_look <- min(planned[halfway > before], 1)
-  slack <- look_constants[[if (next_look == 1) "last_slack" else "slack"]]
-  earliest <- max(next_look - slack, look_constants$least_growth * before)
-  fewest <- look_constants$fewest_per_arm * n_arms
-  next_look <- max(next_look, earliest)
-  list(
-    fraction = fraction,
-    next_look = next_look,
-    outcomes = max(
-      fewest,
-      outcomes + 1,
-      if (fraction > 0) ceiling(outcomes * next_look / fraction) else Inf
-    ),
-    due = full || (fraction >= earliest && outcomes >= fewest),
-    final = full || is_complete(fraction, outcomes, n_arms)
-  )
-}
-
 # The `evidence`, with each comparison's bounds and decision.
 new_look <- function(stopping, aim, looks, evidence, final) {
   fraction <- min(evidence$information) / aim$goal
   bounds <- vapply(
     seq_along(evidence$estimate),
     function(i) {
-      path <- look_path(looks, evidence, i)
-      next_bounds(stopping, aim, path, fraction, final)
+      stages <- look_stages(looks, evidence, i)
+      next_bounds(stopping, aim, stages, fraction, final)
     },
     numeric(2)
   )

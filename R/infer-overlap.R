@@ -22,12 +22,11 @@ overlap_constants <- list(
   sample_size = 4096
 )
 
-# For some `cases`: the `blocks` of columns, each with its `gate`; the `pairs`
+# For some units in their arms: the `blocks` of columns, each with its `gate`; the `pairs`
 # of columns whose gate is open; and, from `find_gaps()`, the `gaps`.
-find_overlap <- function(encoder, cases) {
-  unit <- cases$unit
-  population <- cases$population
-  reach <- cases$reach
+find_overlap <- function(encoder, unit, arm, population, weight = NULL) {
+  reach <- population$reach
+  population <- population$rows
   features <- encoder$features
   size <- overlap_constants$sample_size
   sets <- list(unit, thin_rows(population, size), thin_rows(reach, size))
@@ -37,8 +36,8 @@ find_overlap <- function(encoder, cases) {
     x,
     sets,
     set,
-    cases$arm,
-    cases$weight[unlist(sets)] %||% rep(1, length(set))
+    arm,
+    weight[unlist(sets)] %||% rep(1, length(set))
   )
   # The encoder gives each covariate that varies a variance of 1 / d.
   d <- max(1, sum(vapply(encoder$moments, `[[`, 0, "spread") > 0))
@@ -104,11 +103,21 @@ find_gaps <- function(encoder, overlap, covered, population) {
   list(rows = rows, alone = apply(distances(z), 1, min) > usual)
 }
 
-# Each of a target's groups' share that is alone, beyond what chance leaves so.
-unseen_shares <- function(gaps, target) {
+# The `imbalance` of a target's cells, raised for each group's share that is
+# alone, beyond what chance leaves so.
+with_unseen <- function(imbalance, gaps, target) {
+  if (is.null(gaps)) {
+    return(imbalance)
+  }
   weights <- target$groups[match(gaps$rows, target$rows, 0), , drop = FALSE]
   alone <- gaps$alone[gaps$rows %in% target$rows]
-  pmax(colSums(weights * alone) / colSums(weights) - exp(-3), 0, na.rm = TRUE)
+  share <- colSums(weights * alone) / colSums(weights)
+  unseen <- overlap_constants$unseen * pmax(share - exp(-3), 0, na.rm = TRUE)^2
+  diag(imbalance) <- pmax(
+    diag(imbalance),
+    rep(unseen, each = nrow(target$arms))
+  )
+  imbalance
 }
 
 # A row of `weights` on the rows of `x` for each difference of two means, scaled

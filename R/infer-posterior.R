@@ -1,19 +1,88 @@
 # The posterior: a model, with its hyperparameters learned from a frame.
 
-check_estimable <- function(model, arms, arm) {
-  needed <- interval_methods[[model$interval]]$fewest(model)
-  count <- tabulate(arm, length(arms))
+# `model` is settled, and `measure` is from `new_measure()`. The result has
+# those, the `frame` and its `encoder`; the working outcome `y` and its
+# `scaling`; the `gp`, which of its values were `free`, and how the `search` for
+# them went; and the `overlap` of the units with the population.
+learn_posterior <- function(frame, model, measure) {
+  check_learnable(frame, model, measure)
+  frame <- with_member_score(frame, measure)
+  n <- length(frame$unit)
+  encoder <- analysis_encoder(
+    covariate_table(frame),
+    model,
+    frame$unit,
+    frame$population$rows,
+    relative_noise(frame)
+  )
+  width <- length(encoder$features$key)
+  check_memory(if (is_large(model, n)) 5 * n * width else 3 * n^2)
+  y <- working_values(measure, frame)
+  learned <- learn_from(
+    model,
+    length(frame$arms),
+    encoder,
+    frame$unit,
+    frame$arm,
+    y,
+    # Events and ranks have a variance even where none has been seen.
+    if (measure$risks || measure$share) 1 / sqrt(n) else 0,
+    frame$population$rows
+  )
+  if (is.null(learned)) {
+    refuse(
+      "fit",
+      "The outcome does not vary within arms, so nothing says how precise an
+       estimate is."
+    )
+  }
+  overlap <- frame_overlap(frame, model, encoder)
+  gp <- learned$gp
+  gp["floors"] <- list(if (!is.null(overlap)) open_floors(overlap))
+  c(
+    mget(c("frame", "model", "measure", "encoder", "y", "gp", "overlap")),
+    learned[c("scaling", "free", "search")]
+  )
+}
+
+# NULL if the model's interval takes no account of it.
+frame_overlap <- function(frame, model, encoder) {
+  if (!is_robust(model) || length(frame$arms) == 1) {
+    return(NULL)
+  }
+  # A constant effect is the same in any population, so only the arms matter.
+  varying <- model$effect == "varying"
+  population <- if (varying) frame$population else new_population(frame$unit)
+  find_overlap(encoder, frame$unit, frame$arm, population, frame$weight)
+}
+
+check_learnable <- function(frame, model, measure) {
+  check_limit(length(frame$unit), "enrolled")
+  if (length(frame$population$rows) == 0 && is_robust(model)) {
+    refuse("fit", "The population is empty: every unit of it is ineligible.")
+  }
+  check_model_suits(model, measure, frame$outcome, !is.null(frame$members))
+  check_measurable(measure, frame$outcome, frame$arms)
+}
+
+# The measure of that name for a frame, if it has outcomes enough for the model.
+# Too few cannot even tell the outcome's type.
+frame_measure <- function(frame, model, name, horizon) {
+  # Judging an arm's noise takes two outcomes, and a flat prior one.
+  needed <- if (is_robust(model)) 2L else as.integer(has_flat_prior(model))
+  count <- tabulate(frame$arm, length(frame$arms))
   short <- which(count < needed)[1]
   if (!is.na(short)) {
     refuse(
       "fit",
-      "Estimating the effect takes at least {as.integer(needed)} outcome{?s} in
-       each arm, and {.val {arms[short]}} has {count[short]}."
+      "Estimating the effect takes at least {needed} outcome{?s} in each arm,
+       and {.val {frame$arms[short]}} has {count[short]}."
     )
   }
+  new_measure(name, horizon, frame$outcome)
 }
 
-check_model_suits <- function(model, measure, cases) {
+check_model_suits <- function(model, measure, outcome, clustered = FALSE) {
   in_units <- measure$link == "identity" && !measure$pairwise
   if (!in_units && length(c(model$prior, model$noise_sd)) > 0) {
     refuse(
@@ -22,9 +91,7 @@ check_model_suits <- function(model, measure, cases) {
        they do not suit the measure {.val {measure$name}}."
     )
   }
-  plain <- in_units &&
-    cases$data$type %in% c("number", "binary") &&
-    is.null(cases$members)
+  plain <- in_units && outcome$type %in% c("number", "binary") && !clustered
   if (!plain && !is_robust(model)) {
     refuse(
       "argument",
@@ -33,3 +100,15 @@ check_model_suits <- function(model, measure, cases) {
     )
   }
 }
+
+# The least scale for a further working outcome, which may not vary at all.
+least_scale <- 1e-8
+
+# What to subtract from another working outcome `y`, and divide it by.
+rescaling <- function(posterior, y, arm = posterior$frame$arm) {
+  scaling <- outcome_scaling(posterior$model, y, arm)
+  scaling$scale <- max(scaling$scale, least_scale)
+  scaling
+}
+
+standardised <- function(y, scaling) (y - scaling$centre) / scaling$scale

@@ -3,15 +3,19 @@
 
 # As `look_evidence()`, with no covariates. The estimate is Peto's: one scoring
 # step from the value under test.
-sparse_evidence <- function(cases, measure, aim, n_arms) {
-  scores <- lapply(2:n_arms, function(arm) {
-    rows <- which(cases$data$arm %in% c(1, arm))
-    data <- take_outcome(cases$data, rows)
+sparse_evidence <- function(frame, measure, aim) {
+  scores <- lapply(seq_along(frame$arms)[-1], function(arm) {
+    rows <- which(frame$outcome$arm %in% c(1, arm))
+    data <- take_outcome(frame$outcome, rows)
     data$weight <- data$weight / mean(data$weight)
     own <- measure$null_scores(data, data$arm == arm, aim$null)
-    score <- replace(numeric(length(cases$case)), rows, data$weight * own$score)
+    score <- replace(
+      numeric(length(frame$place)),
+      rows,
+      data$weight * own$score
+    )
     # With no events in either arm there is nothing to go by.
-    c(rowsum(score, cases$case)) *
+    c(rowsum(score, frame$place)) *
       (own$information > 1e-8) /
       max(own$information, 1e-8)
   })
@@ -23,12 +27,12 @@ sparse_evidence <- function(cases, measure, aim, n_arms) {
     variance = variance,
     information = 1 / variance,
     statistic = aim$direction * colSums(influence) / sqrt(variance),
-    unit = cases$unit,
+    unit = frame$unit,
     influence = influence
   )
 }
 
-is_sparse <- function(measure, data, arms) {
+is_sparse <- function(measure, frame) {
   !is.null(measure$null_scores) &&
-    !is.null(measure$problem(measure, data, arms))
+    !is.null(measure$problem(measure, frame$outcome, frame$arms))
 }

@@ -4,54 +4,47 @@
 # they play no part. The data as they now stand take the place of the look at
 # which the trial stopped, so units that were still in follow-up count.
 
-# For each comparison with control, the `look_path()` from the `past` looks that
-# the trial went on after, with the `aim`. `last` is the trial's last look.
-look_paths <- function(means, unit, aim, level, past, last) {
-  evidence <- look_evidence(means, aim, unit)
-  cut_short <- !last$final && look_decision(last) == "efficacy"
+# For each comparison with control: its `look_stages()` from the looks that the
+# trial went on after to this `estimate`, the aim, and its `strictness`.
+trial_stages <- function(estimate, unit, monitoring) {
+  evidence <- look_evidence(estimate, monitoring$aim, unit)
+  last <- monitoring$last
+  # A comparison that was cut short was held to its interim bound, and so is its
+  # claim: Jennison and Turnbull's repeated confidence limit.
+  fixed_bound <- stats::qnorm(1 - monitoring$stopping$level)
+  strictness <- ifelse(cut_short(last), last$efficacy / fixed_bound, 1)
   lapply(seq_along(evidence$estimate), function(i) {
-    # A comparison that another's success cut short was held to its interim
-    # bound, and so is its claim: Jennison and Turnbull's repeated limit.
-    undecided <- cut_short && last$decision[i] != "efficacy"
-    strictness <- last$efficacy[i] / stats::qnorm(1 - level)
     c(
-      look_path(past, evidence, i),
-      aim,
-      list(strictness = if (undecided) strictness else 1)
+      look_stages(monitoring$past, evidence, i),
+      monitoring$aim,
+      list(strictness = strictness[i])
     )
   })
+}
+
+# Whether another's success ended each comparison at an interim look.
+cut_short <- function(look) {
+  !look$final & look_decision(look) == "efficacy" & look$decision != "efficacy"
 }
 
 # Chances below this are lost in the integration's error.
 least_chance <- 1e-12
 
 # From the `test` that ignores the looks, the one that allows for them.
-after_looks <- function(test, path) {
-  earlier <- seq_along(path$efficacy)
-  if (length(earlier) == 0 && path$strictness == 1) {
+after_looks <- function(test, stages) {
+  earlier <- seq_along(stages$efficacy)
+  if (length(earlier) == 0 && stages$strictness == 1) {
     return(test)
   }
-  plain <- test
-  test$df <- Inf
-  test$statistic <- function(value) {
-    last <- path$direction * as_normal(plain$statistic(value), plain$df)
-    drift <- path$direction * (value - path$null) * sqrt(path$information)
-    z <- stagewise_score(path$efficacy - drift[earlier], last, path$clock)
-    path$direction * if (z > 0) z / path$strictness else z
+  direction <- stages$direction
+  statistic <- function(value) {
+    last <- direction * normal_score(test, value)
+    drift <- direction * (value - stages$null) * sqrt(stages$information)
+    z <- stagewise_score(stages$efficacy - drift[earlier], last, stages$clock)
+    direction * if (z > 0) z / stages$strictness else z
   }
-  statistic <- test$statistic
-  step <- 1 / sqrt(max(path$information))
-  reaching <- function(z, from) {
-    falling_root(function(value) statistic(value) - z, from, step, plain$range)
-  }
-  estimate <- test$estimate <- reaching(0, plain$estimate)
-  test$limits <- function(quantile) {
-    c(
-      reaching(quantile, estimate - quantile * step),
-      reaching(-quantile, estimate + quantile * step)
-    )
-  }
-  test
+  median <- falling_root(statistic, test$estimate, test$std_error, test$range)
+  new_test(median, test$std_error, Inf, test$range, statistic)
 }
 
 # The normal score of the chance that a trial crosses one of the earlier

@@ -1,50 +1,82 @@
-# A rate is a population's total count over its total exposure. Exposure may
-# vary with the covariates, so the units' own totals need not stand for those.
+# Working outcomes: a number for each unit, whose weighted means in the arms
+# carry the effect under a measure. `group`, where it is given, numbers a
+# subgroup for each row of the frame, and is NA for the rows in none.
 
-# Numbers whose weighted means are the rates, and which move them as the counts
-# and exposures would. `cell` numbers the mean that each unit belongs to, or is
-# NA. `weights` has a row for each unit that has a cell, and a column per mean.
-rate_values <- function(cases, cell, weights) {
-  data <- cases$data
+working_values <- function(measure, frame, group = NULL) {
+  values <- within_groups(
+    frame$outcome,
+    group[frame$unit][frame$place],
+    function(data) working_outcome(measure, data)
+  )
+  unit_values(values, frame)
+}
+
+# `compute(data)` within each group, since an effect in a subgroup compares its
+# own units. It is zero outside them.
+within_groups <- function(data, group, compute) {
+  if (is.null(group)) {
+    return(compute(data))
+  }
+  values <- numeric(length(group))
+  for (rows in split(seq_along(group), group)) {
+    values[rows] <- compute(take_outcome(data, rows))
+  }
+  values
+}
+
+# A value for each unit, from one for each row of the outcome.
+unit_values <- function(values, frame) {
+  if (is.null(frame$members)) {
+    return(values)
+  }
+  cluster_means(values, frame) - member_scores(frame$members, values)
+}
+
+cluster_means <- function(values, frame) {
+  c(rowsum(values, frame$place)) / frame$size
+}
+
+# The working values for a pair of arms, the later first. The units' `weight`s
+# make them stand for the population. `base` are the working values.
+pair_values <- function(measure, frame, pair, weight, base, group = NULL) {
+  data <- frame$outcome
+  data$weight <- (weight / frame$size)[frame$place]
+  data$arm <- match(data$arm, rev(pair))
+  group <- (group[frame$unit] %||% rep(1L, length(base)))[frame$place]
+  values <- within_groups(
+    data,
+    replace(group, is.na(data$arm), NA),
+    function(data) {
+      data$weight <- data$weight / stats::ave(data$weight, data$arm)
+      pair_outcome(measure, data)
+    }
+  )
+  values <- unit_values(values, frame)
+  # Other arms still show how the outcome varies with the covariates.
+  inside <- frame$arm %in% pair
+  centred <- (base - stats::ave(base, frame$arm))[inside]
+  slope <- sum(centred * values[inside]) / max(sum(centred^2), tiny)
+  ifelse(inside, values, slope * base)
+}
+
+# A rate is a population's total count over its total exposure. Exposure may
+# vary with the covariates, so both are taken under the means' `weights`, which
+# have a row for each unit in a `cell` and a column for each cell.
+rate_values <- function(frame, cell, weights) {
+  data <- frame$outcome
   inside <- which(!is.na(cell))
-  per_unit <- function(x) (c(rowsum(x, cases$case)) / cases$size)[inside]
-  own_exposure <- per_unit(data$exposure)
+  count <- cluster_means(data$y, frame)[inside]
+  time <- cluster_means(data$exposure, frame)[inside]
   # Weights that extrapolate could take a mean exposure below any that was seen.
-  exposure <- pmax(drop(crossprod(weights, own_exposure)), min(own_exposure))
+  exposure <- pmax(drop(crossprod(weights, time)), min(time))
   scaled <- weights / exposure[cell[inside]]
   in_cell <- outer(cell[inside], seq_along(exposure), `==`)
   # Each mean's weighted counts equal those that the rates lead one to expect.
   rate <- solve(
-    crossprod(scaled, in_cell * own_exposure),
-    drop(crossprod(scaled, per_unit(data$y)))
+    crossprod(scaled, in_cell * time),
+    drop(crossprod(scaled, count))
   )
-  cell <- cell[cases$case]
+  cell <- cell[frame$place]
   values <- rate[cell] + (data$y - rate[cell] * data$exposure) / exposure[cell]
-  case_values(replace(values, is.na(cell), 0), cases)
-}
-
-# The fit that predicts a unit's own rate: of each unit's count over its
-# exposure, which is the less noisy the longer the exposure.
-unit_rate_fit <- function(fit) {
-  cases <- fit$cases
-  totals <- rowsum(cbind(cases$data$y, cases$data$exposure), cases$case)
-  weight <- rep(mean(totals[, 2]), nrow(fit$columns))
-  weight[cases$unit] <- totals[, 2]
-  data <- new_outcome(fit$outcome, list(y = unname(totals[, 1] / totals[, 2])))
-  data$type <- "number"
-  sample <- fit[c("arms", "covariates", "columns", "ids", "missing")]
-  sample[c("arm_column", "whom")] <- list(fit$arm_column, "")
-  sample$cases <- new_cases(
-    cases$unit,
-    cases$arm,
-    data,
-    cases$unit,
-    weight = weight,
-    spread = cases$spread
-  )
-  model <- fit$model
-  model[c("prior", "noise_sd")] <- list(NULL)
-  rates <- new_fit(sample, model, "difference", NULL)
-  rates$shift <- fit$shift
-  rates
+  unit_values(replace(values, is.na(cell), 0), frame)
 }

@@ -57,9 +57,9 @@ summary.plgp_fit <- function(object, level = 0.95, details = FALSE, ...) {
 }
 
 estimand <- function(fit) {
-  effect <- paste(fit$measure$title, fit$outcome)
+  effect <- paste(fit$measure$title, fit$frame$outcome$name)
   if (fit$model$effect == "varying") {
-    return(paste(capitalise(effect), "over", fit$population))
+    return(paste(capitalise(effect), "over", population_text(fit$frame)))
   }
   paste0(
     capitalise(sub("^average ", "", effect)),
@@ -67,11 +67,30 @@ estimand <- function(fit) {
   )
 }
 
+population_text <- function(frame) {
+  clustered <- !is.null(frame$members) || !is.null(frame$weight)
+  count <- count_of(
+    length(frame$population$rows),
+    if (clustered) "cluster" else "unit"
+  )
+  units <- paste("the", count, frame$source$whom)
+  if (frame$population$sampled) {
+    units <- paste("the population that", units, "came from")
+  }
+  if (!clustered) {
+    units
+  } else if (is.null(frame$weight)) {
+    paste0(units, ", each cluster counting once")
+  } else {
+    paste("the members of", units)
+  }
+}
+
 fit_basis <- function(fit) {
-  data <- fit$cases$data
-  members <- fit$cases$members
-  count <- tabulate(data$arm, length(fit$arms))
-  gaps <- names(Filter(anyNA, fitted_columns(fit)[fit$covariates$labels]))
+  data <- fit$frame$outcome
+  members <- fit$frame$members
+  count <- tabulate(data$arm, length(fit$frame$arms))
+  gaps <- names(Filter(anyNA, fitted_columns(fit)[fit$frame$covariates$labels]))
   events <- if (length(data$y) > 0) event_counts(data)
   if (!is.null(events)) {
     events <- paste(
@@ -84,13 +103,17 @@ fit_basis <- function(fit) {
       "From ",
       count_of(sum(count), "outcome"),
       " (",
-      toString(paste0(fit$arms, ": ", count, events)),
+      toString(paste0(fit$frame$arms, ": ", count, events)),
       ")",
-      if (!is.null(members)) paste(" in", count_of(length(fit$arm), "cluster")),
-      if (fit$missing > 0) paste0(", with ", fit$missing, " missing"),
+      if (!is.null(members)) {
+        paste(" in", count_of(length(fit$frame$arm), "cluster"))
+      },
+      if (fit$frame$source$missing > 0) {
+        paste0(", with ", fit$frame$source$missing, " missing")
+      },
       "."
     ),
-    flow_sentence(fit$flow),
+    flow_sentence(fit$frame$source$flow),
     allowance_text(fit),
     paste0("Model: ", format(fit$model), "."),
     if (length(members$covariates) > 0) {
@@ -114,10 +137,10 @@ hyperparameter_table <- function(fit) {
   # A custom kernel has no parameter, and a zero is a part left out.
   values$lengthscale[kernel$shape == "custom"] <- 0
   terms <- term_labels(kernel)
-  arms <- rep(fit$arms, each = length(terms))
+  arms <- rep(fit$frame$arms, each = length(terms))
   covariates <- fit$gp$features$covariates[seq_along(values$relevance)]
   labels <- list(
-    noise = paste0("noise variance: ", fit$arms),
+    noise = paste0("noise variance: ", fit$frame$arms),
     shared = paste0("shared variance: ", terms),
     own = paste0("variance in ", arms, ": ", terms),
     lengthscale = paste0(leaf_parameter_name(kernel$shape), ": ", kernel$shape),
@@ -138,21 +161,20 @@ allowance_text <- function(fit) {
 # The `effects` with no allowance for looks and no prior, under a `heading`. NULL
 # if the fit's own have neither.
 plain_effects <- function(fit, level = 0.95) {
-  allowances <- fit$allowances
   without <- c(
-    if (!is.null(allowances$paths)) "any allowance for the looks",
-    if (!is.null(allowances$prior)) "the prior"
+    if (!is.null(fit$monitoring$last)) "any allowance for the looks",
+    if (!is.null(fit$prior)) "the prior"
   )
-  if (is.null(without) || anyNA(fit$means$estimate)) {
+  if (is.null(without) || anyNA(flat_means(fit)$value)) {
     return(NULL)
   }
   heading <- paste0(
     "The plain estimate, without ",
     paste(without, collapse = " or "),
-    if (length(fit$arms) > 2) ", and not adjusted for the comparisons",
+    if (length(fit$frame$arms) > 2) ", and not adjusted for the comparisons",
     ":"
   )
-  structure(shown_effects(fit, level, new_allowances()), heading = heading)
+  structure(shown_effects(fit, level, plain = TRUE), heading = heading)
 }
 
 #' @export
@@ -170,7 +192,7 @@ document.plgp_fit <- function(x) {
     if (!is.null(plain)) list(attr(plain, "heading"), intervals(plain)),
     list(c(
       fit_basis(x)[1],
-      flow_sentence(x$flow),
+      flow_sentence(x$frame$source$flow),
       allowance_text(x),
       concerns,
       if (!is.null(concerns)) "See ?summary.plgp_fit."

@@ -101,6 +101,13 @@ monitoring_table <- function(design) {
     progress <- NULL
   }
   due <- isTRUE(progress$due)
+  roughly <- function(count) {
+    if (due) {
+      NA_real_
+    } else {
+      outcomes_step * ceiling((count %||% NA) / outcomes_step)
+    }
+  }
   new_table(list(
     looks = length(looks),
     ended = ended,
@@ -109,11 +116,8 @@ monitoring_table <- function(design) {
     next_look = progress$next_look %||% NA_real_,
     due = due,
     final = due && progress$final,
-    outcomes = if (due) {
-      NA_real_
-    } else {
-      outcomes_step * ceiling((progress$outcomes %||% NA) / outcomes_step)
-    }
+    outcomes = roughly(progress$outcomes),
+    events = roughly(progress$events)
   ))
 }
 
@@ -150,9 +154,13 @@ due_text <- function(status) {
     return(paste0("A look is due now", last, "."))
   }
   sprintf(
-    "The next look is at %.0f%%, or roughly %s outcomes.",
+    "The next look is at %.0f%%, or roughly %s.",
     100 * status$next_look,
-    with_commas(status$outcomes)
+    if (is.na(status$events)) {
+      count_of(status$outcomes, "outcome")
+    } else {
+      count_of(status$events, "event")
+    }
   )
 }
 

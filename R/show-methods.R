@@ -153,7 +153,11 @@ describe_analysis <- function(design, history, say) {
     } else {
       say("It [is|will be] taken to be the same for every unit.")
     },
-    interval_methods[[protocol$analysis$interval]]$text,
+    if (is_robust(protocol$analysis)) {
+      "Its interval adds the variance of the outcomes, judged from
+       leave-one-out residuals, to that of any imbalance against the population,
+       and takes missing outcomes to be missing at random."
+    },
     if (length(protocol$outcomes) > 1) {
       say(
         "The secondary outcomes are: %s.",

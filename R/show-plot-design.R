@@ -68,7 +68,7 @@ assumed_truth <- function(design) {
 precision_points <- 1000
 
 plot_precision <- function(design, history) {
-  fit <- unless_unfit(plain_fit(design))
+  fit <- fit_so_far(design)
   truth <- if (is.null(fit)) assumed_truth(design) else fitted_truth(fit)
   n <- length(history$unit)
   terms <- effect_names(design$protocol$arms)

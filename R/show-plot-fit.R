@@ -103,7 +103,7 @@ plot_effect <- function(fit, level) {
       ),
       ggplot2::geom_line(colour = palette[1]),
       ggplot2::geom_vline(
-        xintercept = if (logged) 1 else fit$means$null,
+        xintercept = if (logged) 1 else no_effect(fit$measure),
         colour = "grey50",
         linetype = 2
       ),
@@ -119,7 +119,7 @@ effect_density <- function(test, level) {
   ends <- ifelse(
     is.finite(ends),
     ends,
-    test$estimate + c(-5, 5) * test$std.error
+    test$estimate + c(-5, 5) * test$std_error
   )
   limits <- test_limits(test, level)
   edges <- seq(ends[1], ends[2], length.out = 151)
@@ -133,11 +133,11 @@ effect_density <- function(test, level) {
 }
 
 plot_survival <- function(fit) {
-  if (fit$cases$data$type != "survival") {
+  if (fit$frame$outcome$type != "survival") {
     refuse("argument", "Only a time to an event has survival curves.")
   }
   data <- new_table(survival_curves(fit))
-  data$arm <- factor(data$arm, fit$arms)
+  data$arm <- factor(data$arm, fit$frame$arms)
   new_plot(
     data,
     ggplot2::aes(
@@ -148,7 +148,7 @@ plot_survival <- function(fit) {
     ),
     "Time",
     "Share without the event, adjusted",
-    length(fit$arms)
+    length(fit$frame$arms)
   ) +
     ggplot2::geom_step() +
     ggplot2::expand_limits(y = 0:1)
@@ -181,7 +181,7 @@ typical_value <- function(x) {
 }
 
 plot_variation <- function(fit, covariate, level) {
-  variables <- fit$covariates$variables
+  variables <- fit$frame$covariates$variables
   if (length(variables) == 0 || length(fit$y) == 0) {
     refuse("argument", "This fit has no covariate values to plot along.")
   }
@@ -222,16 +222,16 @@ plot_variation <- function(fit, covariate, level) {
 
 plot_residuals <- function(fit) {
   data <- data.frame(
-    x = fit$y - fit$residual,
+    x = fit$y - fit$means$model$loo,
     y = loo_scores(fit),
-    arm = arm_factor(fit$arm, fit$arms)
+    arm = arm_factor(fit$frame$arm, fit$frame$arms)
   )
   new_plot(
     data,
     ggplot2::aes(.data$x, .data$y, colour = .data$arm, shape = .data$arm),
-    paste("Leave-one-out prediction of", fit$outcome),
+    paste("Leave-one-out prediction of", fit$frame$outcome$name),
     "Standardised residual",
-    length(fit$arms)
+    length(fit$frame$arms)
   ) +
     ggplot2::geom_hline(
       yintercept = c(-1, 1) * stats::qnorm(0.975),
@@ -242,7 +242,7 @@ plot_residuals <- function(fit) {
 }
 
 plot_calibration <- function(fit) {
-  risk <- pmin(pmax(fit$y - fit$residual, 0), 1)
+  risk <- pmin(pmax(fit$y - fit$means$model$loo, 0), 1)
   n <- length(risk)
   group <- ceiling(
     rank(risk, ties.method = "first") * min(10, max(2, n %/% 15)) / n
@@ -258,7 +258,7 @@ plot_calibration <- function(fit) {
   new_plot(
     data,
     ggplot2::aes(.data$x, .data$y, ymin = .data$low, ymax = .data$high),
-    paste("Leave-one-out risk of", fit$outcome),
+    paste("Leave-one-out risk of", fit$frame$outcome$name),
     "Share with the event (95% interval)"
   ) +
     ggplot2::geom_abline(colour = "grey50", linetype = 2) +

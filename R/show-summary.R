@@ -23,7 +23,8 @@
 #'   * `monitoring`: under a stopping plan, the `looks` taken; whether the trial
 #'     has `ended`; the `fraction` of the information that is in, to the 5%
 #'     below; that of the `next_look`; whether that is `due`, and `final`; and
-#'     roughly the `outcomes` at which it will be.
+#'     roughly the `outcomes` at which it will be or, for a time or a count, the
+#'     `events`.
 #'   * `outcomes`: where there are several, how many units have each.
 #' @examples
 #' trial <- plgp_design(y ~ bw + momage + sex, ihdp, n = 30, seed = 1)
@@ -100,7 +101,7 @@ strata_table <- function(design, history, blind) {
 }
 
 precision_table <- function(design) {
-  fit <- unless_unfit(plain_fit(design))
+  fit <- fit_so_far(design)
   if (is.null(fit) || length(fit$y) == 0) {
     return(NULL)
   }

@@ -55,7 +55,7 @@ tidy.plgp_fit <- function(
   limits <- if (check_flag(conf.int)) c("conf.low", "conf.high")
   table <- table[c("term", "estimate", "std.error", test_fields, limits)]
   if (is_non_inferiority(x)) {
-    table$p.noninferiority <- planned_test(x)$p.value
+    table$p.noninferiority <- planned_p_values(x)
   }
   noted_table(table, effect_notes(x))
 }
@@ -66,8 +66,8 @@ glance.plgp_fit <- function(x, ...) {
   checked(rlang::check_dots_empty())
   noise <- x$gp$values$noise
   user_table(list(
-    nobs = length(x$cases$data$y),
-    logLik = x$log_marginal,
+    nobs = length(x$frame$outcome$y),
+    logLik = log_marginal(x),
     sigma = sqrt(mean(noise)) * x$scaling$scale,
     loo.r.squared = loo_r_squared(x),
     loo.coverage = loo_coverage(x),
@@ -90,7 +90,7 @@ augment.plgp_fit <- function(x, newdata = NULL, data = NULL, ...) {
     list(
       .fitted = fitted,
       .resid = x$y - fitted,
-      .loo.resid = x$residual,
+      .loo.resid = x$means$model$loo,
       .std.resid = loo_scores(x)
     ),
     if (!x$measure$pairwise) effect_columns(x)
@@ -101,16 +101,16 @@ augment.plgp_fit <- function(x, newdata = NULL, data = NULL, ...) {
     table <- user_table(c(kept, lapply(added, `[`, rows)), nrow(data))
     return(noted_table(table, unit_notes(x)))
   }
-  own <- c(x$ids, list(arm_factor(x$arm, x$arms), x$y))
-  names(own)[2:3] <- c(x$arm_column, x$outcome)
-  covariates <- fitted_columns(x)[x$covariates$variables]
+  own <- c(x$frame$source$ids, list(arm_factor(x$frame$arm, x$frame$arms), x$y))
+  names(own)[2:3] <- c(x$frame$source$arm_column, x$frame$outcome$name)
+  covariates <- fitted_columns(x)[x$frame$covariates$variables]
   names(covariates) <- avoid_names(names(covariates), names(own))
   noted_table(user_table(c(own, covariates, added)), unit_notes(x))
 }
 
 effect_columns <- function(fit, newdata = NULL) {
   effects <- stats::predict(fit, newdata)
-  arms <- fit$arms
+  arms <- fit$frame$arms
   columns <- split(effects$estimate, factor(effects$term, effect_names(arms)))
   stats::setNames(
     columns,
@@ -122,7 +122,7 @@ effect_columns <- function(fit, newdata = NULL) {
 fitted_rows <- function(fit, data) {
   advice <- "For other units, give {.arg newdata}."
   require_that(is.data.frame(data), data, "data", "a data frame")
-  name <- names(fit$ids)
+  name <- names(fit$frame$source$ids)
   if (name != ".row") {
     if (!name %in% names(data)) {
       refuse(
@@ -133,13 +133,13 @@ fitted_rows <- function(fit, data) {
     }
     return(find_ids(
       clean_ids(get_column(data, name, "data"), "data"),
-      fit$ids[[1]]
+      fit$frame$source$ids[[1]]
     ))
   }
-  rows <- fit$ids[[1]]
+  rows <- fit$frame$source$ids[[1]]
   same <- max(rows) <= nrow(data) &&
     all(vapply(
-      intersect(fit$covariates$variables, names(data)),
+      intersect(fit$frame$covariates$variables, names(data)),
       function(name) {
         fitted <- fitted_columns(fit)[[name]]
         given <- data[[name]][rows]
@@ -150,7 +150,7 @@ fitted_rows <- function(fit, data) {
       },
       NA
     ))
-  if (!same || !fit$arm_column %in% names(data)) {
+  if (!same || !fit$frame$source$arm_column %in% names(data)) {
     refuse(
       "data",
       "{.arg data} must be the table that was fitted, in its order.",

@@ -151,6 +151,14 @@ links <- list(
   })
 )
 
-check_average <- function(average) {
-  checked(rlang::arg_match(average, c("members", "clusters")))
+effect_range <- function(measure) {
+  if (measure$share) {
+    0:1
+  } else {
+    c(-1, 1) * if (measure$risks && !measure$logged) 1 else Inf
+  }
+}
+
+same_measure <- function(a, b) {
+  a$name == b$name && identical(a$horizon, b$horizon)
 }

@@ -105,7 +105,7 @@ plgp_paper_model <- function(
 # Every model is a setting of these fields, and other code asks only about them.
 # `prior` and `noise_sd` are in the outcome's units, and enter the analysis
 # alone. The coefficients' prior and the `fixed` hyperparameters are on the
-# model's own scale. `interval` names one of `interval_methods`.
+# model's own scale. The `interval` is "exact", or "checked" against residuals.
 new_model <- function(
   title,
   details,

@@ -21,7 +21,7 @@ plan_assumptions <- function(design, asked) {
   if (!design$protocol$analysis$standardise_outcome) {
     refuse_given(given, "a model that fixes its own scale")
   }
-  fit <- if (length(given) == 0) unless_unfit(plain_fit(design))
+  fit <- if (length(given) == 0) fit_so_far(design)
   assumed <- if (is.null(fit)) {
     stated_assumptions(design, asked, given)
   } else {
@@ -36,7 +36,7 @@ fitted_assumptions <- function(fit, asked) {
   arm <- list(effect = asked$effect, sd = c(1, 1))
   list(
     measure = fit$measure,
-    arms = rep(list(arm), length(fit$arms) - 1),
+    arms = rep(list(arm), length(fit$frame$arms) - 1),
     effects = asked$effect,
     truth = truth,
     text = truth$text

@@ -36,7 +36,12 @@ continue_trial <- function(design, rule, index, size, truth, dropout) {
       protocol$rule$adaptive &&
       all(tabulate(cases$arm, n_arms) > 1)
   ) {
-    open_floors(find_overlap(encoder, cases))
+    open_floors(find_overlap(
+      encoder,
+      unit,
+      cases$arm,
+      new_population(cases$population)
+    ))
   }
   variance_under <- function(values, floors = NULL) {
     if (is.null(state$population)) {

@@ -49,7 +49,7 @@ apply_estimator <- function(estimator, trial, sizes) {
     !has_flat_prior(estimator) &&
     !trial$world$arrivals &&
     !anyNA(estimator$kernel$parameter) &&
-    # Any other outcome or measure is for `estimate_effects()` to refuse.
+    # Any other outcome or measure is for `learn_posterior()` to refuse.
     is.null(c(
       trial$protocol$measure,
       trial$world$levels,
@@ -60,13 +60,14 @@ apply_estimator <- function(estimator, trial, sizes) {
     if (one_factor) {
       return(prefix_estimates(estimator, trial, n))
     }
-    effects <- trial_effects(estimator, trial, n)
+    answer <- simulated_answer(estimator, trial, n)
+    null <- no_effect(answer$measure)
     result <- new_result(
       n,
-      reported_intervals(effects),
-      no_effect(effects$measure)
+      answer$intervals %||% interval_table(fit_tests(answer)$tests),
+      null
     )
-    c(result, list(scores = score_targets(effects, trial$world)))
+    c(result, list(scores = score_targets(answer, trial$world)))
   }
   lapply(if (one_factor) list(sizes) else sizes, function(sizes) {
     result <- attempt(estimate(sizes))
@@ -74,56 +75,36 @@ apply_estimator <- function(estimator, trial, sizes) {
   })
 }
 
-reported_intervals <- function(effects) {
-  effects$intervals %||% interval_table(fit_tests(effects)$tests, 0.95)
-}
-
-# The first `n` of the `assigned` units, as the `model` would analyse them.
-simulated_sample <- function(model, trial, n, assigned = n) {
+# The frame of a simulated trial's first `n` of its `assigned` units. A `robust`
+# model adjusts for costs too.
+simulated_frame <- function(trial, n, assigned = n, robust = TRUE) {
   state <- trial$state
   first <- seq_len(n)
-  protocol <- trial$protocol
   sampled <- trial$world$arrivals
-  cases <- new_cases(
+  new_frame(
+    trial$protocol$arms,
+    state$columns,
+    list(labels = names(if (robust) state$columns else state$covariates)),
     state$unit[first],
     state$arm[first],
-    simulated_outcome(trial, n),
-    if (sampled) state$unit[seq_len(assigned)] else state$population,
-    sampled,
-    spread = is_conditional(protocol$rule$target) && !sampled
-  )
-  # A robust fit adjusts for costs too.
-  labels <- names(if (is_robust(model)) state$columns else state$covariates)
-  new_sample(
-    protocol$arms,
-    list(labels = labels),
-    state$columns,
-    cases,
-    NULL,
-    0,
-    "",
-    "arm"
+    new_outcome("y", lapply(trial$parts, `[`, first), trial$world$levels),
+    new_population(
+      if (sampled) state$unit[seq_len(assigned)] else state$population,
+      sampled,
+      spread_out = is_conditional(trial$protocol$rule$target) && !sampled
+    )
   )
 }
 
-simulated_outcome <- function(trial, n) {
-  new_outcome("y", lapply(trial$parts, `[`, seq_len(n)), trial$world$levels)
-}
-
-# An estimator's analysis of the first `n` of the `assigned` units: a fit, or as
-# much of one as `custom_effects()` gives.
-trial_effects <- function(estimator, trial, n, assigned = n) {
-  protocol <- trial$protocol
+# An estimator's analysis of the first `n` units: a fit, or a `custom_answer()`.
+simulated_answer <- function(estimator, trial, n) {
   if (is.function(estimator)) {
-    data <- simulated_outcome(trial, n)
-    measure <- new_measure(protocol$measure, protocol$horizon, data)
-    return(c(custom_effects(estimator, trial, n), list(measure = measure)))
+    return(custom_answer(estimator, trial, n))
   }
-  sample <- simulated_sample(estimator, trial, n, assigned)
-  suppressWarnings(
-    new_fit(sample, estimator, protocol$measure, protocol$horizon),
-    "plgp_warning_convergence"
-  )
+  protocol <- trial$protocol
+  frame <- simulated_frame(trial, n, robust = is_robust(estimator))
+  measure <- frame_measure(frame, estimator, protocol$measure, protocol$horizon)
+  new_fit(learn_posterior(frame, estimator, measure))
 }
 
 # With nothing to learn, one factorisation gives the posterior at every size.
@@ -147,19 +128,15 @@ prefix_estimates <- function(model, trial, sizes) {
   )
   estimate <- posterior$mean[, sizes + 1]
   variance <- posterior$variance[diagonal_rows(n_arms - 1), sizes + 1]
-  half <- half_width(sqrt(variance), Inf)
   new_result(
     sizes,
-    list(
-      estimate = estimate,
-      conf.low = estimate - half,
-      conf.high = estimate + half
-    )
+    interval_table(list(wald_test(c(estimate), sqrt(c(variance)), Inf)))
   )
 }
 
-# The function's own `intervals`, and the normal `means` that they imply.
-custom_effects <- function(fun, trial, n) {
+# The function's own `intervals`, the normal `means` that they imply, and the
+# `measure`.
+custom_answer <- function(fun, trial, n) {
   protocol <- trial$protocol
   state <- trial$state
   state[names(trial$parts)] <- trial$parts
@@ -183,7 +160,9 @@ custom_effects <- function(fun, trial, n) {
     )
   }
   variance <- 1 / interval_information(values)
+  outcome <- simulated_frame(trial, n)$outcome
   list(
+    measure = new_measure(protocol$measure, protocol$horizon, outcome),
     intervals = values,
     conditional = as.list(answer)[["conditional"]],
     means = means_from_effects(

@@ -86,16 +86,21 @@ compare_shifted <- function(family, shift, measure) {
   )
 }
 
+# No shift goes further than this: an odds or hazard ratio of about 150.
+furthest_shift <- 5
+
 shift_for <- function(family, effect, measure) {
   excess <- function(shift) {
     compare_shifted(family, shift, measure)$effect - effect
   }
-  if (!isTRUE(excess(-5) * excess(5) < 0)) {
+  ends <- c(-1, 1) * furthest_shift
+  at_ends <- c(excess(ends[1]), excess(ends[2]))
+  if (!isTRUE(prod(at_ends) < 0)) {
     refuse(
       "argument",
       "An {.arg effect} of {effect} is out of reach from control's outcomes.",
       i = "It is on the scale of {.fn coef}, so a ratio goes in as its log."
     )
   }
-  stats::uniroot(excess, c(-5, 5), tol = 1e-9)$root
+  falling_root(function(shift) sign(at_ends[1]) * excess(shift), 0, 1, ends)
 }

@@ -8,7 +8,7 @@ monitor_trial <- function(estimator, trial_of, stopping, size, delay) {
   stopping <- stopping(n_arms)
   most <- min(size, stopping$max_n)
   looks <- list()
-  n <- min(most, look_constants$fewest_per_arm * n_arms)
+  n <- min(most, progress_constants$fewest_per_arm * n_arms)
   repeat {
     enrolled <- min(most, n + delay)
     trial <- trial_of(enrolled)
@@ -16,8 +16,14 @@ monitor_trial <- function(estimator, trial_of, stopping, size, delay) {
     progress <- function() {
       look_progress(stopping, looks, fraction, n, n_arms, n == most)
     }
-    now <- if (progress()$due) {
-      simulated_evidence(estimator, trial, n, enrolled, stopping, n == most)
+    weigh <- function() {
+      simulated_evidence(estimator, trial, n, enrolled, stopping)
+    }
+    # Until the last, a look waits for outcomes that can support it.
+    now <- if (n == most) {
+      weigh()
+    } else if (progress()$due) {
+      unless_unfit(weigh())
     }
     if (!is.null(now)) {
       reached <- min(now$evidence$information) / now$aim$goal
@@ -31,53 +37,55 @@ monitor_trial <- function(estimator, trial_of, stopping, size, delay) {
     }
     n <- min(most, next_check(n, progress()$outcomes))
   }
-  effects <- if (enrolled == n) now$effects
-  effects <- effects %||% trial_effects(estimator, trial, enrolled)
-  unit <- effects$cases$unit
-  effects$allowances <- new_allowances(
-    look_paths(effects$means, unit, now$aim, stopping$level, looks, look),
-    effects$allowances$prior,
-    n_arms - 1
-  )
-  effects$intervals <- NULL
-  result <- new_result(size, reported_intervals(effects))
+  answer <- if (enrolled == n) now$answer
+  answer <- answer %||% simulated_answer(estimator, trial, enrolled)
+  monitoring <- new_monitoring(stopping, answer$measure, looks, look)
+  result <- new_result(size, monitored_intervals(answer, trial, monitoring))
   result$found <- look$decision == "efficacy"
   result$enrolled <- as.integer(enrolled)
-  result$scores <- score_targets(effects, trial$world)
+  result$scores <- score_targets(answer, trial$world)
   result
+}
+
+monitored_intervals <- function(answer, trial, monitoring) {
+  is_fit <- inherits(answer, "plgp_fit")
+  frame <- if (is_fit) answer$frame else trial$protocol["arms"]
+  allowed <- allowed_tests(
+    if (is_fit) flat_means(answer) else answer$means,
+    answer$measure,
+    frame,
+    control_pairs(length(frame$arms)),
+    monitoring,
+    answer$prior
+  )
+  interval_table(allowed$tests)
 }
 
 # The share of the goal that a printout would show. A user's function has no
 # blind form, so its own information stands in.
 simulated_fraction <- function(estimator, trial, n, assigned, stopping) {
   if (is.function(estimator)) {
-    now <- simulated_evidence(estimator, trial, n, assigned, stopping, TRUE)
+    now <- simulated_evidence(estimator, trial, n, assigned, stopping)
     return(min(now$evidence$information) / now$aim$goal)
   }
-  sample <- simulated_sample(estimator, trial, n, assigned)
-  blind_fraction(sample, estimator, trial$protocol, stopping)
+  frame <- simulated_frame(trial, n, assigned, is_robust(estimator))
+  blind_fraction(frame, estimator, trial$protocol, stopping)
 }
 
-# As `trial_evidence()`, with the `effects` if there are any. NULL if the
-# outcomes cannot support a look, unless one `must` be taken.
-simulated_evidence <- function(estimator, trial, n, assigned, stopping, must) {
+# As `weigh_frame()`, with the estimator's `answer` if it has one.
+simulated_evidence <- function(estimator, trial, n, assigned, stopping) {
   protocol <- trial$protocol
-  data <- simulated_outcome(trial, n)
-  measure <- new_measure(protocol$measure, protocol$horizon, data)
-  aim <- stopping_aim(stopping, measure)
-  cases <- new_cases(trial$state$unit[1:n], trial$state$arm[1:n], data, NULL)
-  if (
-    !is.function(estimator) && is_sparse(measure, cases$data, protocol$arms)
-  ) {
-    evidence <- sparse_evidence(cases, measure, aim, length(protocol$arms))
-    return(list(aim = aim, evidence = evidence))
+  if (is.function(estimator)) {
+    answer <- custom_answer(estimator, trial, n)
+    aim <- stopping_aim(stopping, answer$measure)
+    estimate <- monitored_estimate(answer$means, answer$measure, protocol$arms)
+    evidence <- look_evidence(estimate, aim, NULL)
+    return(list(aim = aim, evidence = evidence, answer = answer))
   }
-  analyse <- function() trial_effects(estimator, trial, n, assigned)
-  effects <- if (must) analyse() else unless_unfit(analyse())
-  if (!is.null(effects)) {
-    evidence <- look_evidence(effects$means, aim, effects$cases$unit)
-    list(aim = aim, evidence = evidence, effects = effects)
-  }
+  frame <- simulated_frame(trial, n, assigned, is_robust(estimator))
+  measure <- frame_measure(frame, estimator, protocol$measure, protocol$horizon)
+  now <- weigh_frame(frame, estimator, measure, stopping)
+  list(aim = now$aim, evidence = now$evidence, answer = now$fit)
 }
 
 # Information grows faster than the units while the model learns, so a distant

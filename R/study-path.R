@@ -47,10 +47,7 @@ fitted_truth <- function(fit) {
     values = function(features) fit$gp$values,
     scale = fit$scaling$scale,
     anchor = if (is_robust(fit$model)) {
-      list(
-        variance = diag(effects_of(fit$means)$vcov),
-        outcomes = length(fit$y)
-      )
+      list(variance = diag(flat_estimate(fit)$vcov), outcomes = length(fit$y))
     },
     text = if (learned) {
       paste0("The fit to the ", length(fit$y), " outcomes so far holds.")

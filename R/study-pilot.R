@@ -17,10 +17,7 @@ read_pilot <- function(
   if (length(known) < 20 || length(unique(outcome$y[known])) < 2) {
     refuse("data", "A pilot needs at least 20 outcomes, and not all the same.")
   }
-  describe_rows <- row_describer("row", attr(table, "rows"))
-  advice <- "Check for slips, and set missing-value codes to `NA`."
-  flag_wild(outcome$y, NULL, label, "outcome", describe_rows, advice)
-  read <- extend_columns(covariates, NULL, table, "pilot")
+  read <- read_screened(covariates, table, "pilot", outcome)
   outcome <- take_outcome(outcome, known)
   arm <- rep(1L, length(known))
   if (arm_column %in% names(table)) {
@@ -90,13 +87,14 @@ pilot_path <- function(design, pilot, dropout, reps, rule) {
       arrivals = pool == 0
     )
     trial <- grow_trial(start_trial(world, strategy, seed), max(own))
-    model <- analysis_model(protocol)
     # A prior is in the outcome's own units, and the plan adds it later.
-    model[c("prior", "noise_sd")] <- list(NULL)
+    model <- settle_model(unitless(protocol$analysis))
     lapply(own, function(n) {
-      effects <- unless_unfit(effects_of(trial_effects(model, trial, n)$means))
-      if (!is.null(effects)) {
-        c(n, mean(diag(effects$vcov)), mean(effects$estimate^2))
+      fit <- unless_unfit(simulated_answer(model, trial, n))
+      if (!is.null(fit)) {
+        estimate <- flat_estimate(fit)
+        error <- effect_field(estimate$effects, "value")
+        c(n, mean(diag(estimate$vcov)), mean(error^2))
       }
     })
   })

@@ -74,7 +74,7 @@ world_truth <- function(world, rows, columns, score) {
   )
 }
 
-# The columns of `score_names()` that an analysis from `trial_effects()` can
+# The columns of `score_names()` that an analysis from `simulated_answer()` can
 # give.
 score_targets <- function(fit, world) {
   truth <- world$truth
@@ -86,15 +86,7 @@ score_targets <- function(fit, world) {
       score_intervals("conditional", pool_effects(fit, truth), t(truth$effects))
     },
     if (length(truth$subgroups) > 0 && identical(fit$model$effect, "varying")) {
-      encoder <- fit_encoder(fit)
-      tables <- lapply(
-        truth$subgroups,
-        subgroup_table,
-        fit = fit,
-        encoder = encoder,
-        name = "",
-        level = 0.95
-      )
+      tables <- lapply(truth$subgroups, subgroup_table, "", fit, 0.95)
       means <- lapply(truth$subgroups, function(group) {
         t(rowsum(truth$effects, group) / tabulate(group))
       })
@@ -107,11 +99,9 @@ score_targets <- function(fit, world) {
 pool_effects <- function(fit, truth) {
   rows <- seq_len(nrow(truth$effects))
   if (inherits(fit, "plgp_fit")) {
-    moments <- predict_moments(
-      fit,
-      take_rows(fit$columns, c(fit$cases$unit, rows))
-    )
-    return(conditional_effects(fit, moments, rows, 0.95))
+    columns <- take_rows(fit$frame$columns, c(fit$frame$unit, rows))
+    test <- unit_effect_test(fit, unit_moments(fit, columns))
+    return(interval_table(list(test)))
   }
   if (!is.null(fit$conditional)) {
     lapply(stats::setNames(nm = interval_fields), function(name) {

@@ -214,7 +214,7 @@ check_planned_measure <- function(protocol) {
     check_no_event(protocol$event)
   }
   measure <- new_measure(protocol$measure, protocol$horizon, data)
-  check_model_suits(protocol$analysis, measure, list(data = data))
+  check_model_suits(protocol$analysis, measure, data)
   if (!is.null(protocol$stopping)) {
     stopping_aim(protocol$stopping, measure)
     note_ratio_scale(protocol$stopping$effect, measure)

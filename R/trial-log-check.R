@@ -82,7 +82,6 @@ sound_look <- function(look, protocol) {
     ),
     is.null(look$blind_fraction) || are_numbers(look$blind_fraction, 1),
     rlang::is_bool(look$final),
-    rlang::is_string(look$analysis),
     length(look$decision) == q,
     look$decision %in% look_decisions,
     is.matrix(look$influence),

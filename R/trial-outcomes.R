@@ -63,39 +63,3 @@ leading_columns <- function(protocol, label) {
     recorded_columns(protocol, label)
   )
 }
-
-# The `unit`s that have the outcome, and its `data`.
-recorded_outcome <- function(design, history, label, event) {
-  columns <- design$protocol$outcomes[[label]]
-  parts <- outcome_at(design, history, label)
-  known <- !is.na(parts$y)
-  parts <- lapply(parts, `[`, known)
-  data <- if (!is.null(parts$status)) {
-    timed_outcome(design$protocol, label, parts, event)
-  } else if (!is.null(parts$exposure)) {
-    check_no_event(event)
-    new_outcome(label, parts)
-  } else {
-    single_outcome(
-      list(y = parts$y, levels = design$outcome_levels[[columns$y]]),
-      label,
-      event
-    )
-  }
-  list(unit = history$unit[known], data = data, missing = sum(!known))
-}
-
-# The event of an outcome recorded as two words: the protocol's, or else the
-# second of them.
-any_event <- function(design, label) {
-  protocol <- design$protocol
-  columns <- protocol$outcomes[[label]]
-  levels <- design$outcome_levels[[columns$y]]
-  own <- outcome_event(protocol, label)
-  if (!is.null(own) || length(columns) > 1) {
-    return(own)
-  }
-  if (length(levels) %in% 1:2 && !is_yes_no(levels)) {
-    levels[length(levels)]
-  }
-}

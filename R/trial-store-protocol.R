@@ -133,7 +133,7 @@ sound_model <- function(model) {
     is.null(model$details) || is.character(model$details),
     is.null(model$kernel) || sound_kernel(model$kernel),
     rlang::is_string(model$effect, c("varying", "constant")),
-    rlang::is_string(model$interval, names(interval_methods)),
+    rlang::is_string(model$interval, c("exact", "checked")),
     are_flags(model[c(
       "standardise_covariates",
       "standardise_outcome",

@@ -1,8 +1,15 @@
 # The one search for a root.
 
 # Where a falling function is zero, or else the end of `range` that the zero is
-# past. It strides out from `from`, at first by a fraction of `step`.
-falling_root <- function(fun, from, step, range = c(-Inf, Inf)) {
+# past. It strides out from `from`, at first by a fraction of `step`, and ends
+# within `tolerance` steps.
+falling_root <- function(
+  fun,
+  from,
+  step,
+  range = c(-Inf, Inf),
+  tolerance = 1e-10
+) {
   inside <- function(value) min(max(value, range[1]), range[2])
   near <- inside(from)
   at_near <- fun(near)
@@ -24,6 +31,9 @@ falling_root <- function(fun, from, step, range = c(-Inf, Inf)) {
     sort(c(near, far)),
     f.lower = values[1],
     f.upper = values[2],
-    tol = 1e-10 * step
+    tol = tolerance * step
   )$root
 }
+
+# What a divisor is held above, where it may be zero.
+tiny <- 1e-300

@@ -38,7 +38,8 @@ As the generics' other methods do.
 for each arm against control. A ratio is given as its log. \code{nobs()} counts
 the outcomes. \code{logLik()} is the log marginal likelihood in the outcome's
 units, with the surface and coefficients integrated out; its \code{df} counts the
-learned hyperparameters.
+learned hyperparameters. Under a stopping plan with several arms, the
+intervals hold their level together.
 }
 \examples{
 fit <- plgp_fit(y_factual ~ bw + momage, ihdp[1:150, ], "treatment")

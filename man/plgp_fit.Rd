@@ -33,7 +33,8 @@ in the population.}
 \item{control}{The control arm's value or label. \code{NULL} is 0, \code{FALSE} or a
 factor's first level; failing those, the arm named "control".}
 
-\item{model}{A \code{\link[=plgp_model]{plgp_model()}}. For a design, its own by default.}
+\item{model}{A \code{\link[=plgp_model]{plgp_model()}}. For a design, its own by default; a secondary
+outcome takes no \code{prior} or \code{noise_sd} from that, as its units differ.}
 
 \item{population}{A data frame of the units whose average effect is wanted.
 \code{NULL} is described above.}

@@ -22,7 +22,8 @@ dropped, a unit is pending if it or a member of it has no outcome, if its
 time is censored before any \code{horizon}, or if it has a count, which can grow.
 Give \code{TRUE} if the trial has to end short of both.}
 
-\item{members}{For clusters, as in \code{\link[=plgp_fit]{plgp_fit()}}.}
+\item{members}{For clusters, as in \code{\link[=plgp_fit]{plgp_fit()}}. Give them at every look, or
+at none.}
 
 \item{by}{\code{NULL}, or a string for the log: who took the look.}
 
@@ -51,8 +52,9 @@ committee's statistician.
 \details{
 Printing the trial says when a look is due. That is worked out from the
 outcomes without their arms, so it shows nothing of the estimate or of any
-decision but to end. A look's own information differs a little, and a look
-that was expected to be the last may call for one more. A look may come
+decision but to end. A look's own information differs, most where events are
+few or the effect is far from the planned one, so a look that was expected
+to be the last may call for one more. A look may come
 earlier or later than planned, and with outcomes pending: its bounds are
 worked out from the information that it has. Never time one by the estimate.
 

@@ -16,8 +16,8 @@ A numeric vector, named by each arm's effect against control.
 }
 \description{
 It agrees with the fit's interval: the 95\% one runs from where this is 0.975
-to where it is 0.025. It includes any \code{prior} in the model. Each effect's
-is its own, with no adjustment for the number of arms.
+to where it is 0.025. It includes any \code{prior} in the model. It is never
+adjusted for the number of arms, so an interval that is runs further.
 }
 \examples{
 fit <- plgp_fit(weight ~ 1, PlantGrowth, arm_column = "group")

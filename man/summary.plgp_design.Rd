@@ -35,7 +35,8 @@ A blind summary leaves it out if costs differ by arm.
 \item \code{monitoring}: under a stopping plan, the \code{looks} taken; whether the trial
 has \code{ended}; the \code{fraction} of the information that is in, to the 5\%
 below; that of the \code{next_look}; whether that is \code{due}, and \code{final}; and
-roughly the \code{outcomes} at which it will be.
+roughly the \code{outcomes} at which it will be or, for a time or a count, the
+\code{events}.
 \item \code{outcomes}: where there are several, how many units have each.
 }
 }

@@ -96,3 +96,9 @@ learned_values <- function(fit, pattern) {
   table <- summary(fit)$hyperparameters
   table$value[grepl(pattern, table$parameter)]
 }
+
+# The covariance of a fit's effects by its model alone.
+model_vcov <- function(fit) {
+  effects <- rbind(-1, diag(length(coef(fit))))
+  t(effects) %*% fit$means$model$vcov %*% effects
+}

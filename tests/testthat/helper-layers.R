@@ -8,15 +8,20 @@ source_files <- function(folder = test_path("..", "..", "R")) {
   setNames(files, basename(files))
 }
 
+# What a file assigns at its top level, by name.
+definitions <- function(file) {
+  is_definition <- function(x) rlang::is_call(x, "<-") && is.name(x[[2]])
+  code <- Filter(is_definition, as.list(parse(file)))
+  setNames(lapply(code, `[[`, 3), vapply(code, function(x) deparse(x[[2]]), ""))
+}
+
 # A row for each use of a `name` in the file `from` that the file `to` defines.
 file_calls <- function(files = source_files()) {
-  is_definition <- function(x) rlang::is_call(x, "<-") && is.name(x[[2]])
-  code <- lapply(files, function(file) Filter(is_definition, parse(file)))
-  defined <- lapply(code, vapply, function(x) as.character(x[[2]]), "")
-  home <- setNames(rep(names(defined), lengths(defined)), unlist(defined))
-  used <- lapply(code, function(definitions) {
-    globals <- lapply(definitions, function(x) {
-      codetools::findGlobals(as.function(list(x[[3]])))
+  code <- lapply(files, definitions)
+  home <- setNames(rep(names(code), lengths(code)), unlist(lapply(code, names)))
+  used <- lapply(code, function(values) {
+    globals <- lapply(values, function(x) {
+      codetools::findGlobals(as.function(list(x)))
     })
     intersect(unlist(globals), names(home))
   })

@@ -246,7 +246,10 @@ test_that("a look adjusts for the design's member covariates alone", {
     )
     members <- pupils[c("school", "score", columns)]
     members$school <- plgp_pending(trial)$school[members$school]
-    trial_evidence(trial, members)$evidence$information
+    plgp_looks(suppressMessages(plgp_look(
+      trial,
+      members = members
+    )))$information
   }
   expect_equal(look("before"), look(NULL))
   expect_gt(look("before", member_covariates = ~before), 2 * look(NULL))

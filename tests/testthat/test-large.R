@@ -56,9 +56,13 @@ for (arms in 2:3) {
       }
       dense <- krige(terms)
       expect_equal(unname(coef(fit)), dense$mean, tolerance = 1e-5)
-      expect_equal(fit$plug_in, dense$variance, tolerance = 1e-4)
+      expect_equal(model_vcov(fit), dense$variance, tolerance = 1e-4)
       expect_equal(c(logLik(fit)), dense$log_marginal, tolerance = 1e-5)
-      expect_equal(fit$residual_sd, 1 / sqrt(dense$precision), tolerance = 1e-4)
+      expect_equal(
+        fit$means$model$loo_sd,
+        1 / sqrt(dense$precision),
+        tolerance = 1e-4
+      )
       expect_equal(
         fitted(fit),
         krige(terms, diag(60 * arms)[, seen])$mean,
@@ -187,14 +191,4 @@ test_that("a trial past the real threshold fits in any row order", {
   )
   expect_lt(abs(coef(fit) - 2), 3 * sqrt(vcov(fit)[1]))
   expect_null(plgp_fit(y ~ ., data, model = plgp_paper_model())$gp$landmarks)
-})
-
-test_that("a remembered fit is never given for other outcomes", {
-  trial <- make_trial(210, make_pool(220, 1))
-  fit <- plgp_fit(trial)
-  expect_identical(last_fit$fit$estimate, coef(fit))
-  first <- as.data.frame(trial)[1, ]
-  amended <- plgp_record(trial, setNames(first$y + 1, first$id), amend = TRUE)
-  expect_gt(abs(coef(plgp_fit(amended)) - coef(fit)), 1e-3)
-  expect_identical(plgp_fit(trial), fit)
 })

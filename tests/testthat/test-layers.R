@@ -1,12 +1,4 @@
-# The map in CONTRIBUTING.md, held to. These read the source, so they run in a
-# checkout only.
-
-source_files <- function() {
-  files <- list.files(test_path("..", "..", "R"), "[.]R$", full.names = TRUE)
-  skip_if(length(files) == 0, "The source is not at hand.")
-  files <- files[basename(files) != "RcppExports.R"]
-  setNames(files, basename(files))
-}
+# The map in CONTRIBUTING.md, held to.
 
 # The files in which some token matches, after a `$` if that is asked for.
 files_with <- function(pattern, as_field = FALSE) {
@@ -28,6 +20,23 @@ test_that("every file is named for its role", {
     names(source_files()),
     paste0("^(", paste(layers, collapse = "|"), ")-")
   )
+})
+
+test_that("calls between files run one way, and never up a layer", {
+  skip_if_not_installed("codetools")
+  calls <- file_calls()
+  expect_equal(upward_calls(calls)$name, character())
+  expect_equal(circular_calls(calls)$name, character())
+  back <- list(from = "utils-text.R", name = "plgp_fit", to = "analysis-fit.R")
+  expect_equal(upward_calls(rbind(calls, back))$name, "plgp_fit")
+  expect_true("plgp_fit" %in% circular_calls(rbind(calls, back))$name)
+})
+
+test_that("no name is defined twice", {
+  names <- unlist(lapply(source_files(), function(file) {
+    names(definitions(file))
+  }))
+  expect_equal(unname(names[duplicated(names)]), character())
 })
 
 test_that("only the engine and the encoder call C++", {

@@ -77,7 +77,7 @@ test_that("a floor is the dense model with its features in each arm", {
     kronecker(rbind(-1, 1), (1:70 > 40) / 30)
   )
   expect_equal(unname(coef(fit)), dense$mean, tolerance = exact)
-  expect_equal(fit$plug_in, dense$variance, tolerance = exact)
+  expect_equal(model_vcov(fit), dense$variance, tolerance = exact)
 })
 
 test_that("a designed trial seldom has a floor", {

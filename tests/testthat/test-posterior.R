@@ -28,7 +28,7 @@ for (arms in 2:3) {
     paste("the posterior matches a dense joint Gaussian:", arms, "arms"),
     {
       expect_equal(unname(coef(fit)), dense$mean, tolerance = exact)
-      expect_equal(fit$plug_in, dense$variance, tolerance = exact)
+      expect_equal(model_vcov(fit), dense$variance, tolerance = exact)
       expect_equal(c(logLik(fit)), dense$log_marginal, tolerance = exact)
       # Control: the enrolled units' own average effect is told apart.
       own <- kronecker(rbind(-1, diag(arms - 1)), (seq_len(n) <= 30) / 30)

@@ -23,9 +23,9 @@ advance <- function(trial, n, effect = 0) {
 
 # The fit that a look tests, as if it were the only one.
 unadjusted <- function(trial) {
-  fit <- plain_fit(trial)
-  fit$means <- monitored_means(fit$means)
-  with_allowances(fit, new_allowances())
+  fit <- fit_so_far(trial)
+  fit$means <- monitored_means(fit$means, fit$measure, fit$frame$arms)
+  fit
 }
 
 # P(Z1 < first, Z2 >= second) for standard normals, by plain integration.
@@ -112,7 +112,8 @@ test_that("the final interval is the stagewise one, with late outcomes in it", {
   fit <- plgp_fit(trial)
   expect_equal(nobs(fit), 120)
   plain <- unadjusted(trial)
-  correlation <- 1 / sqrt(fit$allowances$paths[[1]]$clock[2])
+  now <- trial_evidence(trial)$evidence
+  correlation <- look_correlation(trial_looks(trial)[[1]], now)
   tail <- function(effect) {
     first <- looks$efficacy[1] - effect * sqrt(looks$information[1])
     last <- qnorm(plgp_probability(plain, effect))

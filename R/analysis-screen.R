@@ -1,0 +1,24 @@
+# Names what in a frame is likely a mistake. A covariate in `refusable` is refused
+# if it gives the outcome or the arm away.
+screen_frame <- function(frame, refusable = NULL) {
+  columns <- covariate_table(frame)
+  flag_constant(frame$covariates, columns)
+  if (is.null(frame$members)) {
+    analysed <- take_rows(columns, frame$unit)
+    outcome <- frame$outcome
+    flag_giveaways(analysed, outcome$y, frame$arm, outcome$name, refusable)
+  }
+}
+
+# `extend_columns()` for a whole table, naming any wild values of its covariates
+# or of its `outcome`.
+read_screened <- function(covariates, table, arg, outcome = NULL) {
+  read <- extend_columns(covariates, NULL, table, arg)
+  describe_rows <- row_describer("row", attr(table, "rows"))
+  flag_wild_covariates(read$covariates, read$columns, 0, describe_rows)
+  if (!is.null(outcome)) {
+    advice <- "Check for slips, and set missing-value codes to `NA`."
+    flag_wild(outcome$y, NULL, outcome$name, "outcome", describe_rows, advice)
+  }
+  read
+}

@@ -1,0 +1,117 @@
+# A fit: a posterior, its arms' means, and how its trial was monitored.
+
+# `looks` counts the trial's. `monitoring` is NULL unless they tested this very
+# analysis, or will. A fit has the fields of its posterior too.
+new_fit <- function(
+  posterior,
+  means = cell_means(posterior),
+  looks = 0,
+  monitoring = NULL
+) {
+  own <- list(
+    means = means,
+    prior = effect_prior(posterior$model),
+    looks = looks,
+    monitoring = monitoring,
+    version = package_version_text()
+  )
+  structure(c(posterior, own), class = c("plgp_fit", "plgp_object"))
+}
+
+# The mean and SD of a model's prior on each effect, or NULL if it is flat.
+effect_prior <- function(model) {
+  if (has_flat_prior(model)) {
+    return(model$prior)
+  }
+  c(model$coefficient_mean, 1 / sqrt(model$coefficient_precision))
+}
+
+# A fit's means from the data alone.
+flat_means <- function(fit) {
+  if (has_flat_prior(fit$model)) {
+    fit$means
+  } else {
+    without_prior(fit$means, fit$prior)
+  }
+}
+
+# Its effects against control, from the data alone and as for a fixed size.
+flat_estimate <- function(fit) {
+  new_estimate(flat_means(fit), effect_estimand(fit$measure, fit$frame$arms))
+}
+
+# As `allowed_tests()`. Those that are `plain` allow for nothing.
+fit_tests <- function(
+  fit,
+  pairs = control_pairs(length(fit$frame$arms)),
+  plain = FALSE
+) {
+  monitoring <- if (!plain) fit$monitoring
+  # An exact posterior already holds its prior, and stands even where the data
+  # alone say nothing.
+  held <- !plain && !has_flat_prior(fit$model) && is.null(monitoring$last)
+  means <- if (held) fit$means else flat_means(fit)
+  prior <- if (!plain && !held) fit$prior
+  allowed_tests(means, fit$measure, fit$frame, pairs, monitoring, prior)
+}
+
+# What a `prior` in `plgp_model()` adds to each arm's mean. It moves the arms
+# apart about their common mean.
+prior_shifts <- function(fit) {
+  frame <- fit$frame
+  if (is.null(fit$model$prior)) {
+    return(numeric(length(frame$arms)))
+  }
+  flat <- flat_estimate(fit)
+  value <- effect_field(flat$effects, "value")
+  shift <- c(0, prior_update(value, flat$vcov, fit$prior)$shift)
+  shift - mean(shift[frame$arm])
+}
+
+# The log marginal likelihood, in the outcome's units.
+log_marginal <- function(fit) {
+  frame <- fit$frame
+  value <- fit$means$model$log_marginal
+  # Floors are no part of the model that is compared with others.
+  if (!is.null(fit$gp$floors)) {
+    gp <- replace(fit$gp, "floors", list(NULL))
+    y <- standardised(fit$y, fit$scaling)
+    value <- target_posterior(
+      gp,
+      fit$encoder,
+      frame$unit,
+      frame$arm,
+      y,
+      NULL
+    )$log_marginal
+  }
+  q <- length(frame$arms) - 1
+  flat <- has_flat_prior(fit$model) * (q + fit$model$intercept)
+  value <- value - (length(fit$y) - flat) * log(fit$scaling$scale)
+  if (is.null(fit$model$prior)) {
+    return(value)
+  }
+  # The prior's density at the estimates, given their own variance.
+  effects <- against_control(q + 1)
+  vcov <- crossprod(effects, fit$means$model$vcov %*% effects)
+  root <- chol(vcov + diag(fit$prior[2]^2, q))
+  gap <- fit$prior[1] - effect_field(flat_estimate(fit)$effects, "value")
+  whitened <- backsolve(root, gap, transpose = TRUE)
+  value + sum(stats::dnorm(whitened, log = TRUE) - log(diag(root)))
+}
+
+# The plan's `aim`, and the `evidence` for a look at a frame. Unless an arm has
+# no events, its `fit` comes too.
+weigh_frame <- function(frame, model, measure, stopping) {
+  aim <- stopping_aim(stopping, measure)
+  if (is_sparse(measure, frame)) {
+    return(list(aim = aim, evidence = sparse_evidence(frame, measure, aim)))
+  }
+  fit <- new_fit(learn_posterior(frame, model, measure))
+  estimate <- monitored_estimate(flat_means(fit), measure, frame$arms)
+  list(
+    aim = aim,
+    evidence = look_evidence(estimate, aim, frame$unit),
+    fit = fit
+  )
+}

@@ -1,0 +1,48 @@
+# When a look is due, and when it is the last.
+
+progress_constants <- list(
+  # A look is due within this much of its share of the goal. The last has more
+  # room, as the information is judged with caution and checked only now and
+  # then.
+  slack = 0.02,
+  last_slack = 0.05,
+  # With fewer outcomes per arm, the information is too rough to call a look.
+  fewest_per_arm = 10,
+  # A look is not due until the information has grown by this factor.
+  least_growth = 1.1
+)
+
+# Whether a look with this share of the goal has, in effect, reached it.
+is_complete <- function(fraction, outcomes, n_arms) {
+  fraction + progress_constants$last_slack >= 1 &&
+    outcomes >= progress_constants$fewest_per_arm * n_arms
+}
+
+# When the next look is due, given the `fraction` of the goal from
+# `blind_fraction()`: the fraction at the `next_look`, and the `outcomes` that
+# may take; and whether it is `due`, and expected to be `final`. `full` says
+# that the trial has all the units and outcomes that it may.
+look_progress <- function(stopping, looks, fraction, outcomes, n_arms, full) {
+  planned <- stopping$fractions
+  # Version 0.2.0 logged no blind fraction, so its looks count as planned.
+  before <- last_look(looks)$blind_fraction %||%
+    c(0, planned)[min(length(looks) + 1, length(planned))]
+  # A look stands for the planned one that is nearest to it.
+  halfway <- planned - diff(c(0, planned)) / 2
+  next_look <- min(planned[halfway > before], 1)
+  slack <- progress_constants[[if (next_look == 1) "last_slack" else "slack"]]
+  earliest <- max(next_look - slack, progress_constants$least_growth * before)
+  fewest <- progress_constants$fewest_per_arm * n_arms
+  next_look <- max(next_look, earliest)
+  list(
+    fraction = fraction,
+    next_look = next_look,
+    outcomes = max(
+      fewest,
+      outcomes + 1,
+      if (fraction > 0) ceiling(outcomes * next_look / fraction) else Inf
+    ),
+    due = full || (fraction >= earliest && outcomes >= fewest),
+    final = full || is_complete(fraction, outcomes, n_arms)
+  )
+}

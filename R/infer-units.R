@@ -1,0 +1,159 @@
+# Single units' mean outcomes and effects.
+
+# Unit by arm, in the outcome's units, for the rows of `columns` after the fitted
+# ones: the `mean`, its `variance` and its `control_covariance`; how far a floor
+# would `move` it; and each arm's `noise` variance. `reread` names the columns
+# whose type the new rows changed.
+unit_moments <- function(fit, columns, reread = NULL) {
+  count <- nrow(columns) - length(fit$y)
+  check_memory(20 * count * length(fit$frame$arms))
+  is_rate <- fit$frame$outcome$type == "rate"
+  model <- if (is_rate) unit_rate_fit(fit) else fit
+  encoder <- widened_encoder(model, columns, reread)
+  gp <- new_gp(
+    model$model,
+    encoder$features,
+    model$gp$values,
+    model$gp$floors,
+    widen_landmarks(model$gp$landmarks, encoder)
+  )
+  result <- floored_posterior(
+    model,
+    gp,
+    encoder,
+    length(fit$y) + seq_len(count)
+  )
+  scale <- model$scaling$scale
+  centre <- model$scaling$centre + prior_shifts(fit)
+  mean <- result$mean * scale + rep(centre, each = count)
+  list(
+    mean = if (is_rate) pmax(mean, 0) else mean,
+    move = result$move * scale,
+    variance = result$variance * scale^2,
+    control_covariance = result$control_covariance * scale^2,
+    noise = gp$values$noise * scale^2
+  )
+}
+
+# New levels and gaps add columns, which leave the fitted units as they were.
+widened_encoder <- function(fit, columns, reread) {
+  fitted <- seq_along(fit$y)
+  columns <- take_columns(columns, fit$frame$covariates$labels)
+  moments <- fit$encoder$moments
+  for (name in intersect(reread, names(columns))) {
+    moments[[name]] <- analysis_moments(columns[[name]][fitted], fit$model)
+  }
+  noise <- fit$encoder$noise[fit$frame$unit]
+  if (!is.null(noise)) {
+    noise <- replace(rep(1, nrow(columns)), fitted, noise)
+  }
+  new_encoder(columns, fit$model, moments, noise)
+}
+
+# The fit that predicts a unit's own rate: of each unit's count over its
+# exposure, which is the less noisy the longer the exposure.
+unit_rate_fit <- function(fit) {
+  frame <- fit$frame
+  count <- c(rowsum(frame$outcome$y, frame$place))
+  exposure <- c(rowsum(frame$outcome$exposure, frame$place))
+  outcome <- new_outcome(frame$outcome$name, list(y = count / exposure))
+  outcome$type <- "number"
+  rates <- reframe(
+    frame,
+    outcome = outcome,
+    members = NULL,
+    population = new_population(
+      frame$unit,
+      spread_out = frame$population$spread_out
+    ),
+    weight = replace(
+      rep(mean(exposure), nrow(frame$columns)),
+      frame$unit,
+      exposure
+    )
+  )
+  model <- replace(fit$model, c("prior", "noise_sd"), list(NULL))
+  new_fit(learn_posterior(
+    rates,
+    model,
+    new_measure("difference", NULL, outcome)
+  ))
+}
+
+# How much the surface is taken to vary with the covariates at least, in the
+# outcome's within-arm variances.
+prediction_floor <- 0.04
+
+# Learned variances shrink towards zero, which serves an average but would claim
+# that every unit is like it. So the variance is that under a floor on every
+# covariate, and `move` is how far that floor would move the mean.
+floored_posterior <- function(fit, gp, encoder, rows) {
+  unit <- seq_along(fit$y)
+  arm <- fit$frame$arm
+  y <- standardised(fit$y, fit$scaling)
+  if (is.null(fit$overlap)) {
+    result <- unit_posterior(gp, encoder, unit, arm, y, rows)
+    return(c(result, list(move = 0 * result$mean)))
+  }
+  alpha <- fit$scaling$scale * fit$means$model$loo / fit$means$model$loo_sd^2
+  # Units that were spread out on purpose leave no part unseen, and floors would
+  # only add noise to the surface.
+  if (fit$frame$population$spread_out && !is.null(gp$floors)) {
+    gp["floors"] <- list(NULL)
+    solved <- target_posterior(
+      gp,
+      encoder,
+      unit,
+      arm,
+      y,
+      NULL,
+      influence = TRUE
+    )
+    alpha <- drop(solved$alpha)
+  }
+  surface <- surface_means(gp, encoder, unit, arm, alpha, c(unit, rows))
+  # What is left of the fitted values is each arm's coefficient.
+  noise <- model_noise(fit, fit$frame$unit, arm)
+  left <- y - noise * alpha - surface[cbind(unit, arm)]
+  coefficient <- c(rowsum(left, arm)) / tabulate(arm)
+  mean <- surface[-unit, , drop = FALSE] + rep(coefficient, each = length(rows))
+  gp$floors <- open_floors(fit$overlap, prediction_floor)
+  result <- unit_posterior(gp, encoder, unit, arm, y, rows)
+  result$move <- result$mean - mean
+  result$mean <- mean
+  result
+}
+
+# One test for the effects of many units, which run within units.
+unit_effect_test <- function(fit, moments) {
+  against_first <- function(x) (x - x[, 1])[, -1, drop = FALSE]
+  variance <- moments$variance +
+    moments$variance[, 1] -
+    2 * moments$control_covariance
+  unit_test(
+    fit,
+    against_first(moments$mean),
+    variance[, -1, drop = FALSE] + against_first(moments$move)^2,
+    c(-1, 1) * if (has_risks(fit)) 1 else Inf
+  )
+}
+
+# The same for their mean outcomes or, `with_noise`, for the outcomes themselves.
+unit_outcome_test <- function(fit, moments, with_noise) {
+  noise <- rep(moments$noise * with_noise, each = nrow(moments$mean))
+  least <- if (has_risks(fit) || fit$frame$outcome$type == "rate") 0 else -Inf
+  unit_test(
+    fit,
+    moments$mean,
+    moments$variance + moments$move^2 + noise,
+    c(least, if (has_risks(fit)) 1 else Inf)
+  )
+}
+
+has_risks <- function(fit) !is.null(fit$means$estimated_vcov)
+
+# `mean` and `variance` have a row per unit.
+unit_test <- function(fit, mean, variance, range) {
+  df <- min(pair_dfs(fit$means, fit$measure, fit$frame$arms))
+  wald_test(clamp(c(t(mean)), range), sqrt(pmax(c(t(variance)), 0)), df, range)
+}
