@@ -71,12 +71,12 @@ std_errors <- function(x) unname(sqrt(diag(x$vcov)))
 
 # Statistics ------------------------------------------------------------------
 
-means_of <- function(case) {
+mean_statistic <- function(case) {
   function(values, p) apply(p, 2, \(chance) case$mean(values, chance))
 }
 
 # `pairs` has a column for each comparison: the reference arm, then the other.
-effects_of <- function(case, pairs = rbind(1, seq_along(case$arms)[-1])) {
+effect_statistic <- function(case, pairs = rbind(1, seq_along(case$arms)[-1])) {
   function(values, p) {
     apply(pairs, 2, function(pair) {
       reference <- p[, pair[1]]
@@ -90,7 +90,7 @@ effects_of <- function(case, pairs = rbind(1, seq_along(case$arms)[-1])) {
   }
 }
 
-mean_outcome <- function(values, p) weighted.mean(as.numeric(values$y), p)
+weighted_outcome <- function(values, p) weighted.mean(as.numeric(values$y), p)
 
 total_rate <- function(values, p) sum(p * values$y) / sum(p * values$years)
 

@@ -59,11 +59,11 @@ misfit <- function(table, expected, tolerance) {
 expected_contrasts <- function(case, run) {
   pairs <- combn(length(case$arms), 2)
   with_control <- pairs[1, ] == 1
-  x <- by_hand(case, run, effects_of(case, pairs))
+  x <- by_hand(case, run, effect_statistic(case, pairs))
   table <- normal_table(x$estimate, std_errors(x))
   # Looks are allowed for only in the population that they tested.
   if (case$looks && !case$population) {
-    table[with_control, ] <- after_looks(table[with_control, ], case, run)
+    table[with_control, ] <- stagewise_table(table[with_control, ], case, run)
   }
   if (case$prior) {
     effects <- diag(ncol(pairs))[with_control, , drop = FALSE]
@@ -87,7 +87,7 @@ first_look <- function(run) {
 }
 
 # The first look is taken as logged; `check_first_look()` tests that.
-after_looks <- function(table, case, run) {
+stagewise_table <- function(table, case, run) {
   first <- first_look(run)
   tail <- 0.025 / nrow(table)
   chances <- 0.5 + case$direction * c(0, tail - 0.5, 0.5 - tail)
@@ -109,7 +109,7 @@ after_looks <- function(table, case, run) {
 # A prior shifts the means and the predictions, and does not narrow them.
 # Neither allows for looks.
 expected_means <- function(case, run) {
-  x <- by_hand(case, run, means_of(case))
+  x <- by_hand(case, run, mean_statistic(case))
   if (case$prior) {
     effects <- cbind(-1, diag(length(case$arms) - 1))
     gap <- run$prior[1] - effects %*% x$estimate
@@ -122,7 +122,7 @@ expected_means <- function(case, run) {
 expected_subgroups <- function(case, run) {
   rows <- independent_rows(case, run$rows)
   tables <- lapply(split(rows, rows$group), function(level) {
-    x <- stratified(level, NULL, effects_of(case))
+    x <- stratified(level, NULL, effect_statistic(case))
     normal_table(x$estimate, std_errors(x))
   })
   do.call(rbind, tables)
@@ -138,7 +138,7 @@ pooled_errors <- function(case, run) {
   )
   units <- by_cell(rows$id, \(id) length(unique(id)))
   own <- sapply(split(rows, rows$group), function(level) {
-    diag(stratified(level, NULL, means_of(case))$vcov)
+    diag(stratified(level, NULL, mean_statistic(case))$vcov)
   })
   pooled <- rowSums(units * own * amount) / rowSums(units) / amount
   sqrt(c(sweep(pooled[-1, , drop = FALSE], 2, pooled[1, ], "+")))
@@ -150,7 +150,7 @@ expected_predictions <- function(case, run) {
   table <- normal_table(estimate, pooled_errors(case, run))
   if (case$prior) {
     case$looks <- FALSE
-    plain <- by_hand(case, run, effects_of(case))$estimate
+    plain <- by_hand(case, run, effect_statistic(case))$estimate
     table[-2] <- table[-2] + (expected_effects(case, run)$estimate - plain)
   }
   table
@@ -168,7 +168,7 @@ check_tables <- function(case, run, tables) {
 check_first_look <- function(case, run) {
   first <- first_look(run)
   case$population <- FALSE
-  x <- by_hand(case, run, effects_of(case), run$looked_at[[1]])
+  x <- by_hand(case, run, effect_statistic(case), run$looked_at[[1]])
   logged <- normal_table(first$estimate, 1 / sqrt(first$information))
   # The allowances of vignette("model"), for the smallest arm.
   df <- min(arm_sizes(run$looked_at[[1]])) - 1

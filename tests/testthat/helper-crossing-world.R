@@ -90,7 +90,7 @@ crossing_stopping <- function(case, pool) {
     case$arms
   )
   rows <- crossing_outcomes(case, units, crossing_world$effect)
-  expected <- stratified(rows, crossing_world$share, effects_of(case))
+  expected <- stratified(rows, crossing_world$share, effect_statistic(case))
   plgp_stopping(
     effect = case$null + case$direction * 3 * max(std_errors(expected)),
     looks = 2,
@@ -146,7 +146,7 @@ crossing_trial <- function(case) {
 crossing_run <- function(case) {
   run <- crossing_trial(case)
   if (case$prior) {
-    plain <- by_hand(case, run, effects_of(case))
+    plain <- by_hand(case, run, effect_statistic(case))
     se <- max(std_errors(plain))
     run$prior <- c(min(plain$estimate) - 3 * se, se)
   }

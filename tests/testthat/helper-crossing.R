@@ -47,7 +47,7 @@ outcome_features <- function() {
   number <- list(
     formula = y ~ group,
     draw = \(latent, group) data.frame(y = round(10 + 2 * latent)),
-    mean = mean_outcome
+    mean = weighted_outcome
   )
   binary <- modifyList(
     number,
