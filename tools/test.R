@@ -19,4 +19,5 @@ cat(sprintf(
   failed,
   sum(results$skipped)
 ))
-quit(status = as.integer(failed > 0))
+# A run that skipped every test has shown nothing.
+quit(status = as.integer(failed > 0 || sum(results$passed) == 0))
