@@ -37,9 +37,11 @@ after_looks <- function(test, stages) {
     return(test)
   }
   direction <- stages$direction
+  # A look knew no more than the data do now, whatever has been amended since.
+  information <- pmin(stages$information, utils::tail(stages$information, 1))
   statistic <- function(value) {
     last <- direction * normal_score(test, value)
-    drift <- direction * (value - stages$null) * sqrt(stages$information)
+    drift <- direction * (value - stages$null) * sqrt(information)
     z <- stagewise_score(stages$efficacy - drift[earlier], last, stages$clock)
     direction * if (z > 0) z / stages$strictness else z
   }

@@ -315,3 +315,23 @@ test_that("the blind information is what a look finds, if the plan holds", {
     tolerance = 0.04
   )
 })
+
+test_that("outcomes amended to other units leave the fit near the data", {
+  trial <- near_miss()
+  units <- as.data.frame(trial)
+  grams <- suppressWarnings(plgp_record(
+    trial,
+    setNames(1000 * units$y, units$id),
+    amend = TRUE
+  ))
+  expect_equal(
+    coef(plgp_fit(grams)),
+    1000 * coef(plgp_fit(trial)),
+    tolerance = 0.15
+  )
+  expect_equal(
+    tidy(plgp_fit(grams))$p.value,
+    tidy(plgp_fit(trial))$p.value,
+    tolerance = 0.01
+  )
+})
