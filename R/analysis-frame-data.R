@@ -127,7 +127,8 @@ by_cluster <- function(frame, cluster, arm, name, average) {
   covariates$variables <- intersect(covariates$variables, names(which(whole)))
   known <- row[frame$unit]
   unit <- unique(known)
-  of_members <- take_rows(take_columns(frame$columns, varying), frame$unit)
+  everyone <- which(row %in% unit)
+  of_members <- take_rows(take_columns(frame$columns, varying), everyone)
   new_frame(
     frame$arms,
     take_rows(frame$columns[whole], match(ids, cluster)),
@@ -136,7 +137,11 @@ by_cluster <- function(frame, cluster, arm, name, average) {
     frame$arm[match(unit, known)],
     frame$outcome,
     new_population(seq_along(ids), sampled = TRUE),
-    new_members(match(known, unit), of_members),
+    new_members(
+      match(row[everyone], unit),
+      of_members,
+      everyone %in% frame$unit
+    ),
     if (average == "members") tabulate(row),
     replace(frame$source, "ids", list(stats::setNames(list(ids[unit]), name)))
   )

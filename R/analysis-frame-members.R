@@ -28,26 +28,25 @@ read_members <- function(design, history, analysis) {
   check_sheet_arms(design, row, table, "members")
   covariates <- analysis$member_covariates %||% list(expressions = list())
   read <- read_screened(covariates, table, "members")
-  columns <- take_rows(
-    take_columns(read$columns, read$covariates$labels),
-    known
-  )
+  columns <- take_columns(read$columns, read$covariates$labels)
   data <- take_outcome(outcome, known)
   flag_giveaways(
-    columns,
+    take_rows(columns, known),
     data$y,
     history$arm[match(row[known], history$unit)],
     label,
     refusable = NULL
   )
   unit <- unique(row[known])
-  cluster <- match(row[known], unit)
+  everyone <- which(row %in% unit)
+  cluster <- match(row[everyone], unit)
+  columns <- take_rows(columns, everyone)
   varying <- !vapply(columns, is_cluster_level, NA, cluster)
   flag_cluster_level(names(columns)[!varying])
   list(
     unit = unit,
     data = data,
-    members = new_members(cluster, columns[varying]),
+    members = new_members(cluster, columns[varying], everyone %in% known),
     variables = covariates$variables,
     counts = tabulate(row, length(design$ids)),
     missing = length(row) - length(known),

@@ -8,9 +8,11 @@ member_curvature <- 1 / 3
 ridge_penalties <- 10^seq(-2, 6, 0.25)
 
 # `cluster` numbers each member's, and `columns` are the covariates that vary
-# within clusters. Keeps what a ridge regression within clusters needs.
-new_members <- function(cluster, columns) {
-  members <- list(cluster = cluster, covariates = names(columns))
+# within clusters. Only the members that were `seen` have an outcome. Keeps what
+# ridge regressions `within` clusters need, and each cluster's `means` over all
+# its members, with the `gap` from those of the members seen.
+new_members <- function(cluster, columns, seen) {
+  members <- list(cluster = cluster[seen], covariates = names(columns))
   if (length(columns) == 0) {
     return(members)
   }
@@ -21,33 +23,67 @@ new_members <- function(cluster, columns) {
   curves <- -seq_along(encoder$features$names)
   x[, curves] <- x[, curves] * member_curvature
   means <- rowsum(x, cluster) / tabulate(cluster)
-  within <- x - means[cluster, , drop = FALSE]
-  axes <- eigen(crossprod(within), symmetric = TRUE)
+  seen_means <- rowsum(x * seen, cluster) / tabulate(cluster[seen])
+  within <- (x - seen_means[cluster, , drop = FALSE])[seen, , drop = FALSE]
   regression <- list(
-    within = within %*% axes$vectors,
-    squares = pmax(axes$values, 0),
-    means = sweep(means, 2, colMeans(x)) %*% axes$vectors
+    within = within,
+    axes = eigen(crossprod(within), symmetric = TRUE),
+    means = sweep(means, 2, colMeans(x)),
+    gap = if (!all(seen)) means - seen_means
   )
   c(members, regression)
 }
 
-# What its members' covariates add to each cluster's mean. The slopes come from
+# The `slopes` of `values` on `within` and their `inverse` information, with the
+# penalty that maximises the marginal likelihood. The slopes come from
 # differences within clusters, so they cost none of the few degrees of freedom
-# between them. The penalty maximises the marginal likelihood.
-member_scores <- function(members, values) {
-  cluster <- members$cluster
-  df <- length(cluster) - max(cluster)
+# between them.
+ridge_within <- function(
+  within,
+  values,
+  cluster,
+  axes = eigen(crossprod(within), symmetric = TRUE)
+) {
+  df <- length(cluster) - length(unique(cluster))
   total <- sum((values - stats::ave(values, cluster))^2)
-  if (is.null(members$within) || total == 0) {
-    return(numeric(max(cluster)))
-  }
-  products <- drop(crossprod(members$within, values))
+  squares <- pmax(axes$values, 0)
+  products <- crossprod(within, values) * (total > 0)
+  rotated <- drop(crossprod(axes$vectors, products))
   deviance <- function(penalty) {
-    left <- total - sum(products^2 / (members$squares + penalty))
-    df * log(max(left, tiny)) + sum(log1p(members$squares / penalty))
+    left <- total - sum(rotated^2 / (squares + penalty))
+    df * log(max(left, tiny)) + sum(log1p(squares / penalty))
   }
   penalty <- ridge_penalties[which.min(vapply(ridge_penalties, deviance, 0))]
-  drop(members$means %*% (products / (members$squares + penalty)))
+  inverse <- axes$vectors %*% (t(axes$vectors) / (squares + penalty))
+  list(slopes = drop(inverse %*% products), inverse = inverse)
+}
+
+# What its members' covariates add to each cluster's mean.
+member_scores <- function(members, values) {
+  if (is.null(members$within)) {
+    return(numeric(max(members$cluster)))
+  }
+  ridge <- ridge_within(members$within, values, members$cluster, members$axes)
+  drop(members$means %*% ridge$slopes)
+}
+
+# How far each cluster's mean would move if all its members were seen. Each `arm`
+# has its own slopes, since the effect may vary with the covariates. A cluster's
+# influence on those slopes is added, so that the interval allows for them.
+unseen_shifts <- function(members, values, arm) {
+  shifts <- numeric(length(arm))
+  for (own in if (!is.null(members$gap)) split(seq_along(arm), arm)) {
+    rows <- members$cluster %in% own
+    cluster <- members$cluster[rows]
+    within <- members$within[rows, , drop = FALSE]
+    gap <- members$gap[own, , drop = FALSE]
+    ridge <- ridge_within(within, values[rows], cluster)
+    residual <- values[rows] - drop(within %*% ridge$slopes)
+    leverage <- drop(within %*% (ridge$inverse %*% colSums(gap)))
+    influence <- c(rowsum(leverage * residual, cluster))
+    shifts[own] <- drop(gap %*% ridge$slopes) + influence - mean(influence)
+  }
+  shifts
 }
 
 # Whether a column has one value in each cluster.

@@ -29,7 +29,9 @@ unit_values <- function(values, frame) {
   if (is.null(frame$members)) {
     return(values)
   }
-  cluster_means(values, frame) - member_scores(frame$members, values)
+  whole <- cluster_means(values, frame) +
+    unseen_shifts(frame$members, values, frame$arm)
+  whole - member_scores(frame$members, values)
 }
 
 cluster_means <- function(values, frame) {

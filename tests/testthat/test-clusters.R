@@ -254,3 +254,29 @@ test_that("a look adjusts for the design's member covariates alone", {
   expect_equal(look("before"), look(NULL))
   expect_gt(look("before", member_covariates = ~before), 2 * look(NULL))
 })
+
+test_that("members lost at random given their covariates still count", {
+  members <- with_seed(1, {
+    arm <- rep(0:1, each = 20)
+    all <- data.frame(id = rep(1:100, each = 20), arm, z = rbinom(2000, 1, 0.5))
+    all$y <- 2 * all$arm * all$z + rnorm(2000)
+    transform(all, y = replace(y, z == 1 & runif(2000) < 0.7, NA))
+  })
+  cells <- with(members, tapply(y, list(z, arm), mean, na.rm = TRUE))
+  counts <- with(members, tapply(!is.na(y), list(z, arm), sum))
+  shares <- c(proportions(table(members$z)))
+  std_error <- sqrt(sum(shares^2 / counts) + 1 / 2000)
+  trial <- plgp_design(
+    y ~ 1,
+    data = cbind(unique(members[1:2]), y = NA),
+    member_covariates = ~z
+  )
+  fits <- list(
+    plgp_fit(y ~ z + (1 | id), members),
+    plgp_fit(trial, members = members)
+  )
+  for (fit in fits) {
+    expect_lt(abs(coef(fit) - diff(drop(shares %*% cells))), std_error)
+    expect_equal(sqrt(vcov(fit)[1]) / std_error, 1, tolerance = 0.2)
+  }
+})
