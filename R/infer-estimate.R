@@ -37,9 +37,12 @@ new_effect <- function(means, contrast, estimand) {
   }
   weights <- drop(influence$weights[, cells, drop = FALSE] %*% gradient)
   df <- satterthwaite_df(means, cells, gradient)
-  binomial <- if (!is.null(means$estimated_vcov)) {
+  # Score tests are for one mean, or the effect between two.
+  simple <- length(cells) <= 2 &&
+    all(contrast[cells] == c(1, -1)[seq_along(cells)])
+  binomial <- if (simple && !is.null(means$estimated_vcov)) {
     risk_samples(means, cells, estimand$link)
-  } else if (estimand$null != 0) {
+  } else if (simple && estimand$null != 0) {
     share_sample(means, cells, value, variance, df)
   }
   c(

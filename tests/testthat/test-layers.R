@@ -105,3 +105,23 @@ test_that("and so does a measure", {
   expect_output(print(fit), "Doubled effect on y")
   expect_refusal(plgp_fit(trial, measure = "tripled"), "difference")
 })
+
+test_that("an estimand needs only its contrasts", {
+  data <- transform(make_data(60, arms = 3), event = y > 2)
+  contrast <- c(-1, 0.5, 0.5)
+  for (name in c("y", "event")) {
+    fit <- plgp_fit(reformulate("1", name), data)
+    estimand <- new_estimand("treated - control", cbind(contrast))
+    table <- interval_table(effect_tests(new_estimate(fit$means, estimand)))
+    expect_equal(
+      table$estimate,
+      sum(contrast * tapply(data[[name]], data$arm, mean))
+    )
+    variances <- tapply(data[[name]], data$arm, var) / 20
+    expect_equal(
+      table$std.error^2,
+      sum(contrast^2 * variances),
+      tolerance = 0.05
+    )
+  }
+})
