@@ -75,3 +75,9 @@ with_learning <- function(protocol, state) {
   }
   state
 }
+
+# The state's last `n` picks, in its first replicate.
+last_picks <- function(state, n) {
+  steps <- length(state$unit) - n + seq_len(n)
+  lapply(state[c("unit", "arm", "probability", "gain")], `[`, steps)
+}

@@ -10,82 +10,48 @@ relearn <- function(design) {
   if (is.null(values)) {
     return(design)
   }
-  outcomes <- sum(!is.na(state$y))
+  outcomes <- count_outcomes(state)
   log_events(design, "learn", learned = values, learned_from = outcomes)
 }
 
-pick_next <- function(design, n, among, assign) {
+# Picks `n` units or, with a `budget`, as many of `n` as that covers. `among` is
+# the rows within reach, or NULL for all. With `assign` they get their arms, and
+# otherwise they are invited.
+pick_next <- function(design, n, among = NULL, assign = TRUE, budget = NULL) {
   check_has_pool(design)
   design <- relearn(design)
-  history <- trial_at(design)
-  check_recruiting(design, history, n)
-  state <- trial_state(design, history)
-  free <- free_rows(design, history, state)
-  check_pool_left(length(free), n)
-  if (!is.null(among)) {
-    free <- free[free %in% among]
-    if (length(free) < n) {
-      refuse(
-        "state",
-        "{.arg among} has {length(free)} free candidate{?s}, and {.arg n} is
-         {n}."
-      )
-    }
-  }
-  state <- pick_units(design, history, state, free, n, assign)
-  log_picks(design, state, length(state$unit) - n + seq_len(n), among, assign)
-}
-
-# The design after at most `n` picks that cost at most `budget` together.
-pick_within <- function(design, budget, n, among, assign) {
-  check_has_pool(design)
   protocol <- design$protocol
-  if (is.null(protocol$rule$cost)) {
-    refuse(
-      "argument",
-      "A {.arg budget} needs costs, and this trial's rule has none.",
-      i = "They are set when the trial is made: {.code plgp_rule(cost = )}."
-    )
-  }
-  design <- relearn(design)
   history <- trial_at(design)
   state <- trial_state(design, history)
   free <- free_rows(design, history, state)
-  check_pool_left(length(free), 1)
-  free <- if (is.null(among)) free else free[free %in% among]
-  most <- min(n, length(free))
-  tried <- min(
-    most,
-    ceiling(budget / stats::median(unit_costs(protocol, design$units, free))) +
-      1
-  )
-  count <- 0
-  # Fewer picks are the start of more, so trying more changes none.
-  while (most > 0) {
-    picked <- pick_units(design, history, state, free, tried, assign)
-    count <- count_affordable(protocol, picked, tried, budget, assign)
-    if (count < tried || tried == most) {
-      break
+  reach <- rows_among(free, among)
+  pick <- function(n) pick_units(protocol, history, state, reach, n, assign)
+  if (is.null(budget)) {
+    check_recruiting(design, history, n)
+    check_pool_left(length(free), n)
+    check_reach(length(reach), n)
+    picks <- pick(n)
+  } else {
+    check_has_costs(protocol)
+    check_pool_left(length(free), 1)
+    picks <- affordable_picks(design, pick, reach, n, budget, assign)
+    if (length(picks$unit) == 0) {
+      mention(
+        "budget",
+        "The budget does not cover a next pick, so none was made."
+      )
+      return(design)
     }
-    tried <- min(most, 2 * tried)
+    check_recruiting(design, history, length(picks$unit))
   }
-  if (count == 0) {
-    mention(
-      "budget",
-      "The budget does not cover a next pick, so none was made."
-    )
-    return(design)
+  if (assign) {
+    log_assignments(design, picks, picked = TRUE, among = among)
+  } else {
+    log_events(design, "invite", picks$unit, picked = TRUE, among = among)
   }
-  check_recruiting(design, history, count)
-  log_picks(
-    design,
-    picked,
-    length(picked$unit) - tried + seq_len(count),
-    among,
-    assign
-  )
 }
 
+# Draws arms for `rows` that the user chose.
 draw_arms <- function(design, history, rows) {
   if (design$protocol$rule$learn) {
     design <- relearn(design)
@@ -95,31 +61,17 @@ draw_arms <- function(design, history, rows) {
   u <- arm_uniforms(design$protocol, "assign", steps)
   state <- trial_state(design, history)
   state <- allocate_units(design$protocol, state, rows, u)
-  log_assignments(design, state, steps, picked = FALSE)
+  log_assignments(design, last_picks(state, length(rows)), picked = FALSE)
 }
 
-log_picks <- function(design, state, steps, among, assign) {
-  if (assign) {
-    log_assignments(design, state, steps, picked = TRUE, among = among)
-  } else {
-    log_events(
-      design,
-      "invite",
-      state$unit[steps],
-      picked = TRUE,
-      among = among
-    )
-  }
-}
-
-log_assignments <- function(design, state, steps, ...) {
+log_assignments <- function(design, picks, ...) {
   log_events(
     design,
     "assign",
-    state$unit[steps],
-    arm = state$arm[steps],
-    probability = state$probability[steps],
-    gain = state$gain[steps],
+    picks$unit,
+    arm = picks$arm,
+    probability = picks$probability,
+    gain = picks$gain,
     ...
   )
 }
@@ -144,6 +96,15 @@ check_pool_left <- function(left, n) {
         "The pool would be used up: it has {left} unit{?s} left, not {n}."
       },
       i = "{.fn plgp_add} adds candidates to a trial."
+    )
+  }
+}
+
+check_reach <- function(free, n) {
+  if (free < n) {
+    refuse(
+      "state",
+      "{.arg among} has {free} free candidate{?s}, and {.arg n} is {n}."
     )
   }
 }

@@ -7,9 +7,21 @@ unit_label <- function(design, row) {
   paste0('unit "', id_text(design$ids[row]), '"')
 }
 
-# Up to rounding, which differs between batchings and processors.
+# How far a replay may differ from the log, relatively. Rounding differs between
+# processors and between batchings, and builds up as a trial grows.
+audit_tolerance <- list(
+  scaling = 1e-11,
+  probability = 1e-9,
+  # A gain is a small difference of large variances.
+  gain = 1e-5,
+  # The search stops near the optimum, not at it.
+  learned = 1e-3,
+  # Absolute, for numbers that should be zero.
+  zero = 1e-14
+)
+
 agrees <- function(a, b, tolerance) {
-  close <- abs(a - b) <= tolerance * pmax(abs(a), abs(b)) + 1e-14
+  close <- abs(a - b) <= tolerance * pmax(abs(a), abs(b)) + audit_tolerance$zero
   close %in% TRUE | (is.na(a) & is.na(b))
 }
 
@@ -19,13 +31,15 @@ audit_scaling <- function(design) {
   columns <- covariate_columns(design)
   for (i in seq_along(fixed)) {
     now <- one_column_moments(columns[[i]][rows], design$protocol$model)
-    # Levels that came later have no share. A constant column has no effect.
+    # Levels that came later have a share of zero, and are left out. So is the
+    # centre of a constant column, which the rule never sees.
     numbers <- lapply(list(now, fixed[[i]]), function(moments) {
       centre <- moments$centre[moments$centre != 0 & moments$spread > 0]
       c(moments$spread, centre + moments$spread)
     })
+    slack <- audit_tolerance$scaling * max(abs(numbers[[1]]))
     same <- length(numbers[[1]]) == length(numbers[[2]]) &&
-      all(abs(numbers[[1]] - numbers[[2]]) <= 1e-11 * max(abs(numbers[[1]])))
+      all(abs(numbers[[1]] - numbers[[2]]) <= slack)
     if (!same) {
       return(finding(
         1,
@@ -42,10 +56,13 @@ audit_learning <- function(design) {
     state <- trial_state(design, trial_at(design, event - 1))
     values <- learn_if_due(design$protocol, state)
     logged <- trial_at(design, event)
-    # The search stops near the optimum, not at it.
     same <- !is.null(values) &&
-      logged$learned_from == sum(!is.na(state$y)) &&
-      all(agrees(flatten(values), flatten(logged$values), 1e-3))
+      logged$learned_from == count_outcomes(state) &&
+      all(agrees(
+        flatten(values),
+        flatten(logged$values),
+        audit_tolerance$learned
+      ))
     if (!same) {
       return(finding(
         event,
@@ -63,18 +80,15 @@ audit_picks <- function(design) {
     }
     history <- trial_at(design, run$event[1] - 1)
     state <- trial_state(design, history)
-    free <- free_rows(design, history, state)
-    free <- if (is.null(run$among)) free else free[free %in% run$among]
+    free <- rows_among(free_rows(design, history, state), run$among)
     n <- min(length(run$unit), length(free))
     picked <- if (n > 0) {
-      utils::tail(
-        pick_units(design, history, state, free, n, run$assign)$unit,
-        n
-      )
+      pick_units(design$protocol, history, state, free, n, run$assign)$unit
     }
-    i <- which(!(run$unit == picked[seq_along(run$unit)]) %in% TRUE)[1]
-    if (n == 0 || !is.na(i)) {
-      i <- max(i, 1, na.rm = TRUE)
+    # Units past the end of `picked` are compared with NA.
+    same <- run$unit == as.integer(picked)[seq_along(run$unit)]
+    i <- which(!same %in% TRUE)[1]
+    if (!is.na(i)) {
       return(finding(
         run$event[i],
         "the rule does not pick ",
@@ -93,8 +107,12 @@ audit_arms <- function(design) {
   redrawn <- redraw_arms(design, u$arm)
   same <- cbind(
     arm = redrawn$arm[, 1] == logged$arm,
-    probability = agrees(redrawn$probability, logged$probability, 1e-9),
-    gain = agrees(redrawn$gain, logged$gain, 1e-5)
+    probability = agrees(
+      redrawn$probability,
+      logged$probability,
+      audit_tolerance$probability
+    ),
+    gain = agrees(redrawn$gain, logged$gain, audit_tolerance$gain)
   )
   i <- which(rowSums(!same) > 0)[1]
   if (is.na(i)) {

@@ -16,7 +16,7 @@ unit_costs <- function(protocol, columns, rows, arm = NULL) {
   by_unit * if (is.null(arm)) max(by_arm) else by_arm[arm]
 }
 
-# On the units that have an arm, lost or not.
+# The total cost of the units that have an arm, even those since lost.
 money_spent <- function(design, history = trial_at(design)) {
   costs <- unit_costs(design$protocol, design$units, history$unit, history$arm)
   if (!is.null(costs)) sum(costs)
@@ -24,14 +24,47 @@ money_spent <- function(design, history = trial_at(design)) {
 
 # How many of the state's last `n` picks the budget covers. Each must be
 # affordable in its dearest arm, or its arm would decide whether it took part.
-count_affordable <- function(protocol, state, n, budget, assign) {
-  steps <- length(state$unit) - n + seq_len(n)
-  rows <- state$unit[steps]
-  dearest <- unit_costs(protocol, state$columns, rows)
-  paid <- if (assign) {
-    unit_costs(protocol, state$columns, rows, state$arm[steps])
-  } else {
-    dearest
+check_has_costs <- function(protocol) {
+  if (is.null(protocol$rule$cost)) {
+    refuse(
+      "argument",
+      "A {.arg budget} needs costs, and this trial's rule has none.",
+      i = "They are set when the trial is made: {.code plgp_rule(cost = )}."
+    )
   }
-  sum(cumprod(cumsum(paid) - paid + dearest <= budget * (1 + 1e-12)))
+}
+
+# As many picks as the `budget` covers, up to `n`. `pick(n)` makes the next `n`
+# from the rows `free`.
+affordable_picks <- function(design, pick, free, n, budget, assign) {
+  most <- min(n, length(free))
+  if (most == 0) {
+    return(NULL)
+  }
+  typical <- stats::median(unit_costs(design$protocol, design$units, free))
+  tried <- min(most, ceiling(budget / typical) + 1)
+  # A longer run of picks begins with the shorter one, so trying more is safe.
+  repeat {
+    picks <- pick(tried)
+    count <- count_affordable(design, picks, budget, assign)
+    if (count < tried || tried == most) {
+      return(lapply(picks, `[`, seq_len(count)))
+    }
+    tried <- min(most, 2 * tried)
+  }
+}
+
+# A sum of costs may pass the budget by this share through rounding alone.
+cost_rounding <- 1e-12
+
+# How many of the `picks`, from the first, the budget covers. Each must be
+# affordable in its dearest arm, or its arm would decide whether it took part.
+count_affordable <- function(design, picks, budget, assign) {
+  cost <- function(arm) {
+    unit_costs(design$protocol, design$units, picks$unit, arm)
+  }
+  dearest <- cost(NULL)
+  paid <- if (assign) cost(picks$arm) else dearest
+  spent_before <- cumsum(paid) - paid
+  sum(cumprod(spent_before + dearest <= budget * (1 + cost_rounding)))
 }

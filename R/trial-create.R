@@ -169,7 +169,7 @@ plgp_design <- function(
   check_planned_measure(protocol)
   design <- log_events(new_design(protocol), "create")
   design <- enter_first_units(design, tables)
-  if (n > 0) pick_next(design, n, NULL, TRUE) else design
+  if (n > 0) pick_next(design, n) else design
 }
 
 check_not_clustered <- function(cluster) {

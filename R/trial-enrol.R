@@ -40,13 +40,8 @@ plgp_next <- function(
     among <- match_ids(among, design$ids, "among")
   }
   if (!is.null(budget)) {
-    return(pick_within(
-      design,
-      check_number(budget, min = 0),
-      most,
-      among,
-      assign
-    ))
+    budget <- check_number(budget, min = 0)
+    return(pick_next(design, most, among, assign, budget))
   }
   if (n > 0) pick_next(design, n, among, assign) else design
 }

@@ -1,31 +1,26 @@
 # Running a trial's rule again on what it knew at each point of the log.
 
-# The state after a pick for each of the next `n` steps, or after as many
-# invitations. A live trial and its audit both pick through here.
-pick_units <- function(design, history, state, free, n, assign) {
-  protocol <- design$protocol
+# The next `n` picks from the rows `free`, as `last_picks()` gives them. Without
+# `assign` they are invitations, whose arms are provisional. A live trial and
+# its audit both pick through here.
+pick_units <- function(protocol, history, state, free, n, assign) {
   taken <- if (assign) history$unit else history$invitations
   purpose <- if (assign) "assign" else "invite"
   u <- step_uniforms(protocol, purpose, length(taken) + seq_len(n))
-  picked <- allocate_units(
-    protocol,
-    with_invited(protocol, state, history),
-    free,
-    u
-  )
+  invited <- with_invited(protocol, state, history)
+  picks <- last_picks(allocate_units(protocol, invited, free, u), n)
   if (!assign || length(history$invited) == 0) {
-    return(picked)
+    return(picks)
   }
-  # The picks allowed for the invited units' provisional arms. The real arms
-  # are drawn afresh, as those units may never take part.
-  units <- utils::tail(picked$unit, n)
-  allocate_units(protocol, state, units, u["arm"])
+  # The choice of units allowed for those invited. The arms are drawn without
+  # them, as they may never take part.
+  last_picks(allocate_units(protocol, state, picks$unit, u["arm"]), n)
 }
 
 # Draws the arms again, for the same units in the same order. `uniforms` has a
 # row per assigned unit and a column per replicate. Returns a matrix of `arm`s
 # of that shape, and the first replicate's `probability` and `gain`. Arms that
-# the rule as it stands did not draw stay as logged.
+# were given, or were drawn before a mend, stay as logged.
 redraw_arms <- function(design, uniforms) {
   protocol <- design$protocol
   logged <- trial_at(design)
@@ -37,7 +32,7 @@ redraw_arms <- function(design, uniforms) {
     state <- trial_state(design, history)
     state$arm <- arm[seq_along(history$unit), , drop = FALSE]
     if (run$picked && length(history$invited) == 0) {
-      # Picks are scaled over the pool, even where arrivals are not.
+      # When the rule picked, it standardised the covariates over the pool.
       state$encoder <- state_encoder(protocol, state, state$ranked)
     }
     steps <- length(history$unit) + seq_along(run$unit)

@@ -1,5 +1,5 @@
-# A sheet is a user's table about units that the trial knows. This file finds its
-# columns, and checks them against what the trial holds.
+# A sheet is a user's table about units that the trial knows. This file finds
+# its columns, and checks them against what the trial holds.
 
 trial_columns <- c("step", "arm", "probability", "gain", "status")
 

@@ -30,7 +30,13 @@ free_rows <- function(design, history, state) {
   without(state$ranked, c(taken, role_rows(design, "population")))
 }
 
-# Invited units count in later picks, in provisional arms that are never shown.
+# `among` is NULL for all of `rows`.
+rows_among <- function(rows, among) {
+  if (is.null(among)) rows else rows[rows %in% among]
+}
+
+# Later picks allow for the units that are invited, by giving them provisional
+# arms. Those are never shown.
 with_invited <- function(protocol, state, history) {
   if (length(history$invited) == 0) {
     return(state)
