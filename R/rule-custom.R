@@ -50,6 +50,9 @@ allocate.custom_rule <- function(rule, protocol, state, units, u) {
 }
 
 #' @export
+rebuild.custom_rule <- function(rule) plgp_custom_rule(rule$fun)
+
+#' @export
 rule_title.custom_rule <- function(rule) "a custom function"
 
 #' @export

@@ -124,6 +124,20 @@ allocate.gain_rule <- function(rule, protocol, state, units, u) {
 }
 
 #' @export
+rebuild.gain_rule <- function(rule) {
+  rebuilt <- plgp_rule(
+    rule$coin,
+    rule$start,
+    rule$ratio,
+    rule$strata,
+    rule$cost,
+    rule$learn
+  )
+  rebuilt["target"] <- list(check_saved_target(rule$target))
+  rebuilt
+}
+
+#' @export
 rule_title.gain_rule <- function(rule) {
   paste0(
     "information gain with a biased coin of ",

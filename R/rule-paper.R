@@ -30,6 +30,9 @@ allocate.paper_rule <- function(rule, protocol, state, units, u) {
 }
 
 #' @export
+rebuild.paper_rule <- function(rule) plgp_paper_rule(rule$start)
+
+#' @export
 rule_title.paper_rule <- function(rule) {
   sprintf("largest information gain, after %d simple random picks", rule$start)
 }

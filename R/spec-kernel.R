@@ -129,6 +129,24 @@ Ops.plgp_kernel <- function(e1, e2) {
   )
 }
 
+# A saved kernel made afresh from its leaves, which checks them.
+rebuild_kernel <- function(kernel) {
+  leaves <- Map(rebuild_leaf, kernel$shape, kernel$parameter, kernel$fun)
+  leaves <- Reduce(`+`, leaves)
+  new_kernel(leaves$shape, leaves$parameter, kernel$terms, leaves$fun)
+}
+
+rebuild_leaf <- function(shape, parameter, fun) {
+  parameter <- if (!is.na(parameter)) parameter
+  switch(
+    shape,
+    rbf = kernel_rbf(parameter),
+    dot = kernel_dot(parameter),
+    custom = kernel_custom(fun),
+    kernel_matern(as.numeric(sub("matern", "", shape)), parameter)
+  )
+}
+
 leaf_parameter_name <- function(shape) {
   ifelse(startsWith(shape, "matern"), "lengthscale", "omega")
 }

@@ -126,6 +126,21 @@ new_model <- function(
   model
 }
 
+# A saved model made afresh from its arguments, which checks them.
+rebuild_model <- function(model) {
+  kernel <- if (!is.null(model$kernel)) rebuild_kernel(model$kernel)
+  switch(
+    model$interval,
+    checked = plgp_model(kernel, model$effect, model$prior, model$noise_sd),
+    exact = plgp_paper_model(
+      kernel,
+      model$coefficient_mean,
+      model$coefficient_precision,
+      1 / model$fixed$noise
+    )
+  )
+}
+
 # The model with what it leaves open filled in from `constants`.
 settle_model <- function(model, constants = analysis_defaults) {
   model$kernel <- model$kernel %||% do.call(new_kernel, constants$kernel)

@@ -11,6 +11,10 @@ settle <- function(rule, arms, constants) UseMethod("settle")
 # each with a row per step and a column per column of `u$arm`.
 allocate <- function(rule, protocol, state, units, u) UseMethod("allocate")
 
+# A saved rule made afresh from its arguments, which checks them. A rule needs a
+# method only if it has arguments of its own.
+rebuild <- function(rule) UseMethod("rebuild")
+
 # A phrase that names the rule.
 rule_title <- function(rule) UseMethod("rule_title")
 
@@ -41,6 +45,19 @@ new_rule <- function(
   )
   class(rule) <- c(class, "plgp_rule")
   rule
+}
+
+#' @export
+rebuild.plgp_rule <- function(rule) {
+  new_rule(
+    class(rule)[1],
+    ratio = rule$ratio,
+    strata = rule$strata,
+    cost = rule$cost,
+    learn = rule$learn,
+    adaptive = check_flag(rule$adaptive),
+    replayable = check_flag(rule$replayable)
+  )
 }
 
 # Works out what every rule has. A method then fills in its own `start`, `block`

@@ -78,6 +78,22 @@ plgp_stopping <- function(
   stopping
 }
 
+# A saved plan made afresh from its arguments, which checks them. One saved in
+# format 2 may have a margin of superiority, which is negative.
+rebuild_stopping <- function(stopping) {
+  plgp_stopping(
+    stopping$effect,
+    stopping$power,
+    stopping$alpha,
+    stopping$fractions,
+    stopping$spending,
+    stopping$futility,
+    abs(stopping$margin),
+    stopping$max_n,
+    stopping$better
+  )
+}
+
 check_power <- function(power) check_number(power, "power", 0.5, 0.999)
 
 look_fractions <- function(looks) {

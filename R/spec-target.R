@@ -17,6 +17,12 @@ check_target <- function(target, arg = "target") {
   subgroup_terms(target, arg)
 }
 
+# A rule keeps its subgroups' terms, and not the formula that they came from.
+check_saved_target <- function(target) {
+  read <- is.list(target) && length(target) > 0 && is_names(names(target))
+  if (read) target else check_target(target)
+}
+
 is_conditional <- function(target) identical(target, "conditional")
 
 is_subgroup_formula <- function(x) {

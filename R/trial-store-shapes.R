@@ -1,6 +1,9 @@
 # Tests of the type, size and range of what a file holds.
 
-in_range <- function(x, n) is.integer(x) && all(x >= 1 & x <= n, na.rm = TRUE)
+# Whether `x` has only row numbers up to `n`, or NAs.
+are_indices <- function(x, n) {
+  is.integer(x) && all(x >= 1 & x <= n, na.rm = TRUE)
+}
 
 # Whether `x` is `n` numbers from `min` to `max`.
 are_numbers <- function(x, n, min = 0, max = largest_number) {
@@ -9,6 +12,32 @@ are_numbers <- function(x, n, min = 0, max = largest_number) {
 
 are_doubles <- function(x, ...) is.double(x) && are_numbers(x, ...)
 
-are_flags <- function(x) all(vapply(x, rlang::is_bool, NA))
+# Whether `saved` has every field of `made`, with the same type, size, names and
+# missing values. It may have more fields, which a later version added.
+same_shape <- function(saved, made) {
+  if (identical(saved, made)) {
+    return(TRUE)
+  }
+  if (!is.list(made)) {
+    return(
+      typeof(saved) == typeof(made) &&
+        identical(attributes(saved), attributes(made)) &&
+        identical(is.na(saved), is.na(made))
+    )
+  }
+  if (!is.list(saved) || !identical(class(saved), class(made))) {
+    return(FALSE)
+  }
+  fields <- if (is.null(names(made))) saved else saved[names(made)]
+  length(fields) == length(made) && all(mapply(same_shape, fields, made))
+}
 
-smallest_number <- 1e-250
+# Whether the numbers in `x` are within `ranges`: a least and a greatest value,
+# or a list of those by field. A field that `x` lacks has none to check.
+in_ranges <- function(x, ranges) {
+  if (is.list(ranges)) {
+    return(is.null(x) || all(mapply(in_ranges, x[names(ranges)], ranges)))
+  }
+  x <- unlist(x, use.names = FALSE)
+  all(x >= ranges[1], x <= ranges[2])
+}

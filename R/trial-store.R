@@ -18,19 +18,27 @@ check_design <- function(design) {
   if (identical(design[["format"]], 2L)) {
     design <- unless_damaged(upgrade_format_2(design), "layout")
   }
-  # A trial's protocol comes back unchanged call after call, and checking it
-  # costs as much as recording an outcome.
-  if (!identical(design$protocol, last_sound$protocol)) {
-    check_part(sound_protocol(design$protocol), "protocol")
-    last_sound$protocol <- design$protocol
-  }
+  check_protocol(design$protocol)
   check_part(identical(design$format, design_format), "format")
   check_part(sound_units(design), "units")
   check_part(sound_log(design), "log")
   mend_rule(design)
 }
 
-last_sound <- list2env(list(protocol = new.env()))
+# A protocol comes back unchanged call after call, and checking it takes longer
+# than recording an outcome. So the `hash` of the last sound one is kept. That
+# holds none of the trial's data.
+last_sound <- new.env(parent = emptyenv())
+
+check_protocol <- function(protocol) {
+  # Users' functions may enclose much data, which the check never reads.
+  bytes <- serialize(protocol, NULL, xdr = FALSE, refhook = function(env) "")
+  hash <- rlang::hash(bytes)
+  if (!identical(hash, last_sound$hash)) {
+    check_part(sound_protocol(protocol), "protocol")
+    last_sound$hash <- hash
+  }
+}
 
 check_part <- function(sound, part) {
   unless_damaged(if (!sound) stop("unsound"), part)

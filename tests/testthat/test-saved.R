@@ -200,6 +200,50 @@ test_that("future and damaged designs are refused", {
   expect_refusal(plgp_next(trial), "damaged.*log", "format")
 })
 
+test_that("a damaged protocol is refused, whichever part is at fault", {
+  trial <- make_trial(
+    6,
+    rule = plgp_rule(ratio = 1:2),
+    stopping = plgp_stopping(1)
+  )
+  expect_no_error(plgp_next(trial))
+  damages <- list(
+    # What a constructor refuses.
+    list(c("rule", "coin"), 2),
+    list(c("analysis", "effect"), "none"),
+    list(c("stopping", "power"), 1),
+    list("average", "all"),
+    # Another shape than the constructors give.
+    list("seed", NULL),
+    list(c("rule", "policy", "share"), 1),
+    list(c("rule", "policy", "weight"), c(1L, 1L)),
+    list(c("rule", "policy", "tie"), NA_real_),
+    list(c("model", "kernel"), NULL),
+    list(c("stopping", "planned", "efficacy"), 2),
+    # What the core would trust.
+    list(c("model", "kernel", "terms", "linear"), 4L),
+    list(c("model", "kernel", "shape"), c("dot", "dot", "matern2.50")),
+    list(c("model", "curves", "count"), -1L),
+    list(c("rule", "round_size"), 0)
+  )
+  for (damage in damages) {
+    damaged <- trial
+    damaged$protocol[[damage[[1]]]] <- damage[[2]]
+    expect_refusal(plgp_next(damaged), "damaged.*protocol", "format")
+  }
+})
+
+test_that("checking a trial keeps nothing of it", {
+  pool <- transform(make_pool(20), site = c("Wetherby", "Otley"))
+  allowed <- list(site = unique(pool$site))
+  trial <- plgp_next(plgp_design(y ~ site, pool, seed = 1, allowed = allowed))
+  mentions_site <- function(x) {
+    length(grepRaw("Wetherby", serialize(x, NULL), fixed = TRUE)) > 0
+  }
+  expect_true(mentions_site(trial$protocol))
+  expect_false(mentions_site(as.list(last_sound)))
+})
+
 random_step <- function(trial, source) {
   units <- as.data.frame(trial)
   some <- function(x) x[sample.int(length(x), min(length(x), sample(4, 1)))]
