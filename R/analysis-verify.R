@@ -60,7 +60,11 @@ check_replayable <- function(design, consequence) {
 # about once in a trillion, so the audit takes all such bounds as alike.
 farthest_z <- 7
 
-within_reach <- function(z) pmax(pmin(unlist(z), farthest_z), -farthest_z)
+clamp_z <- function(z) pmax(pmin(unlist(z), farthest_z), -farthest_z)
+
+# How far a replayed statistic or bound may be from the logged one. The search
+# for the hyperparameters stops near the optimum, not at it.
+look_tolerance <- 0.02
 
 audit_looks <- function(design) {
   looks <- trial_looks(design)
@@ -86,14 +90,13 @@ audit_looks <- function(design) {
         logged$final
       )
     }
-    # The search for the hyperparameters stops near the optimum, not at it.
     gaps <- abs(c(
       again$statistic - logged$statistic,
-      within_reach(again[bounds]) - within_reach(logged[bounds])
+      clamp_z(again[bounds]) - clamp_z(logged[bounds])
     ))
     if (
       !identical(again$decision, logged$decision) ||
-        any(gaps > 0.02, na.rm = TRUE)
+        any(gaps > look_tolerance, na.rm = TRUE)
     ) {
       return(finding(
         event,

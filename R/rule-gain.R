@@ -96,6 +96,10 @@ plgp_rule <- function(
   rule
 }
 
+# The least that a coin counts as leaving to the other arms. It keeps the cap of
+# `others` positive when the coin is 1.
+least_left <- 1e-6
+
 # nolint start: object_name_linter.
 #' @export
 settle.gain_rule <- function(rule, arms, constants) {
@@ -103,12 +107,11 @@ settle.gain_rule <- function(rule, arms, constants) {
   block <- block_size(rule$policy$share, constants)
   start <- rule$start %||% min(block, constants$start_per_arm * length(arms))
   rule$policy[c("coin", "start", "block")] <- list(rule$coin, start, start)
-  rule$policy$others <- constants$others * max(1 - rule$coin, 1e-6)
+  rule$policy$others <- constants$others * max(1 - rule$coin, least_left)
   if (has_unequal_shares(rule) && constants$steering$slope > 0) {
     rule$policy$steering <- constants$steering
-    # Part of a block would not hold the shares.
-    counts <- start * rule$policy$share
-    rule$policy$block <- start * all(abs(counts - round(counts)) < 1e-6)
+    # The start is a permuted block only if it can hold the ratio exactly.
+    rule$policy$block <- start * divides_evenly(start, rule$policy$share)
   }
   rule$aims <- if (!is.null(rule$target)) constants$aims
   if (holds_ratio(rule)) {

@@ -2,10 +2,11 @@
 # protocol when it is made, so a change here reaches new trials only.
 
 defaults <- list(
-  # The additive term is a dot kernel on the encoder's curves. Arrivals cannot
-  # be chosen, so not everything can be balanced: `for_arrivals` puts the
-  # covariates' means first. Of an effect's variation, a trial can learn little
-  # but the smooth part: `for_conditional` puts that first.
+  # The fields are those of `new_kernel()`. The additive term is a dot kernel on
+  # the encoder's curves. Arrivals cannot be chosen, so not everything about
+  # them can be balanced, and `for_arrivals` gives priority to the covariates'
+  # means. A trial can learn only the smooth part of how an effect varies, so
+  # `for_conditional` gives priority to that.
   kernel = list(
     shape = c("dot", "dot", "matern2.5"),
     parameter = c(0, 0, NA),
@@ -22,14 +23,15 @@ defaults <- list(
   ),
   # See `write_curves()` in the core.
   curves = list(count = 6L, squeeze = 1.5, decay = 1.5),
-  # A few values this many ranges from the rest, or one repeated, count as
-  # missing. See `WildSearch` in the core.
+  # Outlying values count as missing if they are `gap` times the others' range
+  # away, and are at most a `share` of all or are one repeated value. See
+  # `WildSearch` in the core.
   wild = list(gap = 3, share = 0.05),
   # Log-normal priors, for an outcome of unit within-arm variance: the centre,
-  # the SD of the log, and the logs' correlation between arms. The centres lean
-  # to noise, so that a small trial does not overfit. Allocation without
-  # outcomes leans the other way, which costs little if wrong and saves much if
-  # right.
+  # the SD of the log, and the logs' correlation between arms. The centres
+  # expect mostly noise, so that a small trial does not overfit. Allocation
+  # without outcomes expects mostly signal, which costs little if wrong and
+  # saves much if right.
   priors = rbind(
     noise = c(centre = 0.5, sd = 1.5, correlation = 0.9, allocation = 0.06),
     shared = c(0.1, 2, 0, 0.3),
@@ -40,12 +42,12 @@ defaults <- list(
   # Past `exact_up_to` units, the surfaces are interpolated from about this many
   # landmarks, and hyperparameters are learned from a sample.
   large = list(exact_up_to = 1024, landmarks = 128, learn_from = 700),
-  # The search ends when a Newton step promises fewer nats than this.
+  # The search ends when a step would raise the log posterior by less than this.
   search_tolerance = 0.01,
   # A learning rule first learns from this many outcomes per arm, and again
-  # when they have grown by this factor. However little the effect seems to
-  # vary, the rule allows it `least_own` of the larger of the noise and the
-  # shared variance: else it stops mirroring the population.
+  # when they have grown by this factor. It keeps each arm's own variance
+  # above `least_own` times the larger of the noise and the shared variance.
+  # Otherwise it would stop picking units that mirror the population.
   learning = list(first_per_arm = 10, growth = 1.5, least_own = 0.3),
   # A block holds the ratio this many times.
   block_repeats = 2L,
@@ -53,8 +55,8 @@ defaults <- list(
   start_per_arm = 4L,
   # How many units a stratum's arm may stray from its share.
   ratio_tolerance = 2,
-  # Where arms tie for best, the rest get at most this many times what the coin
-  # leaves, of their shares.
+  # Where most arms tie for best, each of the rest could be likelier than they
+  # are. So its chance is capped at its share, times `1 - coin`, times this.
   others = 2,
   # The coin under unequal shares; see `Steering` in the core.
   steering = list(
@@ -70,16 +72,16 @@ defaults <- list(
   aims = list(directions = 96, units = 1024, subgroup_variance = 1),
   # Whether text ids that are numbers sort as numbers.
   ids_by_number = TRUE,
-  # The share of a member's variance that its cluster is taken to have in
-  # common.
+  # The intracluster correlation that allocation assumes.
   icc = 0.05,
   # Scores this close, relatively, are tied.
   tie = 1e-8,
   # A large pool's shortlist is topped up to twice this size after this many
   # picks.
   round_size = 2048,
-  # What is added to the seed to give each purpose a random stream of its own,
-  # and between the repeats of one purpose.
+  # Each purpose has a random stream of its own, seeded at this offset from the
+  # trial's seed. Its repeats are `stream_step` apart. The two steps are large
+  # primes, so that offsets do not coincide.
   streams = 179424673 *
     c(
       assign = 1,
@@ -93,8 +95,8 @@ defaults <- list(
   stream_step = 15485863
 )
 
-# What a fit uses, whenever its trial began. Real outcomes are mostly linear in
-# their covariates, and alike in each arm, so its priors lean that way.
+# A fit uses these, however old its trial. Real outcomes are mostly linear in
+# their covariates and alike in each arm, so its priors expect that.
 analysis_defaults <- defaults
 analysis_defaults$kernel$size <- c(3, 0.1, 0.5, 1)
 analysis_defaults$kernel$own_size <- c(0.5, 0.1, 0.25, 0.5)

@@ -174,7 +174,7 @@ format.plgp_kernel <- function(x, ...) paste(term_labels(x), collapse = " + ")
 #' @export
 print.plgp_kernel <- function(x, ...) print_text("Kernel: ", x, ...)
 
-# The user's function, held to its contract before C++ reads the result.
+# The user's function, with its result checked before C++ reads it.
 guard_kernel <- function(fun, column_names) {
   function(a, b) {
     colnames(a) <- colnames(b) <- column_names

@@ -1,15 +1,16 @@
 # A trial's protocol: all that its picks depend on, settled when it is made and
 # stored as plain data. Allocation reads the protocol, never `defaults`.
 
-# `outcomes` has the names of each outcome's parts, by its label, the primary
-# first. `readings` are from `new_readings()`.
-# `size`, where units are clusters, has the `column` of their sizes.
-# `model` is what allocation uses, with every default filled in. `analysis` is
-# the model as the user chose it, so that a better estimator reaches the trial.
-# `covariates`, and any `member_covariates`, are from `read_formula()`.
-# `moments` scale the former, and are NULL where the scaling follows the
-# arrivals. `stopping` is settled, or NULL. `mends` counts the entries of
-# `rule_mends` that the trial has taken in.
+# * `outcomes`: for each, by label and the primary first, the names of its
+# parts. * `numbered`: whether the trial numbers its units, as they came with no
+# ids. * `covariates`, `member_covariates`: from `read_formula()`. * `model`: as
+# the user chose it. The protocol keeps that as `analysis`, so that   later
+# versions can fit it with better defaults. Its own `model` is for   allocation,
+# with the `constants` filled in for good. * `readings`: from `new_readings()`.
+# * `size`: where units are clusters, the column of their sizes. * `stopping`:
+# from `settle_stopping()`. * `moments`: what standardises the covariates, or
+# NULL if that is renewed as   units arrive. * `mends`: how many of `rule_mends`
+# the rule already has.
 new_protocol <- function(
   outcomes,
   id,
@@ -61,14 +62,15 @@ new_protocol <- function(
     mends = mends
   )
   protocol$readings <- readings
-  # A ratio, say, may be a column that data.table will change in place.
+  # A copy, as data.table can change in place a column that was given as an
+  # argument.
   rlang::duplicate(protocol)
 }
 
 # The model that a fit made today uses.
 analysis_model <- function(protocol) settle_model(protocol$analysis)
 
-# The columns that users gave and see again.
+# The user's own columns that the trial keeps and shows.
 given_columns <- function(protocol) {
   unique(c(protocol$covariates$variables, selection_columns(protocol)))
 }

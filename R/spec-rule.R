@@ -66,8 +66,8 @@ rebuild.plgp_rule <- function(rule) {
 settle.plgp_rule <- function(rule, arms, constants) {
   share <- in_arm_order(rule$ratio, arms, "ratio")
   share <- share / sum(share)
-  # At its share an arm's gain is proportional to 1 / share - 1. Pricing it so
-  # makes the arms compete evenly there.
+  # When the arms are at their shares, an arm's gain is proportional to
+  # 1 / share - 1. Dividing by that leaves no arm favoured there.
   price <- (1 / share - 1) * in_arm_order(rule$cost$arm, arms, "cost")
   rule$policy <- list(
     coin = 1,
@@ -101,15 +101,30 @@ in_arm_order <- function(x, arms, arg) {
   unname(if (is.null(names(x))) x else x[arms]) / max(x)
 }
 
+# A ratio that needs more units than this to hold exactly is held only nearly.
+longest_ratio <- 50
+
+# Whether `size` units can be split into the shares, up to rounding.
+divides_evenly <- function(size, share) {
+  all(abs(size * share - round(size * share)) < share_rounding)
+}
+
+share_rounding <- 1e-6
+
 # A multiple of the smallest number of units that the shares divide evenly.
 block_size <- function(share, constants) {
-  for (size in length(share):50) {
-    if (all(abs(size * share - round(size * share)) < 1e-6)) break
+  for (size in length(share):longest_ratio) {
+    if (divides_evenly(size, share)) break
   }
   constants$block_repeats * size
 }
 
-has_unequal_shares <- function(rule) diff(range(rule$policy$share)) > 1e-9
+# Shares this close are equal, as with `kSlack` in the core.
+equal_shares_gap <- 1e-9
+
+has_unequal_shares <- function(rule) {
+  diff(range(rule$policy$share)) > equal_shares_gap
+}
 
 holds_ratio <- function(rule) !is.null(rule$ratio) || !is.null(rule$strata)
 

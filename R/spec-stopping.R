@@ -71,7 +71,8 @@ plgp_stopping <- function(
     better = better
   )
   class(stopping) <- c("plgp_stopping", "plgp_object")
-  # Only the design knows its measure, but this is no hypothesis under any.
+  # The rest of the hypothesis is checked with the design's measure. An effect
+  # of zero can be checked now, as it is no effect under any that allows it.
   if (effect == 0) {
     hypothesis(effect, margin, better, 0)
   }
@@ -96,14 +97,19 @@ rebuild_stopping <- function(stopping) {
 
 check_power <- function(power) check_number(power, "power", 0.5, 0.999)
 
+# The most looks, and the least share of the information between two: 0.05, less
+# a little for rounding.
+most_looks <- 10
+least_look_gap <- 0.0499
+
 look_fractions <- function(looks) {
   if (length(looks) == 1) {
-    return(seq_len(check_count(looks, min = 1, max = 10)) / looks)
+    return(seq_len(check_count(looks, min = 1, max = most_looks)) / looks)
   }
   require_that(
     is_numbers(looks) &&
-      length(looks) <= 10 &&
-      all(diff(c(0, looks)) > 0.0499) &&
+      length(looks) <= most_looks &&
+      all(diff(c(0, looks)) > least_look_gap) &&
       looks[length(looks)] == 1,
     looks,
     "looks",
@@ -112,9 +118,6 @@ look_fractions <- function(looks) {
   as.numeric(looks)
 }
 
-# The `null` value under test; the `direction`, 1 or -1, in which the effect is
-# to be shown beyond it; and the `distance` at which the effect is expected.
-# `none` is the measure's value when the arms are alike.
 check_margin <- function(margin, better) {
   check_number(margin)
   if (!is.null(better)) {
@@ -184,9 +187,14 @@ check_effect_suits <- function(effect, measure) {
   }
 }
 
-# A round, positive number is as likely the ratio itself, typed by mistake.
+# Trials seldom aim at a ratio below this.
+least_likely_ratio <- 0.3
+
+# An `effect` with at most two decimals that would be a likely ratio is probably
+# the ratio itself, typed in place of its log.
 note_ratio_scale <- function(effect, measure) {
-  if (measure$logged && isTRUE(effect >= 0.3) && effect == round(effect, 2)) {
+  likely <- isTRUE(effect >= least_likely_ratio) && effect == round(effect, 2)
+  if (measure$logged && likely) {
     caution(
       "scale",
       "{.arg effect} is the ratio's log, so {effect} means a ratio of

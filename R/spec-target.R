@@ -64,8 +64,8 @@ check_target_suits <- function(rule, model) {
   }
 }
 
-# A number with many values is a measurement, but a category may be the sites of
-# a large trial.
+# The most values that a subgroup variable may have. A number with more is a
+# measurement. A category may have many, such as a large trial's sites.
 most_subgroups <- c(number = 10, category = 50)
 
 check_few_levels <- function(x, label) {

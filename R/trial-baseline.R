@@ -14,7 +14,7 @@ frozen_moments <- function(design) {
   column_moments(columns, design$protocol$model)
 }
 
-# After values have changed.
+# Works out that scaling again, after baseline values have changed.
 rescale <- function(design) {
   if (!is.null(design$protocol$moments)) {
     design$protocol$moments <- frozen_moments(design)

@@ -65,7 +65,7 @@ correct_baseline <- function(design, rows, baseline, retracting) {
   changes <- NULL
   for (name in names(baseline)) {
     x <- plain_values(baseline[[name]], covariates$forms[[name]]$prototype)
-    # Read as later rows of the column, so by all of its rules.
+    # Appended to the column, so that they are read as any new rows would be.
     column <- design$units[[name]]
     column <- extend_column(column, x, name, covariates, describe_rows)
     old <- column[rows]

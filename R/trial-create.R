@@ -108,7 +108,7 @@ plgp_design <- function(
   check_class(model, "plgp_model")
   check_class(rule, "plgp_rule")
   check_sized(size, pool)
-  # Before `.` can take a misspelt id for a covariate.
+  # Check the id now, or `.` would take a misspelt one for a covariate.
   if (!numbered && !is.null(pool)) {
     get_column(tables$pool, id, "pool")
   }
@@ -195,8 +195,8 @@ check_sized <- function(size, pool) {
   if (!is.null(size)) check_string(size)
 }
 
-# Until its values come, a plain outcome is taken for the first plain type that
-# suits the measure.
+# The primary outcome's type, before any is recorded. A single column could be a
+# number, an event or an ordinal, so it is the first that the measure suits.
 planned_type <- function(protocol) {
   parts <- lapply(protocol$outcomes[[1]], function(column) numeric())
   data <- new_outcome(protocol$outcome, parts)

@@ -4,10 +4,10 @@
 # R/trial-upgrade.R, and new fixtures in the tests.
 design_format <- 3L
 
-# `ids` and `units` have a row for every unit, in the order they came. `roles`
-# gives each run of those rows its part in the trial. By outcome column,
-# `outcome_levels` are what its codes stand for, and `outcome_units` its units
-# of time. `read_inputs()` may add `outcome_inputs`.
+# `ids` and `units` have a row for every unit, in the order that they came.
+# `roles` says how they came, run-length encoded. For each outcome column,
+# `outcome_levels` has the labels of its codes and `outcome_units` its unit of
+# time. `read_inputs()` may add `outcome_inputs`.
 new_design <- function(protocol, ids = logical(), units = NULL, log = NULL) {
   design <- list(
     format = design_format,

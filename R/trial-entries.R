@@ -53,8 +53,8 @@ clean_parts <- function(design, history, label, given, unit) {
   list(design = design, parts = check_parts(parts, columns, describe_rows))
 }
 
-# A trial that does not keep a status as it came shows it as 0 and 1, and so
-# takes those back whatever its `event`.
+# If the trial's own tables show a status as 0 and 1, those are accepted as such
+# whatever its `event`, so that such a table can be recorded again.
 recorded_status <- function(x, name, event, levels, shown_as_numbers) {
   if (shown_as_numbers && !is_text(x) && is.null(labels_of(x))) {
     event <- NULL

@@ -1,12 +1,14 @@
 # Reading the log: what a trial knew at any event.
 
-# The trial as it stood after an event, by default the last.
-#
-# `assign_event`, `unit`, `arm`, `probability`, `gain`, `y` and `live`
-# are for the assigned units, in order. `drawn` marks those whose arm the trial
-# drew. `invited` are the units still waiting for an arm. `values` are what the
-# rule last learned, and `amended` says if an outcome has changed since.
-# `undone` has the baseline values that later corrections replaced.
+# The trial's history: how it stood after an event, by default the last.
+# * The fields from `assign_event` to `live` have an element per assigned unit.
+#   `drawn` marks arms that the trial drew, and `live` the units that have an
+#   outcome or are expected to.
+# * `invitations` are all the units ever invited, and `invited` those still
+#   waiting for an arm.
+# * `values` are the hyperparameters that the rule last learned, and `amended`
+#   says if an outcome has changed since.
+# * `undone` has the baseline values that later corrections replaced.
 trial_at <- function(design, event = NULL) {
   log <- design$log
   type <- if (is.null(event)) log$event else log$event[seq_len(event)]

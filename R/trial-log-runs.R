@@ -6,12 +6,12 @@ replayable_events <- function(design, types) {
   events[events > last_mend(design)$event]
 }
 
-# For each event, how many times the rule's view has changed by then in some way
-# other than an assignment.
+# For each event, how many so far have changed what the rule sees, other than by
+# an assignment. A run cannot span such a change.
 count_changes <- function(log) {
   drops <- which(log$event == "drop")
   first_drop <- drops[match(log$unit, log$unit[drops])]
-  # An outcome brings a dropped unit back into view.
+  # Any event about a dropped unit may be one: an outcome makes it count again.
   since_drop <- (seq_along(log$event) >= first_drop) %in% TRUE
   cumsum(log$event %in% c("add", "learn", "observe", "correct") | since_drop)
 }

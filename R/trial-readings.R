@@ -53,7 +53,8 @@ check_reading <- function(reading) {
   }
 }
 
-# A call on text or dates may fail here, and is checked when they come.
+# Tries a call on made-up numbers. One that needs text or dates fails here, and
+# is checked when they are recorded.
 try_on_numbers <- function(call, env) {
   variables <- call_variables(call)
   made_up <- lapply(seq_along(variables), function(j) c(3, 1, 4, 9, 2) * j)
@@ -94,9 +95,9 @@ check_by_unit <- function(call, value, inputs, env) {
   }
 }
 
-# An outcome's columns on a sheet, `entered` as numbers. The `design` keeps in
-# `outcome_inputs` the `form` that each first came in, and one clean value that
-# the others are `like`.
+# Reads the columns that an outcome is computed from. Returns them as the
+# numbers `entered`, and the `design`. Its `outcome_inputs` keep for each column
+# the `form` that it first came in, and an example of its clean type, `like`.
 read_inputs <- function(design, history, label, table, arg, unit, retracting) {
   reading <- design$protocol$readings[[label]]
   # A status or an exposure belongs to the time or count that it came with.

@@ -235,13 +235,13 @@ note_blanks <- function(count) {
   }
 }
 
-# Marks one entry per unit: its value if it has one. Two values must agree.
+# Which rows to keep where a sheet repeats a unit: the first that has a value.
+# Repeated values must agree.
 distinct_entries <- function(design, label, unit, parts) {
   valued_first <- order(!is_filled(parts))
   first <- valued_first[match(unit, unit[valued_first])]
-  i <- which(is_filled(parts) & !same_parts(parts, lapply(parts, `[`, first)))[
-    1
-  ]
+  agrees <- same_parts(parts, lapply(parts, `[`, first))
+  i <- which(is_filled(parts) & !agrees)[1]
   if (!is.na(i)) {
     refuse(
       "data",

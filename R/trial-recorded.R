@@ -95,7 +95,7 @@ timed_outcome <- function(protocol, label, parts, event) {
   }
   if (event_number(event) == 0) {
     parts$status <- 1 - parts$status
-    # It is another outcome than the one that any looks tested.
+    # A new label, as this is not the outcome that any looks tested.
     label <- paste0(label, " with the event ", event)
   }
   new_outcome(label, parts)

@@ -1,6 +1,7 @@
 # A sheet is a user's table about units that the trial knows. This file finds
 # its columns, and checks them against what the trial holds.
 
+# The columns that a trial adds to the tables it returns.
 trial_columns <- c("step", "arm", "probability", "gain", "status")
 
 # The trial's own tables add `.1` to a name that they use themselves.
@@ -49,8 +50,9 @@ check_sheet_arms <- function(design, unit, table, arg) {
   }
 }
 
-# A known id with other baseline values is someone else, or a slip. `on_gap`
-# signals a value that the trial lacks.
+# A known id with other baseline values is someone else, or a slip, and is
+# refused. Where the trial's own value is missing, `on_gap()` signals it
+# instead.
 check_same_units <- function(design, table, rows, arg, on_gap) {
   baseline <- baseline_part(design$protocol, table, arg)
   for (name in names(baseline)) {
@@ -88,7 +90,11 @@ same_value <- function(a, b) {
   same %in% TRUE | (is.na(a) & is.na(b))
 }
 
-# Up to the rounding of a trip through a text file.
-same_number <- function(a, b) abs(a - b) <= 1e-12 * pmax(abs(a), abs(b))
+# Numbers may differ by this share after a trip through a text file.
+text_rounding <- 1e-12
+
+same_number <- function(a, b) {
+  abs(a - b) <= text_rounding * pmax(abs(a), abs(b))
+}
 
 value_text <- function(x) ifelse(is.na(x), "missing", as.character(x))

@@ -28,7 +28,7 @@ sound_units <- function(design) {
       c("secs", "mins", "hours", "days", "weeks")
     ),
     is.null(protocol$size) ||
-      are_numbers(design$units[[protocol$size$column]], n, 1e-100),
+      are_numbers(design$units[[protocol$size$column]], n, 1 / largest_number),
     sound_moments(design),
     n == 0 ||
       all(

@@ -38,14 +38,20 @@ enter_units <- function(design, table, role, arg) {
   list(design = design, rows = rows, new = new)
 }
 
-# Rows with no id are taken for new units, but may be cut from the pool. Their
-# row names tell, or else their matching more often than new units would.
+# A text file keeps about this many digits of a number.
+text_digits <- 12
+
+# The level of the test that rows match the pool more often than by chance.
+pool_match_level <- 0.05
+
+# Rows with no id count as new units, but the user may have taken them from the
+# pool. They are refused if their row names point to identical pool units, or if
+# they match pool units more often than pool units match each other.
 check_not_from_pool <- function(design, before, origin, arg) {
   pool <- role_rows(before, c("pool", "added"))
   new <- seq(length(before$ids) + 1, length(design$ids))
   columns <- .subset(design$units, given_columns(design$protocol))
-  # A text file keeps only so many digits.
-  values <- function(x, rows) signif(as.numeric(x[rows]), 12)
+  values <- function(x, rows) signif(as.numeric(x[rows]), text_digits)
   alike <- pool
   for (x in columns) {
     alike <- alike[values(x, alike) %in% values(x, new)]
@@ -60,13 +66,13 @@ check_not_from_pool <- function(design, before, origin, arg) {
   named <- match(origin, design$ids[pool])
   by_name <- isTRUE(all(group[named] == own)) && any(named > 1)
   chance <- mean(tabulate(group)[group] > 1)
-  surprise <- stats::pbinom(
+  p_value <- stats::pbinom(
     sum(!is.na(twin)) - 1,
     length(new),
     chance,
     lower.tail = FALSE
   )
-  if (by_name || surprise < 0.05) {
+  if (by_name || p_value < pool_match_level) {
     twin <- if (by_name) named else twin
     i <- which(!is.na(twin))[1]
     refuse_pool_row(i, design$ids[pool[twin[i]]], arg)
@@ -145,8 +151,8 @@ append_units <- function(design, table, ids, role, arg) {
   if (length(read$reread) > 0) settle_reread(design, read$reread) else design
 }
 
-# A column's earlier values now have another type. That seldom changes what the
-# rule saw, but if it does the log must say so.
+# New values have shown that the columns `names` are of another type than they
+# were first read as. If the logged arms no longer replay, the log says why.
 settle_reread <- function(design, names) {
   design <- rescale(design)
   if (!design$protocol$rule$replayable || is.null(audit_arms(design))) {
@@ -158,7 +164,7 @@ settle_reread <- function(design, names) {
 
 # A cost or a size.
 check_positive_column <- function(x, name, describe_rows) {
-  row <- if (is.numeric(x)) which(is.na(x) | x < 1e-100)[1] else 1
+  row <- if (is.numeric(x)) which(is.na(x) | x < 1 / largest_number)[1] else 1
   if (!is.na(row)) {
     refuse(
       "data",

@@ -44,7 +44,7 @@ plgp_update <- function(file, fun, timeout = 60) {
   check_string(file)
   require_that(is.function(fun), fun, "fun", "a function")
   require_that(
-    are_numbers(timeout, 1, 0, 1e6),
+    are_numbers(timeout, 1, 0, longest_wait),
     timeout,
     "timeout",
     "a number of seconds"
@@ -85,6 +85,9 @@ plgp_update <- function(file, fun, timeout = 60) {
   write_trial(design, path)
   design
 }
+
+# In seconds. The lock takes milliseconds, which must fit in an integer.
+longest_wait <- 1e6
 
 read_trial <- function(path) {
   on_file_fault(
