@@ -42,7 +42,12 @@ plgp_model <- function(
       check_positive(prior[[2]], "prior's sd")
     )
   }
-  effect <- checked(rlang::arg_match(effect))
+  # Matching the default would be a twentieth of a small design's time.
+  effect <- if (missing(effect)) {
+    effect[1]
+  } else {
+    checked(rlang::arg_match(effect))
+  }
   if (!is.null(noise_sd)) {
     noise_sd <- check_positive(noise_sd)
   }
