@@ -59,12 +59,13 @@ check_not_id <- function(x, name, was_factor = FALSE) {
   x <- stats::na.omit(plain_values(x))
   refuse(
     "data",
-    "Column {.field {name}} looks like an id or free text: it has
+    "Column {.field {name}} looks like an id, a date or free text: it has
      {length(unique(x))} different values in {length(x)} rows, such as
      {.val {first_few(x)}}.",
     i = "Give it as {.arg id}, or leave it out of the formula.",
     i = if (is.factor(x)) {
-      "If it is a category, wrap it in {.fn factor} in the formula."
+      "If it is a category, wrap it in {.fn factor} in the formula. If it is a
+       date, write it as 2026-12-31."
     } else {
       "If it is a covariate, name it in the formula."
     }

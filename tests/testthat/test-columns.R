@@ -226,6 +226,8 @@ test_that("text is read alike however it is encoded, and dates as dates", {
   expect_equal(complete(typed), complete(clean))
   typed$seen <- format(clean$seen, "%d/%m/%Y")
   expect_refusal(complete(typed), "seen must hold Date.*02/01/2026")
+  typed$seen <- paste(1:30, rep(c("Jan", "Mar"), each = 30), 2026)
+  expect_refusal(complete(typed), "seen.*a date.*2026-12-31")
   clean$town[2] <- "NY."
   expect_refusal(complete(clean), "town.*final point")
 })
