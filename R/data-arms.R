@@ -44,7 +44,10 @@ match_arms <- function(x, arms, name) {
 
 # Labels that suggest a control arm. They never choose it: they only refuse a
 # code that disagrees.
-control_pattern <- "^(control|placebo|sham|usual care|standard( of)? care|untreated)"
+control_pattern <- paste0(
+  "^(control|placebo|sham|untreated|",
+  "usual care|standard( of)? care)"
+)
 
 # Where arms are counted from 0 for control, no label may say otherwise. `named`
 # is the arm that each label names, if any.

@@ -2,9 +2,9 @@
 
 # For each covariate, over the reference units: its mean `centre`, its standard
 # deviation `spread`, its share `missing`, and whether it has enough distinct
-# values to be `curved`. A category's centre is the share in each level, and then
-# the share missing. A number beyond its `fences` counts as missing, so that one
-# slip does not set everyone's scale.
+# values to be `curved`. A category's centre is the share in each level, and
+# then the share missing. A number beyond its `fences` counts as missing, so
+# that one slip does not set everyone's scale.
 column_moments <- function(columns, model) {
   lapply(columns, one_column_moments, model)
 }
@@ -40,8 +40,9 @@ within_fences <- function(x, fences) {
 }
 
 # For each column of the matrix, its `covariate`, and the `level` that it is an
-# indicator of: 0 for a number itself, and NA for a missing value. If the columns
-# are `raw`, not standardised, a category's first level gets none, as in `lm()`.
+# indicator of: 0 for a number itself, and NA for a missing value. If the
+# columns are `raw`, not standardised, a category's first level gets none, as in
+# `lm()`.
 column_layout <- function(columns, raw) {
   levels <- lapply(columns, function(x) {
     level <- seq_along(attr(x, "levels"))

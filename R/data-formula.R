@@ -120,11 +120,7 @@ read_formula <- function(formula, table, excluded, model, skipped = NULL) {
     )
   }
   swept <- setdiff(variables, named)
-  # Text is checked when it is read, whether or not the formula names it.
-  for (name in swept) {
-    x <- .subset2(table, name)
-    if (is.numeric(x) && is_plain_vector(x)) check_not_id(x, name)
-  }
+  check_no_numeric_ids(table, swept)
   list(
     expressions = expressions,
     variables = variables,

@@ -17,8 +17,8 @@ called_functions <- function(call) {
   codetools::findGlobals(rlang::new_function(NULL, call), FALSE)$functions
 }
 
-# `value` in a form that can be saved, or NULL if base R has it. `open` names the
-# functions that are being copied already, since they may call one another.
+# `value` in a form that can be saved, or NULL if base R has it. `open` names
+# the functions that are being copied already, since they may call one another.
 freeze <- function(value, name, open = character()) {
   if (identical(value, get0(name, baseenv()))) {
     return(NULL)

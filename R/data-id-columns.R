@@ -72,6 +72,15 @@ check_not_id <- function(x, name, was_factor = FALSE) {
   )
 }
 
+# Of the columns that a formula's `.` has `swept` in. Text is checked when it is
+# read, whether or not the formula names it.
+check_no_numeric_ids <- function(table, swept) {
+  for (name in swept) {
+    x <- .subset2(table, name)
+    if (is.numeric(x) && is_plain_vector(x)) check_not_id(x, name)
+  }
+}
+
 # A long export has a row for each visit, and would count a person many times.
 # `check_arms_by_row()` finds that from the arms. A pool has no arms yet, and a
 # crossover gives each person several, so there only a column's name can tell.

@@ -30,9 +30,9 @@ outcome_parts <- function(expression, offset = NULL) {
 whole_tolerance <- 1e-8
 
 # An offset with no `log()` around it must be a log exposure. It is refused if
-# the outcome is not a count, as when it was meant as in `lm()`. It is refused too
-# if it is always whole, as an exposure itself would be; but a few logs may be
-# whole by chance, so that needs the `complete` table.
+# the outcome is not a count, as when it was meant as in `lm()`. It is refused
+# too if it is always whole, as an exposure itself would be; but a few logs may
+# be whole by chance, so that needs the `complete` table.
 check_offset <- function(expressions, parts, complete) {
   if (!rlang::is_call(expressions$exposure, "exp")) {
     return()

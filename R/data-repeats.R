@@ -52,7 +52,8 @@ grouping_columns <- function(columns, arm) {
   chance <- vapply(groups, log_chance_of_groups, 0, arm)
   found <- which(chance < log(false_alarm_rate / length(groups)))
   if (length(found) > 0) {
-    # A unit's baseline values repeat with its id, but the id is the better name.
+    # A unit's baseline values repeat with its id, but the id is the better
+    # name.
     names(found)[order(!whole[found], chance[found])[1]]
   } else if (sum(whole) > 1) {
     grouping_pair(do.call(cbind, groups[whole]), arm)
@@ -76,9 +77,9 @@ grouping_pair <- function(groups, arm) {
   }
 }
 
-# The columns that may pair with column `inner`, judging by its first few groups.
-# A partner splits those into groups that have one arm each and average two rows
-# or more.
+# The columns that may pair with column `inner`, judging by its first few
+# groups. A partner splits those into groups that have one arm each and average
+# two rows or more.
 likely_partners <- function(groups, inner, arm) {
   group <- groups[, inner]
   few <- which(cumsum(tabulate(group, fewest_groups_per_arm)) <= glance_rows)

@@ -16,7 +16,8 @@ wild_rows <- function(x, kind) {
 }
 
 # Warns of the values of `x` that have become wild. `before` is `x` as it was
-# last screened, or NULL. An early slip may stand out only once others have come.
+# last screened, or NULL. An early slip may stand out only once others have
+# come.
 flag_wild <- function(x, before, name, kind, describe_rows, advice) {
   rows <- wild_rows(x, kind)
   if (length(rows) > 0 && !is.null(before)) {

@@ -3,7 +3,8 @@
 is_cnsr <- function(name) identical(toupper(name), "CNSR")
 
 # The event that a standard fixes for the expression `status`, or NULL. CDISC's
-# ADaM defines `CNSR` as 0 for the event, and above 0 for each kind of censoring.
+# ADaM defines `CNSR` as 0 for the event, and above 0 for each kind of
+# censoring.
 standard_event <- function(status) {
   if (is.name(status) && is_cnsr(as.character(status))) {
     mention(

@@ -1,8 +1,8 @@
 # The values in a column, without what its importer wraps around them.
 
 # A copy of the column's values, keeping only their value labels. It must be a
-# copy, since data.table changes vectors in place. `prototype` is the column as it
-# first came, with no rows.
+# copy, since data.table changes vectors in place. `prototype` is the column as
+# it first came, with no rows.
 plain_values <- function(x, prototype = NULL) {
   if (is.null(attributes(x)) && is.null(attributes(prototype))) {
     return(rlang::duplicate(x))

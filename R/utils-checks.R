@@ -20,7 +20,8 @@ is_names <- function(x) {
     !anyDuplicated(x)
 }
 
-# The square of a number up to this, or down to its reciprocal, fits in a double.
+# The square of a number up to this, or down to its reciprocal, fits in a
+# double.
 largest_number <- 1e100
 
 check_number <- function(

@@ -18,8 +18,8 @@ public_call <- function() {
 }
 
 # An error of class `plgp_error_<kind>`. The dots are cli templates: a message
-# and its bullets. Users' text must be substituted into them, never pasted, or cli
-# would run whatever it has in braces.
+# and its bullets. Users' text must be substituted into them, never pasted, or
+# cli would run whatever it has in braces.
 refuse <- function(kind, ..., parent = NULL, env = parent.frame()) {
   cli::cli_abort(
     c(...),
