@@ -18,7 +18,7 @@ test_that("repeated rows are found from the arms, under any name", {
   expect_refusal(plgp_fit(y ~ week, coded), "same pt", "id")
   expect_refusal(plgp_fit(y ~ week, long[-2]), "same base", "id")
   expect_refusal(plgp_design(y ~ base, data = long), "same pt", "id")
-  expect_equal(length(plgp_fit(y ~ base + (1 | pt), long)$arm), 60)
+  expect_length(plgp_fit(y ~ base + (1 | pt), long)$frame$arm, 60)
   last <- transform(long, y = replace(y, week < 4, NA))
   expect_equal(nobs(plgp_fit(y ~ base, last)), 60)
 })

@@ -106,7 +106,7 @@ test_that("`event` works or is refused wherever it is accepted", {
   plain <- start(Surv(AVAL, died) ~ 1)
   expect_hazard(plgp_fit(plain, event = 1))
   expect_hazard(plgp_fit(plain, event = 0), flipped)
-  expect_false(plgp_fit(plain, event = 0)$outcome == plgp_fit(plain)$outcome)
+  expect_output(print(plgp_fit(plain, event = 0)), "with the event 0")
   for (event in list("banana", 5)) {
     expect_refusal(fit_status(adtte$died, event = event), "must be one of")
     expect_refusal(plgp_fit(plain, event = event), "cannot be")
