@@ -1,5 +1,7 @@
 # Intervals at a fixed size. With 2,000 trials, a variance that is 15% too small
-# breaks the limit on the mean squared score 98 times in 100.
+# breaks the limit on the mean squared score 98 times in 100. Where the
+# interval tends to be a little wide, that hides part of a loss, so those cases
+# have twice as many.
 
 test_that("intervals are calibrated for units picked on a curved surface", {
   local_calibration()
@@ -9,7 +11,7 @@ test_that("intervals are calibrated for units picked on a curved surface", {
     effect <- 1 + pool$x1 / 2
     list(pool = pool, outcomes = cbind(y, y + effect), effect = mean(effect))
   })
-  expect_calibrated(simulate_trials(scenario, 60, 2000, seed = 1), "Picked")
+  expect_calibrated(simulate_trials(scenario, 60, 4000, seed = 1), "Picked")
 })
 
 test_that("intervals are calibrated for the population of walk-ins", {
@@ -34,5 +36,5 @@ test_that("intervals are calibrated for a difference in risks", {
       effect = diff(risks)
     )
   })
-  expect_calibrated(simulate_trials(scenario, 80, 2000, seed = 3), "Risks")
+  expect_calibrated(simulate_trials(scenario, 80, 4000, seed = 3), "Risks")
 })
