@@ -38,8 +38,8 @@
 #' @param margin A number: 0, or the positive size of a non-inferiority margin.
 #' @param max_n A whole number of units at which the trial ends whatever its
 #'   information, or `Inf`.
-#' @param better A string: whether a `"higher"` or a `"lower"` effect is the good
-#'   one. A `margin` needs it. `NULL` is the side that `effect` is on.
+#' @param better A string: whether a `"higher"` or a `"lower"` effect is the
+#'   good one. A `margin` needs it. `NULL` is the side that `effect` is on.
 #' @return A `plgp_stopping`. `as.data.frame()` gives its bounds at the planned
 #'   looks, for two arms, on the scale of a standard normal statistic.
 #' @examples

@@ -18,13 +18,15 @@ same_shape <- function(saved, made) {
   if (identical(saved, made)) {
     return(TRUE)
   }
-  if (!is.list(made)) {
-    return(
-      typeof(saved) == typeof(made) &&
-        identical(attributes(saved), attributes(made)) &&
-        identical(is.na(saved), is.na(made))
-    )
+  if (is.list(made)) {
+    return(same_fields(saved, made))
   }
+  typeof(saved) == typeof(made) &&
+    identical(attributes(saved), attributes(made)) &&
+    identical(is.na(saved), is.na(made))
+}
+
+same_fields <- function(saved, made) {
   if (!is.list(saved) || !identical(class(saved), class(made))) {
     return(FALSE)
   }

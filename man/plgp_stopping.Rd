@@ -39,8 +39,8 @@ trial may go on past it.}
 \item{max_n}{A whole number of units at which the trial ends whatever its
 information, or \code{Inf}.}
 
-\item{better}{A string: whether a \code{"higher"} or a \code{"lower"} effect is the good
-one. A \code{margin} needs it. \code{NULL} is the side that \code{effect} is on.}
+\item{better}{A string: whether a \code{"higher"} or a \code{"lower"} effect is the
+good one. A \code{margin} needs it. \code{NULL} is the side that \code{effect} is on.}
 }
 \value{
 A \code{plgp_stopping}. \code{as.data.frame()} gives its bounds at the planned
