@@ -5,6 +5,9 @@
 #' otherwise the chance of being event-free. For an ordered factor it is the
 #' mean level, counting from 1.
 #'
+#' A `prior` on the effect moves the means, the less certain ones the further,
+#' and does not narrow their intervals.
+#'
 #' @param fit A [plgp_fit()].
 #' @param level A number between 0 and 1: the intervals' level.
 #' @param horizon For a time to an event, a positive number. `NULL` is the fit's

@@ -55,17 +55,18 @@ fit_tests <- function(
   allowed_tests(means, fit$measure, fit$frame, pairs, monitoring, prior)
 }
 
-# What a `prior` in `plgp_model()` adds to each arm's mean. It moves the arms
-# apart about their common mean.
+# What a `prior` in `plgp_model()` adds to each arm's mean. This is the normal
+# update, V A' (A V A' + sd^2 I)^-1 (mean - A m), for means m of covariance V
+# and effects A m. So the less certain a mean is, the further it moves.
 prior_shifts <- function(fit) {
-  frame <- fit$frame
+  n_arms <- length(fit$frame$arms)
   if (is.null(fit$model$prior)) {
-    return(numeric(length(frame$arms)))
+    return(numeric(n_arms))
   }
   flat <- flat_estimate(fit)
-  value <- effect_field(flat$effects, "value")
-  shift <- c(0, prior_update(value, flat$vcov, fit$prior)$shift)
-  shift - mean(shift[frame$arm])
+  gap <- fit$prior[1] - effect_field(flat$effects, "value")
+  total <- flat$vcov + diag(fit$prior[2]^2, n_arms - 1)
+  drop(fit$means$vcov %*% against_control(n_arms) %*% solve(total, gap))
 }
 
 # The log marginal likelihood, in the outcome's units.
