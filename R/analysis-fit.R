@@ -54,6 +54,11 @@
 #' rests on the number of clusters. The members' covariates are adjusted for by
 #' a ridge regression within clusters.
 #'
+#' An average over members weights each cluster by the design's `size`, or else
+#' by its rows in `members`. A cluster of the population with neither gets the
+#' size that its covariates predict, within the sizes seen, and `summary()`
+#' counts such clusters. The interval takes those sizes as known.
+#'
 #' @param formula A [plgp_design()], or a formula as described there. Here its
 #'   left side may be a call, such as `log(y)`.
 #' @param data A data frame or matrix. A row with a missing outcome counts only

@@ -74,6 +74,10 @@ as_frame.plgp_design <- function(
     rows <- read$rows
     whom <- "of the given population"
   }
+  sizes <- if (analysis$average == "members") {
+    cluster_sizes(protocol, read, observed$counts)
+  }
+  population <- trial_population(x, history, rows)
   dropped <- is.null(analysis$members) && count_events(x, "drop") > 0
   new_frame(
     protocol$arms,
@@ -82,17 +86,16 @@ as_frame.plgp_design <- function(
     observed$unit,
     history$arm[match(observed$unit, history$unit)],
     observed$data,
-    trial_population(x, history, rows),
+    population,
     observed$members,
-    if (analysis$average == "members") {
-      cluster_weights(protocol, read$columns, observed$counts)
-    },
+    sizes$size,
     source = list(
       ids = stats::setNames(list(x$ids[observed$unit]), protocol$id),
       arm_column = "arm",
       whom = whom,
       missing = observed$missing,
       awaited = observed$awaited,
+      unsized = sum(population$rows %in% sizes$unknown),
       flow = if (dropped) trial_flow(x, label = analysis$label)$stages
     )
   )
@@ -110,17 +113,23 @@ trial_population <- function(design, history, rows) {
   )
 }
 
-# Each row's weight in an average over members, if the units are clusters: the
-# pool's size for it, or else the `counts` of its members. One with neither is
-# taken to be of average size.
-cluster_weights <- function(protocol, columns, counts) {
-  size <- protocol$size$column
-  weight <- if (is.null(size)) counts else columns[[size]]
-  if (!is.null(weight)) {
-    weight <- weight[seq_len(nrow(columns))]
-    unknown <- is.na(weight) | weight == 0
-    replace(weight, unknown, mean(weight[!unknown]))
+# If the units are clusters, each row's `size`, which is its weight in an
+# average over members: the pool's size for it, or else the `counts` of its
+# members. The rows with neither are `unknown`, and get the size that their
+# covariates predict. One size for them all would misweight any covariate that
+# goes with both size and effect.
+cluster_sizes <- function(protocol, read, counts) {
+  column <- protocol$size$column
+  size <- if (is.null(column)) counts else read$columns[[column]]
+  if (is.null(size)) {
+    return(NULL)
   }
+  size <- size[seq_len(nrow(read$columns))]
+  known <- which(size > 0)
+  unknown <- without(seq_along(size), known)
+  columns <- take_columns(read$columns, setdiff(read$covariates$labels, column))
+  size[unknown] <- blind_predictions(columns, known, size[known], unknown)
+  list(size = size, unknown = unknown)
 }
 
 describe_population <- function(design, history, population) {

@@ -56,11 +56,32 @@ pooled_variance <- function(frame, model, measure) {
   max(means$influence$noise, least) * measure$slope(measure, frame$outcome)^2
 }
 
+one_arm_model <- function() settle_model(plgp_model(effect = "constant"))
+
+# What the covariates predict for some other `rows`, from the values `y` of the
+# rows `unit`. It stays within the values seen.
+blind_predictions <- function(columns, unit, y, rows) {
+  if (length(rows) == 0 || length(columns) == 0 || length(unique(y)) < 2) {
+    return(rep(mean(y), length(rows)))
+  }
+  kept <- thin_rows(seq_along(unit), blind_population)
+  unit <- unit[kept]
+  model <- one_arm_model()
+  arm <- rep(1L, length(unit))
+  encoder <- analysis_encoder(columns, model, unit, rows)
+  fit <- learn_from(model, 1, encoder, unit, arm, y[kept], population = rows)
+  if (is.null(fit)) {
+    return(rep(mean(y), length(rows)))
+  }
+  predicted <- unit_posterior(fit$gp, encoder, unit, arm, fit$y, rows)$mean
+  clamp(fit$scaling$centre + fit$scaling$scale * drop(predicted), range(y))
+}
+
 # A function of the outcomes that gives their leave-one-out residuals, from a
 # fit that puts every unit in one arm. `with_maker` adds the matrix that makes
 # them, unless the trial is large.
 blind_residuals <- function(columns, unit, with_maker = FALSE) {
-  model <- settle_model(plgp_model(effect = "constant"))
+  model <- one_arm_model()
   arm <- rep(1L, length(unit))
   encoder <- analysis_encoder(columns, model, unit, NULL)
   function(y) {

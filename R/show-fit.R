@@ -119,6 +119,14 @@ fit_basis <- function(fit) {
     if (length(members$covariates) > 0) {
       paste0("Members' covariates: ", name_list(members$covariates), ".")
     },
+    if (isTRUE(fit$frame$source$unsized > 0)) {
+      paste0(
+        "Sizes are unknown for ",
+        count_of(fit$frame$source$unsized, "cluster"),
+        " of the population, and are predicted from the other clusters' sizes",
+        " and any covariates."
+      )
+    },
     if (length(gaps) > 0) {
       paste0(
         "Filled in, with an indicator, where missing: ",

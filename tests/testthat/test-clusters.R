@@ -280,3 +280,32 @@ test_that("members lost at random given their covariates still count", {
     expect_equal(sqrt(vcov(fit)[1]) / std_error, 1, tolerance = 0.2)
   }
 })
+
+test_that("a cluster of unknown size gets the one that its covariates predict", {
+  withr::local_seed(1)
+  sites <- data.frame(id = 1:200, group = c("small", "big"), size = c(2, 20))
+  members_of <- function(trial) {
+    units <- plgp_pending(trial)
+    rows <- units[rep(seq_len(nrow(units)), sites$size[units$id]), ]
+    gain <- (rows$arm == "treatment") * ifelse(sites$size[rows$id] > 2, 1, -1)
+    data.frame(id = rows$id, y = gain + rnorm(nrow(rows)))
+  }
+  pool <- plgp_design(y ~ group, sites, n = 100, seed = 1)
+  walk_ins <- plgp_assign(plgp_design(y ~ group, seed = 1), sites)
+  fits <- list(
+    plgp_fit(pool, members = members_of(pool)),
+    plgp_fit(walk_ins, members = members_of(walk_ins), population = sites)
+  )
+  for (fit in fits) {
+    expect_lt(abs(coef(fit) - 18 / 22), 3 * sqrt(vcov(fit)))
+    expect_lt(sqrt(vcov(fit)), 0.1)
+    expect_match(summary(fit)$basis, "unknown for [12]00 clusters", all = FALSE)
+  }
+  expect_equal(fits[[1]]$frame$weight, sites$size, tolerance = 0.01)
+
+  # With nothing to predict from, it is the mean size.
+  bare <- plgp_design(y ~ 1, sites, n = 20, seed = 1)
+  members <- members_of(bare)
+  weight <- plgp_fit(bare, members = members)$frame$weight
+  expect_equal(unique(weight[-members$id]), nrow(members) / 20)
+})

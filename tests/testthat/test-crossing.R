@@ -55,3 +55,24 @@ for (set in sets) {
     }
   })
 }
+
+# Cases that take more than a pair of features to show.
+misfit_of <- function(set, table, ...) {
+  case <- modifyList(crossing_case(set), list(...))
+  max(check_tables(case, crossing_run(case), tables[table])[[1]])
+}
+
+test_that("walk-in clusters give another population's members' effect", {
+  local_quiet()
+  expect_lt(misfit_of(c("walk_ins", "clusters", "population"), "effects"), 1)
+})
+
+test_that("a prior moves the arms' means by their own errors", {
+  local_quiet()
+  set <- c("three_arms", "unequal", "clusters", "looks", "prior")
+  expect_lt(misfit_of(set, "means"), 1)
+  set <- c("rmst", "walk_ins", "conditional_target", "prior")
+  to_day_4 <- \(values, p) 1 + sum(kaplan_meier(values, p, 3))
+  misfit <- misfit_of(set, "means", horizon = 4, means_at = 4, mean = to_day_4)
+  expect_lt(misfit, 1)
+})
