@@ -6,11 +6,13 @@ flow_units <- function(design, history, label) {
   rows <- unique(c(history$unit, history$invitations, history$dropped))
   place <- match(rows, history$unit)
   drop <- match(rows, history$dropped)
+  primary <- label == design$protocol$outcome
+  y <- if (primary) history$y else outcome_at(design, history, label)$y
   list(
     arm = arm_factor(history$arm[place], design$protocol$arms),
     invited = rows %in% history$invited,
     given = history$drawn[place] %in% FALSE,
-    recorded = !is.na(outcome_at(design, history, label)$y[place]),
+    recorded = !is.na(y[place]),
     drop = history$drop_type[drop],
     reason = history$drop_reason[drop],
     # Counted, not listed, as a pool may have millions.
