@@ -21,12 +21,9 @@ trial_fit <- function(
 
 # The fit as if the trial's size had been fixed, or NULL while the outcomes cannot
 # support one.
-fit_so_far <- function(design) {
+fit_so_far <- function(design, frame = as_frame(design)) {
   analysis <- trial_analysis(design$protocol)
-  unless_unfit(new_fit(analysis_posterior(
-    as_frame(design, analysis),
-    analysis
-  )))
+  unless_unfit(new_fit(analysis_posterior(frame, analysis)))
 }
 
 # `analysis` has the `model`, `measure` and `horizon` as a user gives them.
@@ -67,6 +64,33 @@ is_tested <- function(design, analysis, posterior) {
 
 # Only a look at clusters' members cannot be replayed.
 had_members <- function(look) is.null(look$replayable_by)
+
+# Whether the trial's next look must have `members`: TRUE or FALSE, or NA if the
+# first look is free to choose.
+needs_members <- function(design) {
+  last <- last_look(trial_looks(design))
+  if (!is.null(last)) {
+    return(had_members(last))
+  }
+  if (is.null(design$protocol$member_covariates)) NA else TRUE
+}
+
+# Whether there is any sign that the outcomes are in a table of members.
+expects_members <- function(design) {
+  needed <- needs_members(design)
+  if (is.na(needed)) !is.null(design$protocol$size) else needed
+}
+
+check_members_given <- function(design, frame, model) {
+  empty <- length(frame$unit) == 0 && is.null(frame$members)
+  if (empty && is_robust(model) && expects_members(design)) {
+    refuse(
+      "fit",
+      "No cluster has an outcome recorded.",
+      i = "Give the outcomes of the clusters' members as {.arg members}."
+    )
+  }
+}
 
 # The looks that the trial went on after, to reach this `outcome`.
 looks_passed <- function(design, outcome) {

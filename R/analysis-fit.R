@@ -158,6 +158,7 @@ fit_design <- function(design, asked) {
   analysis <- trial_analysis(design$protocol, asked)
   frame <- as_frame(design, analysis)
   check_clustered(asked$average, frame, design$protocol$size)
+  check_members_given(design, frame, analysis$model)
   # A trial's formula cannot be changed, so nothing in it is refused.
   screen_frame(frame)
   trial_fit(design, analysis, frame)

@@ -8,21 +8,10 @@
 read_members <- function(design, history, analysis) {
   protocol <- design$protocol
   label <- analysis$label
-  table <- as_table(analysis$members, "members")
-  check_rows(table, "members")
-  row <- match_ids(
-    get_column(table, protocol$id, "members"),
-    design$ids,
-    "members"
-  )
-  outcome <- read_outcome(
-    outcome_expressions(protocol, label),
-    label,
-    table,
-    "members",
-    outcome_environment(protocol, label),
-    analysis$event
-  )
+  given <- member_rows(design, analysis$members)
+  table <- given$table
+  row <- given$row
+  outcome <- member_outcome(protocol, table, label, analysis$event)
   known <- which(!is.na(outcome$y))
   check_assigned(design, history, row[known])
   check_sheet_arms(design, row, table, "members")
@@ -51,6 +40,25 @@ read_members <- function(design, history, analysis) {
     counts = tabulate(row, length(design$ids)),
     missing = length(row) - length(known),
     awaited = unique(row[is.na(outcome$y)])
+  )
+}
+
+# The `table` of members, and the `row` of each one's cluster in the trial.
+member_rows <- function(design, members) {
+  table <- as_table(members, "members")
+  check_rows(table, "members")
+  ids <- get_column(table, design$protocol$id, "members")
+  list(table = table, row = match_ids(ids, design$ids, "members"))
+}
+
+member_outcome <- function(protocol, table, label, event) {
+  read_outcome(
+    outcome_expressions(protocol, label),
+    label,
+    table,
+    "members",
+    outcome_environment(protocol, label),
+    event
   )
 }
 

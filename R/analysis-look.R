@@ -30,7 +30,7 @@
 #'   time is censored before any `horizon`, or if it has a count, which can grow.
 #'   Give `TRUE` if the trial has to end short of both.
 #' @param members For clusters, as in [plgp_fit()]. Give them at every look, or
-#'   at none.
+#'   at none. `summary(design, members = )` says when a look is due.
 #' @param by `NULL`, or a string for the log: who took the look.
 #' @param x The result of `plgp_looks()`.
 #' @param ... Not used; any is an error.
@@ -67,11 +67,12 @@ plgp_look <- function(design, final = NULL, members = NULL, by = NULL) {
   stopping <- check_has_stopping(design)
   looks <- trial_looks(design)
   check_not_ended(looks, "takes no more looks")
-  check_same_rows(design$protocol, last_look(looks), members)
+  check_same_rows(design, members)
   frame <- as_frame(
     design,
     trial_analysis(design$protocol, list(members = members))
   )
+  check_members_given(design, frame, design$protocol$analysis)
   now <- trial_evidence(design, frame)
   evidence <- now$evidence
   complete <- is_complete(
@@ -151,13 +152,9 @@ count_pending <- function(design, frame) {
 }
 
 # Every look tests one analysis, so all have the members or none does.
-check_same_rows <- function(protocol, last, members) {
-  needed <- if (is.null(last)) {
-    !is.null(protocol$member_covariates) || !is.null(members)
-  } else {
-    had_members(last)
-  }
-  if (needed != !is.null(members)) {
+check_same_rows <- function(design, members) {
+  needed <- needs_members(design)
+  if (isTRUE(needed == is.null(members))) {
     refuse(
       "argument",
       "This trial's looks test {if (needed) 'its members' else 'its recorded'}
@@ -187,8 +184,7 @@ trial_fraction <- function(design, frame) {
   blind_fraction(frame, analysis_model(protocol), protocol, protocol$stopping)
 }
 
-trial_progress <- function(design) {
-  frame <- as_frame(design)
+trial_progress <- function(design, frame = as_frame(design)) {
   stopping <- design$protocol$stopping
   recruited <- length(trial_at(design)$unit) >= stopping$max_n
   progress <- look_progress(

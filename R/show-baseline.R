@@ -12,7 +12,10 @@
 #' @param design A [plgp_design()].
 #' @param blind A flag. `TRUE` gives the total alone.
 #' @param of A string: `"covariates"`, with the strata; or `"outcomes"`, to
-#'   describe those alike. A censored time's mean is that of the follow-up.
+#'   describe those alike. A censored time's mean is that of the follow-up,
+#'   and its status is counted as events and censorings, however it is coded.
+#' @param members With `of = "outcomes"`, the members of clusters, as in
+#'   [plgp_fit()]. The table is then of their primary outcome.
 #' @return A data frame of text, with the `variable`, the `statistic`, a column
 #'   per arm and the `total`. It knits as a table.
 #' @examples
@@ -22,7 +25,8 @@
 plgp_baseline <- function(
   design,
   blind = FALSE,
-  of = c("covariates", "outcomes")
+  of = c("covariates", "outcomes"),
+  members = NULL
 ) {
   design <- check_design(design)
   check_flag(blind)
@@ -30,17 +34,27 @@ plgp_baseline <- function(
   protocol <- design$protocol
   history <- trial_at(design)
   everyone <- seq_along(history$unit)
+  arm <- arm_factor(history$arm, protocol$arms)
+  if (!is.null(members)) {
+    require_that(of == "outcomes", of, "of", '"outcomes" to describe members')
+    given <- member_rows(design, members)
+    place <- match(given$row, history$unit)
+    assigned <- which(!is.na(place))
+    arm <- arm[place[assigned]]
+    everyone <- seq_along(assigned)
+  }
   columns <- if (length(everyone) == 0) {
     list()
+  } else if (!is.null(members)) {
+    lapply(member_columns(protocol, given$table), `[`, assigned)
   } else if (of == "outcomes") {
-    outcome_columns(design, history, everyone)
+    with_events(design, history, outcome_columns(design, history, everyone))
   } else {
     names <- union(protocol$covariates$variables, protocol$rule$strata)
     lapply(stats::setNames(nm = names), function(name) {
       as_declared(design, name)[history$unit]
     })
   }
-  arm <- arm_factor(history$arm, protocol$arms)
   groups <- if (blind) list() else split(everyone, arm)
   names(groups) <- avoid_names(
     names(groups),
@@ -49,13 +63,55 @@ plgp_baseline <- function(
   groups <- c(groups, list(total = everyone))
   kind <- if (of == "outcomes") "outcome" else "covariate"
   rows <- c(
-    list(c("Units", "n", with_commas(lengths(groups)))),
+    list(c(
+      if (is.null(members)) "Units" else "Members",
+      "n",
+      with_commas(lengths(groups))
+    )),
     Map(describe_column, columns, names(columns), list(groups), kind)
   )
   table <- as.data.frame(trimws(unname(do.call(rbind, rows))))
   names(table) <- c("variable", "statistic", names(groups))
   class(table) <- c("plgp_table", "plgp_object", "data.frame")
   table
+}
+
+status_factor <- function(status) factor(status, 1:0, c("event", "censored"))
+
+# The outcomes' `columns`, with each status as the trial reads it. Its own codes
+# would not say which is the event.
+with_events <- function(design, history, columns) {
+  protocol <- design$protocol
+  labels <- names(protocol$outcomes)
+  leading <- unlist(lapply(labels, leading_columns, protocol = protocol))
+  # Where times share a status, the first outcome has the last word.
+  for (label in rev(labels)) {
+    status <- outcome_at(design, history, label)$status
+    if (!is.null(status)) {
+      name <- protocol$outcomes[[label]]$status
+      codes <- all.vars(outcome_expressions(protocol, label)$status)
+      columns[setdiff(codes, c(name, leading))] <- NULL
+      columns[[name]] <- status_factor(status)
+    }
+  }
+  columns
+}
+
+# The parts of the members' primary outcome.
+member_columns <- function(protocol, table) {
+  label <- protocol$outcome
+  data <- member_outcome(protocol, table, label, protocol$event)
+  names <- protocol$outcomes[[label]]
+  if (length(names) == 1) {
+    names$y <- data$name
+  }
+  if (!is.null(data$levels)) {
+    data$y <- factor(data$levels[data$y + 1], data$levels)
+  }
+  if (!is.null(data$status)) {
+    data$status <- status_factor(data$status)
+  }
+  stats::setNames(data[names(names)], unlist(names))
 }
 
 # A variable's column, as a factor if the formula makes it one, as in

@@ -85,18 +85,14 @@ fraction_steps <- 20
 outcomes_step <- 10
 
 # One row on how far a trial is, worked out without its arms. NULL if it has no
-# stopping plan.
-monitoring_table <- function(design) {
+# stopping plan. `frame` is from `members_frame()`.
+monitoring_table <- function(design, frame = NULL) {
   if (is.null(design$protocol$stopping)) {
     return(NULL)
   }
   looks <- trial_looks(design)
   ended <- has_ended(looks)
-  # A trial must print even if its outcomes cannot be fitted. `plgp_look()`
-  # reports why they cannot.
-  progress <- if (!ended) {
-    tryCatch(trial_progress(design), plgp_error = function(error) NULL)
-  }
+  progress <- if (!ended) tested_progress(design, frame)
   if (identical(progress$fraction, 0) && !progress$due) {
     progress <- NULL
   }
@@ -121,8 +117,23 @@ monitoring_table <- function(design) {
   ))
 }
 
-monitoring_text <- function(design) {
-  status <- monitoring_table(design)
+# Progress in the outcomes that the looks test. NULL if those are not at hand.
+tested_progress <- function(design, frame) {
+  needed <- needs_members(design)
+  if (isTRUE(needed) && is.null(frame)) {
+    return(NULL)
+  }
+  recorded <- is.null(frame) || isFALSE(needed)
+  # A trial must print even if its outcomes cannot be fitted. `plgp_look()`
+  # reports why they cannot.
+  tryCatch(
+    trial_progress(design, if (recorded) as_frame(design) else frame),
+    plgp_error = function(error) NULL
+  )
+}
+
+# `status` is from `monitoring_table()`.
+monitoring_text <- function(design, status) {
   if (is.null(status)) {
     return(NULL)
   }

@@ -153,6 +153,7 @@ describe_analysis <- function(design, history, say) {
     } else {
       say("It [is|will be] taken to be the same for every unit.")
     },
+    describe_clusters(design, say),
     if (is_robust(protocol$analysis)) {
       "Its interval adds the variance of the outcomes, judged from
        leave-one-out residuals, to that of any imbalance against the population,
@@ -162,6 +163,34 @@ describe_analysis <- function(design, history, say) {
       say(
         "The secondary outcomes are: %s.",
         name_list(names(protocol$outcomes)[-1], Inf)
+      )
+    }
+  )
+}
+
+describe_clusters <- function(design, say) {
+  protocol <- design$protocol
+  if (is.null(protocol$size) && !expects_members(design)) {
+    return(NULL)
+  }
+  covariates <- names(protocol$member_covariates$expressions)
+  c(
+    say(
+      "The units are clusters, and each [is|will be] analysed by its members'
+       mean outcome, %s.",
+      if (protocol$average == "clusters") {
+        "counting once whatever its size"
+      } else {
+        paste0(
+          "weighted by its number of members",
+          sprintf(" (%s)", protocol$size$column)
+        )
+      }
+    ),
+    if (length(covariates) > 0) {
+      say(
+        "Members' outcomes [are|will be] adjusted within clusters for: %s.",
+        name_list(covariates, Inf)
       )
     }
   )

@@ -13,6 +13,7 @@
 #'     reasons for drops.
 #'   * `"recruitment"`: the units assigned over time, by stratum.
 #' @param covariates `NULL`, or a character vector naming two covariates.
+#' @param members For `"consort"`, the members of clusters, as in [plgp_fit()].
 #' @param ... Not used.
 #' @return A ggplot.
 #' @examples
@@ -26,13 +27,15 @@ plot.plgp_design <- function(
   x,
   type = c("precision", "balance", "picks", "consort", "recruitment"),
   covariates = NULL,
+  members = NULL,
   ...
 ) {
   design <- check_design(x)
   checked(rlang::check_dots_empty())
   type <- checked(rlang::arg_match(type))
   check_unused(type != "picks" && !is.null(covariates), "covariates", type)
-  history <- trial_at(design)
+  check_unused(type != "consort" && !is.null(members), "members", type)
+  history <- history_with(design, members_frame(design, members))
   if (length(history$unit) == 0 && type != "consort") {
     refuse("state", "No unit has an arm yet, so there is nothing to plot.")
   }

@@ -17,6 +17,8 @@
 #' @param blind A flag. `TRUE` reports nothing by arm, no estimate, and not the
 #'   rule's coin, cap or block sizes.
 #' @param overwrite A flag: whether an existing `file` may be replaced.
+#' @param members For clusters, as in [plgp_fit()]. A secondary outcome comes
+#'   from them too, if they have it.
 #' @return The file's path, invisibly.
 #' @examples
 #' trial <- plgp_design(y ~ bw + momage, ihdp, n = 30, seed = 1)
@@ -30,7 +32,13 @@
 #' }
 #' }
 #' @export
-plgp_report <- function(design, file, blind = FALSE, overwrite = FALSE) {
+plgp_report <- function(
+  design,
+  file,
+  blind = FALSE,
+  overwrite = FALSE,
+  members = NULL
+) {
   design <- check_design(design)
   check_string(file)
   check_flag(blind)
@@ -57,6 +65,8 @@ plgp_report <- function(design, file, blind = FALSE, overwrite = FALSE) {
        {.code overwrite = TRUE}."
     )
   }
+  # Any fault in the table is refused here, and not from within the knitting.
+  members_frame(design, members)
   rlang::check_installed(c("callr", "rmarkdown"), "to write a report.")
   # Knitting writes beside its input, and the installed template is read-only.
   folder <- withr::local_tempdir()
@@ -72,6 +82,10 @@ plgp_report <- function(design, file, blind = FALSE, overwrite = FALSE) {
   trial <- file.path(folder, "trial.rds")
   saveRDS(design, trial, compress = FALSE)
   params <- list(trial = trial, blind = blind)
+  if (!is.null(members)) {
+    params$members <- file.path(folder, "members.rds")
+    saveRDS(members, params$members, compress = FALSE)
+  }
   output <- render_in_new_process(input, formats[[ending]], params)
   # A report that is replaced keeps its file permissions.
   if (!file.copy(output, file, overwrite = TRUE, copy.mode = FALSE)) {

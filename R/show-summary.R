@@ -3,6 +3,9 @@
 #' @param object A [plgp_design()].
 #' @param blind A flag. With `TRUE` the result holds nothing by arm, no
 #'   precision, and nothing of the rule.
+#' @param members For clusters, as in [plgp_fit()]. Outcomes, precision and the
+#'   schedule of looks then come from them. A cluster has an outcome once any
+#'   of its members has.
 #' @param ... Not used.
 #' @return A `plgp_design_summary`: a list of data frames, which prints as text
 #'   or, in R Markdown, as tables.
@@ -25,7 +28,8 @@
 #'     below; that of the `next_look`; whether that is `due`, and `final`; and
 #'     roughly the `outcomes` at which it will be or, for a time or a count, the
 #'     `events`.
-#'   * `outcomes`: where there are several, how many units have each.
+#'   * `outcomes`: where there are several, how many units have each; and
+#'     how many `members`, if those are given.
 #' @examples
 #' trial <- plgp_design(y ~ bw + momage + sex, ihdp, n = 30, seed = 1)
 #' done <- plgp_pending(trial)$id[1:25]
@@ -33,11 +37,13 @@
 #' summary(trial)
 #' summary(trial, blind = TRUE)
 #' @export
-summary.plgp_design <- function(object, blind = FALSE, ...) {
+summary.plgp_design <- function(object, blind = FALSE, members = NULL, ...) {
   design <- check_design(object)
   check_flag(blind)
   checked(rlang::check_dots_empty())
-  history <- trial_at(design)
+  frame <- members_frame(design, members)
+  history <- history_with(design, frame)
+  monitoring <- monitoring_table(design, frame)
   units <- trial_table(design, history)
   missing <- vapply(
     take_rows(covariate_columns(design), history$unit),
@@ -49,7 +55,7 @@ summary.plgp_design <- function(object, blind = FALSE, ...) {
   waiting <- units$status %in% c("invited", "pending")
   structure(
     list(
-      header = design_header(design, blind),
+      header = design_header(design, blind, frame, monitoring),
       blind = blind,
       flow = flow$stages,
       reasons = flow$reasons,
@@ -63,26 +69,39 @@ summary.plgp_design <- function(object, blind = FALSE, ...) {
         units[c(design$protocol$id, "step", "status")],
         waiting
       ),
-      outcomes = outcome_counts(design, history),
+      outcomes = outcome_counts(design, history, members),
       spent = if (!blind || is.null(design$protocol$rule$cost$arm)) {
         money_spent(design, history)
       },
-      monitoring = monitoring_table(design),
-      precision = if (!blind) precision_table(design)
+      monitoring = monitoring,
+      precision = if (!blind) precision_table(design, frame)
     ),
     class = c("plgp_design_summary", "plgp_object")
   )
 }
 
-outcome_counts <- function(design, history) {
+outcome_counts <- function(design, history, members) {
   labels <- names(design$protocol$outcomes)
-  count <- function(label) sum(!is.na(outcome_at(design, history, label)$y))
-  if (length(labels) > 1) {
-    new_table(list(
-      outcome = labels,
-      recorded = vapply(labels, count, 0L, USE.NAMES = FALSE)
-    ))
+  if (length(labels) == 1) {
+    return(NULL)
   }
+  count <- function(label) sum(!is.na(outcome_at(design, history, label)$y))
+  counts <- list(
+    outcome = labels,
+    recorded = vapply(labels, count, 0L, USE.NAMES = FALSE)
+  )
+  if (!is.null(members)) {
+    clusters <- lapply(
+      labels,
+      clusters_with,
+      design = design,
+      members = members
+    )
+    counts$members <- lengths(clusters)
+    seen <- counts$members > 0
+    counts$recorded[seen] <- lengths(lapply(clusters[seen], unique))
+  }
+  new_table(counts)
 }
 
 strata_table <- function(design, history, blind) {
@@ -100,8 +119,8 @@ strata_table <- function(design, history, blind) {
   )
 }
 
-precision_table <- function(design) {
-  fit <- fit_so_far(design)
+precision_table <- function(design, frame) {
+  fit <- fit_so_far(design, frame %||% as_frame(design))
   if (is.null(fit) || length(fit$y) == 0) {
     return(NULL)
   }
@@ -115,8 +134,14 @@ precision_table <- function(design) {
 document.plgp_design <- function(x) list(design_header(check_design(x)))
 # nolint end
 
-design_header <- function(design, blind = FALSE) {
-  history <- trial_at(design)
+# `frame` is from `members_frame()`.
+design_header <- function(
+  design,
+  blind = FALSE,
+  frame = NULL,
+  monitoring = monitoring_table(design, frame)
+) {
+  history <- history_with(design, frame)
   pool <- length(candidate_rows(design, history))
   covariates <- names(design$protocol$covariates$expressions)
   counts <- c(
@@ -142,7 +167,8 @@ design_header <- function(design, blind = FALSE) {
     paste0("Covariates: ", name_list(covariates), "."),
     paste0("Model: ", format(design$protocol$model), "."),
     if (!blind) paste0("Rule: ", format(design$protocol$rule), "."),
-    monitoring_text(design)
+    members_text(design, frame),
+    monitoring_text(design, monitoring)
   )
 }
 
