@@ -6,6 +6,7 @@
 outcome_parts <- function(expression, offset = NULL) {
   parts <- list(y = expression)
   if (rlang::is_call(expression, "Surv")) {
+    check_one_time(expression)
     matched <- from_user(
       match.call(function(time, event) NULL, expression),
       "Reading `Surv(time, status)`"
@@ -24,6 +25,18 @@ outcome_parts <- function(expression, offset = NULL) {
   # An offset is the log of an exposure, as in a Poisson regression.
   logged <- rlang::is_call(offset, "log", n = 1)
   c(parts, list(exposure = if (logged) offset[[2]] else call("exp", offset)))
+}
+
+check_one_time <- function(surv) {
+  if (length(surv) > 3) {
+    refuse(
+      "argument",
+      "Write a censored time as {.code Surv(time, status)}, with no start time
+       or other argument.",
+      i = "For repeated events, give each unit's count and time at risk, as in
+       {.code events ~ age + offset(log(years))}."
+    )
+  }
 }
 
 # Far above the rounding error of `log(exp(x))`, and far below any fraction.
@@ -111,6 +124,7 @@ check_parts <- function(parts, names, describe_rows) {
     require_all(parts$exposure > 0, "exposure", "an exposure above zero")
   } else {
     require_all(parts$y >= 0, "y", "a time of zero or more")
+    require_all(!is.na(parts$status), "status", "given with its time")
     require_all(
       parts$status %in% 0:1,
       "status",

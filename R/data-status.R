@@ -13,7 +13,48 @@ standard_event <- function(status) {
        other codes are censored.",
       i = "Give {.arg event} to say so, or otherwise."
     )
-    0
+    return(0)
+  }
+  flag_censoring_name(status)
+  NULL
+}
+
+# Calls that leave a status's codes as they are.
+code_keeping_calls <- c(
+  "(",
+  "I",
+  "as.numeric",
+  "as.double",
+  "as.integer",
+  "as.logical"
+)
+
+# A name such as `OS_CNSR` suggests ADaM's coding, but no standard fixes it.
+flag_censoring_name <- function(status) {
+  while (rlang::is_call(status, code_keeping_calls, n = 1)) {
+    status <- status[[2]]
+  }
+  name <- if (is.name(status)) as.character(status) else ""
+  if (grepl("CNSR", toupper(name), fixed = TRUE)) {
+    caution(
+      "status",
+      "{.field {name}} is read as by {.fn Surv}, so 0 is censored. ADaM's `CNSR`
+       has 0 for the event.",
+      i = "Say which is meant: write the status as {.code {name} == 0} or
+       {.code {name} == 1}."
+    )
+  }
+}
+
+# A sheet's `status` cannot be recorded without its `time`.
+flag_untimed <- function(time, status, names, describe_rows) {
+  rows <- which(is.na(time) & !is.na(status))
+  if (length(rows) > 0) {
+    caution(
+      "status",
+      "{.field {names$status}} has no {.field {names$y}} beside it for
+       {describe_rows(rows)}, so it is not recorded."
+    )
   }
 }
 

@@ -49,6 +49,7 @@ clean_parts <- function(design, history, label, given, unit) {
     design$outcome_levels[[name]] <- read$levels
     parts[[part]] <- read$y
   }
+  flag_untimed(parts$y, parts$status, columns, describe_rows)
   check_offset(outcome_expressions(protocol, label), parts, complete = FALSE)
   list(design = design, parts = check_parts(parts, columns, describe_rows))
 }

@@ -47,7 +47,7 @@ test_that("longer follow-up of a censored unit is news", {
   expect_refusal(plgp_record(trial, export[c("id", "days")]), "no column died")
   expect_refusal(
     plgp_record(start(), transform(export, died = NA)),
-    "died must be 1"
+    "died must be given"
   )
   expect_true(plgp_verify(trial)$ok)
 })

@@ -67,7 +67,7 @@ test_that("a trial records ADTTE as it comes, and follows it up", {
     expect_refusal(plgp_record(trial, later[1:2]), "no column CNSR")
     expect_refusal(
       plgp_record(trial, transform(later, CNSR = NA)),
-      "must be 1 for an event"
+      "must be given with its time"
     )
   }
   expect_refusal(
@@ -149,4 +149,42 @@ test_that("an offset may be logged already", {
   expect_refusal(plgp_fit(AVAL ~ offset(x), counts), "subtract the offset")
   expect_refusal(start(AVAL ~ offset(x), counts), "subtract the offset")
   expect_refusal(plgp_fit(k ~ offset(id), counts), "log of a count's exposure")
+})
+
+test_that("a status and its time must come together", {
+  trial <- start(Surv(AVAL, CNSR) ~ 1, adtte[1:3], event = 0)
+  sheet <- data.frame(id = adtte$id[1:2], AVAL = c(10, 20), CNSR = c(0, NA))
+  expect_refusal(plgp_record(trial, sheet), "CNSR must be given with its time")
+  sheet[2, -1] <- list(NA, 0)
+  expect_warning(trial <- plgp_record(trial, sheet), "no AVAL .* not recorded")
+  expect_equal(sum(!is.na(as.data.frame(trial)$AVAL)), 1)
+})
+
+test_that("a name like CNSR is warned of, and its values are left alone", {
+  data <- transform(adtte, arm = seq_along(AVAL) %% 2, OS_CNSR = 1 - died)
+  data$CNSR <- data$other <- data$OS_CNSR
+  fit <- function(status, ...) {
+    coef(plgp_fit(eval(bquote(Surv(AVAL, .(status)) ~ 1)), data, ...))
+  }
+  for (status in expression(OS_CNSR, as.numeric(CNSR))) {
+    expect_warning(as_given <- fit(status), "0 is censored")
+    expect_equal(as_given, fit(quote(other)))
+    expect_equal(expect_no_warning(fit(status, event = 0)), fit(quote(died)))
+  }
+  expect_no_warning(fit(quote(OS_CNSR == 0)))
+  expect_warning(plgp_design(y ~ 1, secondary = ~ Surv(AVAL, OS_CNSR)), "ADaM")
+})
+
+test_that("a table of outcomes counts events, however they are coded", {
+  for (formula in c(Surv(AVAL, CNSR) ~ 1, Surv(AVAL, CNSR == 0) ~ 1)) {
+    trial <- suppressMessages(start(formula))
+    table <- plgp_baseline(trial, of = "outcomes")
+    events <- table$total[table$statistic == "event, n (%)"]
+    expect_equal(sub(" .*", "", events), format(sum(adtte$CNSR == 0)))
+    expect_equal(table$variable[table$statistic == "mean (SD)"], "AVAL")
+  }
+})
+
+test_that("start and stop times point to a count with an offset", {
+  expect_refusal(plgp_design(Surv(from, to, status) ~ 1), "offset")
 })
