@@ -112,6 +112,11 @@ check_has_stopping <- function(design) {
     )
 }
 
+# Whether the trial has looks still to take.
+is_running <- function(design) {
+  !is.null(design$protocol$stopping) && !has_ended(trial_looks(design))
+}
+
 check_has_news <- function(last, evidence, final) {
   if (is.null(last)) {
     return()

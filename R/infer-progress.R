@@ -18,18 +18,29 @@ is_complete <- function(fraction, outcomes, n_arms) {
     outcomes >= progress_constants$fewest_per_arm * n_arms
 }
 
+# The blind fraction at the last of the `looks`, or 0. Version 0.2.0 logged
+# none, so its looks count as planned.
+fraction_reached <- function(stopping, looks) {
+  planned <- stopping$fractions
+  last_look(looks)$blind_fraction %||%
+    c(0, planned)[min(length(looks) + 1, length(planned))]
+}
+
+# Which planned looks are still to come, the last always among them. A look
+# stands for the planned one that is nearest to it.
+looks_ahead <- function(stopping, looks) {
+  planned <- stopping$fractions
+  halfway <- planned - diff(c(0, planned)) / 2
+  union(which(halfway > fraction_reached(stopping, looks)), length(planned))
+}
+
 # When the next look is due, given the `fraction` of the goal from
 # `blind_fraction()`: the fraction at the `next_look`, and the `outcomes` that
 # may take; and whether it is `due`, and expected to be `final`. `full` says
 # that the trial has all the units and outcomes that it may.
 look_progress <- function(stopping, looks, fraction, outcomes, n_arms, full) {
-  planned <- stopping$fractions
-  # Version 0.2.0 logged no blind fraction, so its looks count as planned.
-  before <- last_look(looks)$blind_fraction %||%
-    c(0, planned)[min(length(looks) + 1, length(planned))]
-  # A look stands for the planned one that is nearest to it.
-  halfway <- planned - diff(c(0, planned)) / 2
-  next_look <- min(planned[halfway > before], 1)
+  before <- fraction_reached(stopping, looks)
+  next_look <- stopping$fractions[looks_ahead(stopping, looks)[1]]
   slack <- progress_constants[[if (next_look == 1) "last_slack" else "slack"]]
   earliest <- max(next_look - slack, progress_constants$least_growth * before)
   fewest <- progress_constants$fewest_per_arm * n_arms

@@ -51,7 +51,3 @@ members_text <- function(design, frame) {
     )
   }
 }
-
-is_running <- function(design) {
-  !is.null(design$protocol$stopping) && !has_ended(trial_looks(design))
-}

@@ -52,7 +52,7 @@ document.plgp_plan <- function(x) {
         )
       )
     },
-    if (any(x$looks$n == x$max_n, na.rm = TRUE)) {
+    if (any(x$looks$n >= x$max_n, na.rm = TRUE)) {
       "The trial is expected to reach max_n first, so it may have less power."
     },
     list("Assumptions:", x$assumptions)

@@ -1,7 +1,7 @@
 # What a plan assumes, from its arguments or from the outcomes so far.
 
 # `asked` has the arguments of `plgp_plan()`. The result has:
-# * `measure`, `arms` and `effects`, as from `assume_outcome()`;
+# * `measure`, `type`, `arms` and `effects`, as from `assume_outcome()`;
 # * `null`: the value that each effect is tested against;
 # * a `pilot`, or else the `truth` about how covariates predict the outcome;
 # * `clusters`, if the units are clusters;
@@ -30,6 +30,9 @@ plan_assumptions <- function(design, asked) {
   c(assumed, list(null = null_values(assumed, asked)))
 }
 
+# Whether an outcome of this type tells more the longer a unit is followed.
+is_followed <- function(type) type %in% c("survival", "rate")
+
 # The fit gives variances in the outcome's units, so the arms' SDs are one.
 fitted_assumptions <- function(fit, asked) {
   truth <- fitted_truth(fit)
@@ -39,7 +42,15 @@ fitted_assumptions <- function(fit, asked) {
     arms = rep(list(arm), length(fit$frame$arms) - 1),
     effects = asked$effect,
     truth = truth,
-    text = truth$text
+    type = fit$frame$outcome$type,
+    text = c(
+      truth$text,
+      if (is_followed(fit$frame$outcome$type)) {
+        "The units so far are followed no further, and later ones for as long as
+         they have been. To credit longer follow-up, give `rates` and
+         `follow_up`."
+      }
+    )
   )
 }
 
@@ -61,7 +72,7 @@ stated_assumptions <- function(design, asked, given) {
       count_of(length(pilot$score), "unit")
     )
   c(
-    outcome[c("measure", "arms", "effects")],
+    outcome[c("measure", "type", "arms", "effects")],
     list(
       pilot = pilot,
       truth = truth,
@@ -172,6 +183,7 @@ assumptions_text <- function(design, assumed, asked, past_pool) {
         ))
       )
     },
+    looks_assumptions(design, assumed$type),
     multiplicity_note(length(assumed$arms), asked$comparisons),
     switch(
       arrival_source(design),
@@ -188,6 +200,26 @@ assumptions_text <- function(design, assumed, asked, past_pool) {
     "Both allocations get the same adjusted analysis."
   )
   gsub("\\s+", " ", text)
+}
+
+looks_assumptions <- function(design, type) {
+  taken <- length(trial_looks(design))
+  if (!is_running(design)) {
+    return(if (taken > 0) sprintf("The trial ended at look %d.", taken))
+  }
+  c(
+    if (is_followed(type)) {
+      "The sizes at looks assume complete follow-up. While units are still being
+       followed, more will have been enrolled by each look."
+    },
+    if (taken > 0) {
+      sprintf(
+        "The chances of ending are given that the trial went on after its %s.
+         Neither they nor the power take account of its estimate so far.",
+        count_of(taken, "look")
+      )
+    }
+  )
 }
 
 power_text <- function(asked, null) {

@@ -1,8 +1,9 @@
 # What a plan assumes of the outcome, from its arguments or a pilot.
 
 # `asked` has the arguments of `plgp_plan()`, and `pilot` is a pilot's outcome
-# or NULL. The result has the `measure`; the `effects`; in `arms`, each treated
-# arm's comparison with control, as from `compare_shifted()`; and a `text`.
+# or NULL. The result has the `measure`; the outcome's `type`; the `effects`; in
+# `arms`, each treated arm's comparison with control, as from
+# `compare_shifted()`; and a `text`.
 assume_outcome <- function(design, asked, pilot) {
   protocol <- design$protocol
   type <- assumed_type(design, asked, pilot)
@@ -32,6 +33,7 @@ assume_outcome <- function(design, asked, pilot) {
   }
   list(
     measure = measure,
+    type = type,
     arms = rep_len(arms, comparisons),
     effects = if (length(outcome$shifts) > 0) {
       vapply(arms, `[[`, 0, "effect")

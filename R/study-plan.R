@@ -34,6 +34,11 @@
 #' the covariates are taken to be independent and normal. Past 500 units the
 #' plan extrapolates, even beyond the pool.
 #'
+#' For a time or a count, sizes are of units whose follow-up is complete, so a
+#' trial will have enrolled more by each look. A plan from the outcomes so far
+#' takes their follow-up as complete. To credit more, give `rates` and
+#' `follow_up`.
+#'
 #' @param design A [plgp_design()].
 #' @param sizes A vector of whole numbers: totals of assigned units, counting
 #'   those so far. `NULL` spans a range.
@@ -72,7 +77,8 @@
 #'   `power`. Given `power` or `width`, the element `needed` has the total `n`
 #'   and the `more` units that each allocation takes, the design's first; `NA`
 #'   if that is past the limit of [plgp_limits]. Under a stopping plan, `looks`
-#'   has the units to expect at each look. Where the rule has costs, the tables
+#'   has the units to expect at each look still to come, and the `chance` of
+#'   ending there, which takes no account of the estimate so far. Where the rule has costs, the tables
 #'   have the total `cost`. Where it aims at subgroups and there is no `pilot`,
 #'   `subgroups` has their standard errors at the size needed, or else the
 #'   largest.
@@ -138,7 +144,7 @@ plgp_plan <- function(
       paths = plan_table(curves, sort(unique(c(sizes, drawn)))),
       needed = needed,
       subgroups = planned_subgroups(curves, needed$n[1] %||% max(sizes)),
-      looks = planned_looks(curves$design, stopping, assumed$measure),
+      looks = planned_looks(curves$design, design, assumed$measure, so_far),
       max_n = stopping$max_n,
       width = asked$width,
       power = asked$power,

@@ -89,21 +89,25 @@ planned_subgroups <- function(curves, n) {
   )))
 }
 
-# The units `n` at which each look is expected, and the chance of stopping there
-# if the effect is as planned.
-planned_looks <- function(curve, stopping, measure) {
-  if (is.null(stopping)) {
+# For each look still to come: the units `n` by then, and the chance of stopping
+# there if the effect is as planned. That is given only that the trial has come
+# this far, as a chance given its estimate would unblind it.
+planned_looks <- function(curve, design, measure, so_far) {
+  if (!is_running(design)) {
     return(NULL)
   }
+  stopping <- design$protocol$stopping
+  taken <- trial_looks(design)
+  ahead <- looks_ahead(stopping, taken)
   goal <- stopping_aim(stopping, measure)$goal
   table <- as.data.frame(stopping)
   n <- vapply(
-    table$fraction,
+    table$fraction[ahead],
     function(share) {
       least_size(
         curve,
         function(columns) columns$information >= share * goal,
-        1
+        so_far
       )
     },
     0L
@@ -115,9 +119,9 @@ planned_looks <- function(curve, stopping, measure) {
     table$fraction
   )
   new_table(list(
-    look = table$look,
-    fraction = table$fraction,
-    n = as.integer(pmin(n, stopping$max_n)),
-    chance = chances$below + chances$above
+    look = length(taken) + seq_along(ahead),
+    fraction = table$fraction[ahead],
+    n = as.integer(pmin(n, max(stopping$max_n, so_far))),
+    chance = proportions((chances$below + chances$above)[ahead])
   ))
 }

@@ -335,3 +335,33 @@ test_that("outcomes amended to other units leave the fit near the data", {
     tolerance = 0.01
   )
 })
+
+test_that("a running trial's plan has only the looks still to come", {
+  local_quiet()
+  trial <- walk_ins(plgp_stopping(0.4, futility = FALSE))
+  before <- plgp_plan(trial, sd = 1)$looks
+  going <- plgp_look(add_exactly(trial, 70, 0.2))
+  after <- plgp_plan(going, sd = 1)
+  expect_equal(after$looks$look, 2:3)
+  expect_equal(after$looks$chance, before$chance[2:3] / (1 - before$chance[1]))
+  expect_match(flat_text(after), "went on after its 1 look")
+  expect_no_match(flat_text(after), "followed")
+
+  ended <- plgp_plan(plgp_look(add_exactly(trial, 70, 3)), sd = 1)
+  expect_null(ended$looks)
+  expect_match(flat_text(ended), "ended at look 1")
+})
+
+test_that("a plan for a time to an event says what follow-up it assumes", {
+  withr::local_seed(1)
+  stopping <- plgp_stopping(log(0.5))
+  trial <- plgp_design(Surv(t, s) ~ 1, stopping = stopping, seed = 1)
+  stated <- flat_text(plgp_plan(trial, rates = 1, follow_up = 1))
+  expect_match(stated, "sizes at looks assume complete follow-up")
+  expect_no_match(stated, "no further")
+  units <- data.frame(id = 1:60, t = rexp(60), s = rbinom(60, 1, 0.5))
+  trial <- plgp_record(plgp_assign(trial, units["id"]), units)
+  plan <- plgp_plan(trial)
+  expect_match(flat_text(plan), "followed no further")
+  expect_gte(min(plan$looks$n), 60)
+})
