@@ -4,7 +4,12 @@
 \alias{plgp_baseline}
 \title{Describe the arms}
 \usage{
-plgp_baseline(design, blind = FALSE, of = c("covariates", "outcomes"))
+plgp_baseline(
+  design,
+  blind = FALSE,
+  of = c("covariates", "outcomes"),
+  members = NULL
+)
 }
 \arguments{
 \item{design}{A \code{\link[=plgp_design]{plgp_design()}}.}
@@ -12,7 +17,11 @@ plgp_baseline(design, blind = FALSE, of = c("covariates", "outcomes"))
 \item{blind}{A flag. \code{TRUE} gives the total alone.}
 
 \item{of}{A string: \code{"covariates"}, with the strata; or \code{"outcomes"}, to
-describe those alike. A censored time's mean is that of the follow-up.}
+describe those alike. A censored time's mean is that of the follow-up,
+and its status is counted as events and censorings, however it is coded.}
+
+\item{members}{With \code{of = "outcomes"}, the members of clusters, as in
+\code{\link[=plgp_fit]{plgp_fit()}}. The table is then of their primary outcome.}
 }
 \value{
 A data frame of text, with the \code{variable}, the \code{statistic}, a column

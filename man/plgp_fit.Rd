@@ -134,6 +134,11 @@ ratio's log; \code{print()} and \code{tidy(exponentiate = TRUE)} give the ratio.
 Each cluster is one unit, with its members' mean outcome, so the interval
 rests on the number of clusters. The members' covariates are adjusted for by
 a ridge regression within clusters.
+
+An average over members weights each cluster by the design's \code{size}, or else
+by its rows in \code{members}. A cluster of the population with neither gets the
+size that its covariates predict, within the sizes seen, and \code{summary()}
+counts such clusters. The interval takes those sizes as known.
 }
 
 \examples{

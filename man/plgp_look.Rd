@@ -23,7 +23,7 @@ time is censored before any \code{horizon}, or if it has a count, which can grow
 Give \code{TRUE} if the trial has to end short of both.}
 
 \item{members}{For clusters, as in \code{\link[=plgp_fit]{plgp_fit()}}. Give them at every look, or
-at none.}
+at none. \code{summary(design, members = )} says when a look is due.}
 
 \item{by}{\code{NULL}, or a string for the log: who took the look.}
 

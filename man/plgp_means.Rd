@@ -24,6 +24,10 @@ For a time to an event it is the restricted mean under \code{"rmst"}, and
 otherwise the chance of being event-free. For an ordered factor it is the
 mean level, counting from 1.
 }
+\details{
+A \code{prior} on the effect moves the means, the less certain ones the further,
+and does not narrow their intervals.
+}
 \examples{
 fit <- plgp_fit(weight ~ 1, PlantGrowth, arm_column = "group")
 plgp_means(fit)

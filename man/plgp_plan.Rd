@@ -83,7 +83,8 @@ A \code{plgp_plan}, which prints its assumptions and has a \code{plot()}.
 \code{power}. Given \code{power} or \code{width}, the element \code{needed} has the total \code{n}
 and the \code{more} units that each allocation takes, the design's first; \code{NA}
 if that is past the limit of \link{plgp_limits}. Under a stopping plan, \code{looks}
-has the units to expect at each look. Where the rule has costs, the tables
+has the units to expect at each look still to come, and the \code{chance} of
+ending there, which takes no account of the estimate so far. Where the rule has costs, the tables
 have the total \code{cost}. Where it aims at subgroups and there is no \code{pilot},
 \code{subgroups} has their standard errors at the size needed, or else the
 largest.
@@ -126,6 +127,11 @@ power is that of the data alone. With no pool, future arrivals are drawn from
 the population, or else from the units so far. With fewer than ten of those,
 the covariates are taken to be independent and normal. Past 500 units the
 plan extrapolates, even beyond the pool.
+
+For a time or a count, sizes are of units whose follow-up is complete, so a
+trial will have enrolled more by each look. A plan from the outcomes so far
+takes their follow-up as complete. To credit more, give \code{rates} and
+\code{follow_up}.
 }
 
 \examples{

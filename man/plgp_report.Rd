@@ -4,7 +4,7 @@
 \alias{plgp_report}
 \title{Report to a monitoring committee}
 \usage{
-plgp_report(design, file, blind = FALSE, overwrite = FALSE)
+plgp_report(design, file, blind = FALSE, overwrite = FALSE, members = NULL)
 }
 \arguments{
 \item{design}{A \code{\link[=plgp_design]{plgp_design()}}.}
@@ -16,6 +16,9 @@ plgp_report(design, file, blind = FALSE, overwrite = FALSE)
 rule's coin, cap or block sizes.}
 
 \item{overwrite}{A flag: whether an existing \code{file} may be replaced.}
+
+\item{members}{For clusters, as in \code{\link[=plgp_fit]{plgp_fit()}}. A secondary outcome comes
+from them too, if they have it.}
 }
 \value{
 The file's path, invisibly.

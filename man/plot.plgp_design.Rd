@@ -8,6 +8,7 @@
   x,
   type = c("precision", "balance", "picks", "consort", "recruitment"),
   covariates = NULL,
+  members = NULL,
   ...
 )
 }
@@ -29,6 +30,8 @@ reasons for drops.
 }}
 
 \item{covariates}{\code{NULL}, or a character vector naming two covariates.}
+
+\item{members}{For \code{"consort"}, the members of clusters, as in \code{\link[=plgp_fit]{plgp_fit()}}.}
 
 \item{...}{Not used.}
 }

@@ -4,13 +4,17 @@
 \alias{summary.plgp_design}
 \title{Summarise a trial's progress}
 \usage{
-\method{summary}{plgp_design}(object, blind = FALSE, ...)
+\method{summary}{plgp_design}(object, blind = FALSE, members = NULL, ...)
 }
 \arguments{
 \item{object}{A \code{\link[=plgp_design]{plgp_design()}}.}
 
 \item{blind}{A flag. With \code{TRUE} the result holds nothing by arm, no
 precision, and nothing of the rule.}
+
+\item{members}{For clusters, as in \code{\link[=plgp_fit]{plgp_fit()}}. Outcomes, precision and the
+schedule of looks then come from them. A cluster has an outcome once any
+of its members has.}
 
 \item{...}{Not used.}
 }
@@ -37,7 +41,8 @@ has \code{ended}; the \code{fraction} of the information that is in, to the 5\%
 below; that of the \code{next_look}; whether that is \code{due}, and \code{final}; and
 roughly the \code{outcomes} at which it will be or, for a time or a count, the
 \code{events}.
-\item \code{outcomes}: where there are several, how many units have each.
+\item \code{outcomes}: where there are several, how many units have each; and
+how many \code{members}, if those are given.
 }
 }
 \description{
