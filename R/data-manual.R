@@ -78,8 +78,8 @@
 #' A status in `Surv(time, status)` is read as two values too. If it is numbers
 #' and `event` names one, every other is censoring. With no `event`, 1 is the
 #' event beside 0, and 2 beside 1, as in [survival::Surv()]. A status named
-#' `CNSR` is read as ADaM defines it: 0 is the event. A name such as `OS_CNSR` is
-#' not, and draws a warning unless `event` is given. A labelled status needs
+#' `CNSR` is read as ADaM defines it: 0 is the event. A name such as `OS_CNSR`
+#' is not, and draws a warning unless `event` is given. A labelled status needs
 #' `event`, unless its labels are Yes and No, or its lower code is Censored or
 #' Alive.
 #'

@@ -10,8 +10,8 @@ members_frame <- function(design, members) {
   }
 }
 
-# The trial's history, as if each cluster in a `members_frame()` had its members'
-# mean outcome recorded, and no other had any.
+# The trial's history, as if each cluster in a `members_frame()` had its
+# members' mean outcome recorded, and no other had any.
 history_with <- function(design, frame) {
   history <- trial_at(design)
   if (!is.null(frame)) {

@@ -78,7 +78,8 @@
 #'   and the `more` units that each allocation takes, the design's first; `NA`
 #'   if that is past the limit of [plgp_limits]. Under a stopping plan, `looks`
 #'   has the units to expect at each look still to come, and the `chance` of
-#'   ending there, which takes no account of the estimate so far. Where the rule has costs, the tables
+#'   ending there, which takes no account of the estimate so far. Where the
+#'   rule has costs, the tables
 #'   have the total `cost`. Where it aims at subgroups and there is no `pilot`,
 #'   `subgroups` has their standard errors at the size needed, or else the
 #'   largest.

@@ -97,8 +97,8 @@ ordered factor's levels are those that it first came with, or those in
 A status in \code{Surv(time, status)} is read as two values too. If it is numbers
 and \code{event} names one, every other is censoring. With no \code{event}, 1 is the
 event beside 0, and 2 beside 1, as in \code{\link[survival:Surv]{survival::Surv()}}. A status named
-\code{CNSR} is read as ADaM defines it: 0 is the event. A name such as \code{OS_CNSR} is
-not, and draws a warning unless \code{event} is given. A labelled status needs
+\code{CNSR} is read as ADaM defines it: 0 is the event. A name such as \code{OS_CNSR}
+is not, and draws a warning unless \code{event} is given. A labelled status needs
 \code{event}, unless its labels are Yes and No, or its lower code is Censored or
 Alive.
 

@@ -84,7 +84,8 @@ A \code{plgp_plan}, which prints its assumptions and has a \code{plot()}.
 and the \code{more} units that each allocation takes, the design's first; \code{NA}
 if that is past the limit of \link{plgp_limits}. Under a stopping plan, \code{looks}
 has the units to expect at each look still to come, and the \code{chance} of
-ending there, which takes no account of the estimate so far. Where the rule has costs, the tables
+ending there, which takes no account of the estimate so far. Where the
+rule has costs, the tables
 have the total \code{cost}. Where it aims at subgroups and there is no \code{pilot},
 \code{subgroups} has their standard errors at the size needed, or else the
 largest.

@@ -281,7 +281,7 @@ test_that("members lost at random given their covariates still count", {
   }
 })
 
-test_that("a cluster of unknown size gets the one that its covariates predict", {
+test_that("a cluster of unknown size gets the one its covariates predict", {
   withr::local_seed(1)
   sites <- data.frame(id = 1:200, group = c("small", "big"), size = c(2, 20))
   members_of <- function(trial) {

@@ -152,7 +152,8 @@ test_that("an offset may be logged already", {
 })
 
 test_that("a status and its time must come together", {
-  trial <- start(Surv(AVAL, CNSR) ~ 1, adtte[1:3], event = 0)
+  design <- plgp_design(Surv(AVAL, CNSR) ~ 1, event = 0, seed = 1)
+  trial <- plgp_assign(design, adtte["id"])
   sheet <- data.frame(id = adtte$id[1:2], AVAL = c(10, 20), CNSR = c(0, NA))
   expect_refusal(plgp_record(trial, sheet), "CNSR must be given with its time")
   sheet[2, -1] <- list(NA, 0)
