@@ -57,10 +57,12 @@ for (set in sets) {
 }
 
 # Cases that take more than a pair of features to show.
+# nolint start: object_usage_linter.
 misfit_of <- function(set, table, ...) {
   case <- modifyList(crossing_case(set), list(...))
   max(check_tables(case, crossing_run(case), tables[table])[[1]])
 }
+# nolint end
 
 test_that("walk-in clusters give another population's members' effect", {
   local_quiet()

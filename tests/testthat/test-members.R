@@ -28,8 +28,8 @@ printed <- function(x) {
 }
 
 report_text <- function(design, ...) {
-  skip_if_not_installed("rmarkdown")
-  skip_if_not(rmarkdown::pandoc_available())
+  testthat::skip_if_not_installed("rmarkdown")
+  testthat::skip_if_not(rmarkdown::pandoc_available())
   file <- withr::local_tempfile(fileext = ".html")
   plgp_report(design, file, ...)
   gsub("\\s+", " ", paste(readLines(file), collapse = " "))
