@@ -50,21 +50,27 @@ asked_member_covariates <- function(protocol, asked) {
   )
 }
 
+observed_outcome <- function(design, history, analysis) {
+  if (is.null(analysis$members)) {
+    recorded_outcome(design, history, analysis$label, analysis$event)
+  } else {
+    read_members(design, history, analysis)
+  }
+}
+
+# A plan gives made-up outcomes as `observed`, in place of the trial's own.
 #' @export
 # nolint start: object_name_linter.
 as_frame.plgp_design <- function(
   x,
   analysis = trial_analysis(x$protocol),
+  observed = NULL,
   ...
 ) {
   # nolint end
   protocol <- x$protocol
   history <- trial_at(x)
-  observed <- if (is.null(analysis$members)) {
-    recorded_outcome(x, history, analysis$label, analysis$event)
-  } else {
-    read_members(x, history, analysis)
-  }
+  observed <- observed %||% observed_outcome(x, history, analysis)
   read <- with_rule_covariates(x, analysis$model)
   read$covariates$of_members <- observed$variables
   rows <- population_rows(x, history)
