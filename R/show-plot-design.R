@@ -75,7 +75,9 @@ plot_precision <- function(design, history) {
   truth <- if (is.null(fit)) assumed_truth(design) else fitted_truth(fit)
   n <- length(history$unit)
   terms <- effect_names(design$protocol$arms)
-  path <- continued_path(design, min(n, longest_continuation), truth, 0, 1)
+  size <- min(n, longest_continuation)
+  run <- continue_trial(design, design$protocol$rule, 1, size, truth, 0)
+  path <- anchored(known_path(list(run)), truth)
   sizes <- unique(round(seq(1, n, length.out = precision_points)))
   variance <- with_prior(path_at(path, sizes)$reported, fit$model$prior)
   data <- data.frame(

@@ -62,10 +62,9 @@ stated_assumptions <- function(design, asked, given) {
   }
   outcome <- assume_outcome(design, asked, pilot$outcome)
   clusters <- assume_clusters(design, asked)
-  # A cluster's covariates can explain only the variance between clusters.
-  r2 <- (asked$r2 %||% 0) * (clusters$between %||% 1)
-  sd <- outcome$arms[[1]]$sd[1] * sqrt(clusters$variance %||% 1)
-  truth <- if (is.null(pilot)) linear_truth(design, r2, sd)
+  truth <- if (is.null(pilot)) {
+    linear_truth(design, asked$r2 %||% 0, outcome$arms[[1]]$sd[1], clusters)
+  }
   covariates_text <- truth$text %||%
     sprintf(
       "The covariates predict as they do in the pilot's %s.",
@@ -109,14 +108,15 @@ null_values <- function(assumed, asked) {
   )
 }
 
-# NULL unless the units are clusters. `sizes` is NULL if the design has them.
+# NULL unless the units are clusters. Their `sizes` may be `from_design`.
 assume_clusters <- function(design, asked) {
   if (is.null(asked$icc) && is.null(asked$cluster_size)) {
     return(NULL)
   }
   column <- design$protocol$size$column
   sizes <- asked$cluster_size %||% if (!is.null(column)) design$units[[column]]
-  if (is.null(asked$icc) || is.null(sizes)) {
+  sizes <- sizes[!is.na(sizes)]
+  if (is.null(asked$icc) || length(sizes) == 0) {
     refuse("argument", "Give both {.arg icc} and {.arg cluster_size}.")
   }
   clusters <- list(
@@ -128,7 +128,8 @@ assume_clusters <- function(design, asked) {
     clusters,
     moments,
     list(
-      sizes = asked$cluster_size,
+      sizes = sizes,
+      from_design = is.null(asked$cluster_size),
       text = sprintf(
         "The units are clusters of %s members on average, whose correlation is
          %g.",
@@ -136,19 +137,6 @@ assume_clusters <- function(design, asked) {
         asked$icc
       )
     )
-  )
-}
-
-# * `variance`: that of a cluster's weighted mean, over that of one member.
-# * `between`: the share of it that is between clusters.
-# * `df_share`: Kish's effective number of clusters, over their real number.
-cluster_moments <- function(clusters, sizes) {
-  weight <- if (clusters$by_members) sizes / mean(sizes) else 1
-  each <- weight^2 * (clusters$icc + (1 - clusters$icc) / sizes)
-  list(
-    variance = mean(each),
-    between = mean(weight^2) * clusters$icc / mean(each),
-    df_share = mean(weight)^2 / mean(weight^2)
   )
 }
 

@@ -3,129 +3,104 @@
 # Past this size a plan extrapolates: variances then fall as one over the size.
 longest_continuation <- 500
 
-# The imagined trial number `index` under a `rule`, at each size up to `size`:
+# The imagined trial number `index` under a `rule`, as from `imagine_trial()`,
+# with its `encoder`. At each size up to `size`, it has:
+# * `live`: whether that unit will have an outcome.
+# * `sizes`: that unit's members, if the `truth` has clusters.
 # * `outcomes`: how many each arm has.
 # * `variance`: each effect's posterior variance under the `truth`, which is as
 #   `linear_truth()` gives it. The outcomes' values make no difference to it.
-# * `untrained`: the same under the hyperparameters' prior centre, as a multiple
-#   of the noise variance.
-# It also has the clusters' `sizes`, if any, and the `subgroups`' variances at
-# the full size.
 continue_trial <- function(design, rule, index, size, truth, dropout) {
   trial <- imagine_trial(design, rule, index, size)
   protocol <- trial$protocol
   state <- trial$state
-  n_arms <- length(protocol$arms)
   first <- seq_len(size)
   stays <- with_seed(protocol$seed, stats::runif(size)) >= dropout
   live <- state$live[first] & (!is.na(state$y[first]) | stays)
-  unit <- state$unit[first][live]
   arm <- state$arm[first]
   moments <- protocol$moments %||%
     column_moments(take_rows(state$covariates, state$unit), truth$model)
   encoder <- new_encoder(state$covariates, truth$model, moments)
-  cases <- list(
-    unit = unit,
-    arm = arm[live],
-    population = state$population %||% unit
-  )
-  # A rule with a target picks units that are unlike the population, and the
-  # fit's interval will be wider for it.
-  floors <- if (
-    !is.null(protocol$rule$target) &&
-      protocol$rule$adaptive &&
-      all(tabulate(cases$arm, n_arms) > 1)
-  ) {
-    open_floors(find_overlap(
-      encoder,
-      unit,
-      cases$arm,
-      new_population(cases$population)
-    ))
-  }
-  variance_under <- function(values, floors = NULL) {
-    if (is.null(state$population)) {
-      values <- arrival_values(values)
-    }
-    posterior <- target_posterior(
-      new_gp(truth$model, encoder$features, values, floors),
-      encoder,
-      unit,
-      arm[live],
-      numeric(length(unit)),
-      average_target(protocol, state, values, !is.null(floors)),
-      by_size = TRUE
-    )
-    posterior$variance[, cumsum(live) + 1, drop = FALSE]
-  }
   values <- truth$values(encoder$features)
-  run <- list(
-    variance = variance_under(values, floors),
-    outcomes = t(apply(outer(arm, seq_len(n_arms), `==`) * live, 2, cumsum)),
-    sizes = state$size[state$unit[first]]
-  )
-  gp <- new_gp(truth$model, encoder$features, values)
-  run$subgroups <- subgroup_variances(design, state, gp, encoder, cases)
-  dim(run$outcomes) <- c(n_arms, size)
-  if (!is.null(truth$r2)) {
-    centre <- new_hyperprior(truth$model, n_arms, encoder$features, 1)$centre
-    run$untrained <- variance_under(centre) / centre$noise[1]
+  if (is.null(state$population)) {
+    values <- arrival_values(values)
   }
-  run
+  posterior <- target_posterior(
+    new_gp(truth$model, encoder$features, values),
+    encoder,
+    state$unit[first][live],
+    arm[live],
+    numeric(sum(live)),
+    average_target(protocol, state, values),
+    by_size = TRUE
+  )
+  in_arm <- outer(arm, seq_along(protocol$arms), `==`) * live
+  c(
+    trial,
+    list(
+      encoder = encoder,
+      live = live,
+      sizes = imagined_sizes(truth$clusters, trial, size),
+      outcomes = t(matrix(apply(in_arm, 2, cumsum), size)),
+      variance = posterior$variance[, cumsum(live) + 1, drop = FALSE]
+    )
+  )
 }
 
-# A plan averages over at most this many of the population, to stay quick.
-subgroup_population <- 2000
-
-# For each of the subgroups that the trial aims at, and each effect: the
-# `variable`, its `level` and the effect's `variance`. That is NA if an arm has
-# no unit there. Made-up normal covariates have no subgroups.
-subgroup_variances <- function(design, state, gp, encoder, cases) {
-  labels <- subgroup_labels(design$protocol$rule)
-  if (length(labels) == 0 || arrival_source(design) == "normal") {
+# The first `n` clusters' own sizes, unless others were given or they have none.
+imagined_sizes <- function(clusters, trial, n) {
+  if (is.null(clusters)) {
     return(NULL)
   }
-  n_arms <- length(design$protocol$arms)
-  rows <- thin_rows(cases$population, subgroup_population)
-  stack_lists(lapply(labels, function(label) {
-    group <- as_subgroups(
-      state$covariates[[label]],
-      label,
-      c(cases$unit, cases$population)
-    )
-    count <- table(group[cases$unit], factor(cases$arm, seq_len(n_arms)))
-    usable <- which(
-      apply(count, 1, min) > 0 & tabulate(group[rows], nlevels(group)) > 0
-    )
-    level <- match(as.integer(group), usable)
-    variance <- matrix(NA_real_, n_arms - 1, nlevels(group))
-    if (length(usable) > 0) {
-      inside <- rows[!is.na(level[rows])]
-      kept <- !is.na(level[cases$unit])
-      target <- new_target(
-        inside,
-        group_weights(length(inside), NULL, level[inside]),
-        against_control(n_arms)
-      )
-      posterior <- target_posterior(
-        gp,
-        encoder,
-        cases$unit[kept],
-        cases$arm[kept],
-        numeric(sum(kept)),
-        target,
-        level = level
-      )
-      variance[, usable] <- posterior$variance[diagonal_rows(
-        length(usable) * (n_arms - 1)
-      )]
+  own <- trial$state$size[trial$state$unit[seq_len(n)]]
+  if (clusters$from_design && !is.null(own) && !anyNA(own)) {
+    return(own)
+  }
+  typical <- clusters$sizes
+  seed <- stream_seed(trial$protocol, "plan")
+  typical[with_seed(seed, sample.int(length(typical), n, replace = TRUE))]
+}
+
+continuation_settings <- list(
+  # How many imagined trials a plan averages, unless it is told.
+  reps = 10,
+  # From this size, the variances of those under an adaptive rule agree so well
+  # that one will do.
+  one_from = 400,
+  # From this size, there are enough once the mean log variance has this
+  # standard error: half a percent of the effect's own standard error.
+  fewer_from = 200,
+  log_error = 0.01
+)
+
+# Whether chance has next to no say in the variance at this size.
+needs_one_trial <- function(design, rule, size, dropout) {
+  balances <- rule$adaptive && is.null(rule$target)
+  long <- balances && size >= continuation_settings$one_from
+  dropout == 0 && (long || size <= length(trial_at(design)$unit))
+}
+
+# Whether the `runs` so far agree well enough, judged at half their size.
+runs_agree <- function(runs, size) {
+  halfway <- vapply(runs, function(run) run$variance[1, ceiling(size / 2)], 0)
+  error <- stats::sd(log(halfway)) / sqrt(length(runs))
+  size >= continuation_settings$fewer_from &&
+    isTRUE(error < continuation_settings$log_error)
+}
+
+# `reps` results of `continue_trial()`. NULL is as many as it takes.
+continuations <- function(design, rule, size, truth, dropout, reps) {
+  if (is.null(reps) && needs_one_trial(design, rule, size, dropout)) {
+    reps <- 1
+  }
+  runs <- list()
+  for (index in seq_len(reps %||% continuation_settings$reps)) {
+    runs[[index]] <- continue_trial(design, rule, index, size, truth, dropout)
+    if (is.null(reps) && runs_agree(runs, size)) {
+      break
     }
-    list(
-      variable = rep(label, length(variance)),
-      level = rep(levels(group), each = n_arms - 1),
-      variance = c(variance)
-    )
-  }))
+  }
+  runs
 }
 
 # Costs are averaged over a few imagined trials. These need no posterior, so

@@ -52,7 +52,8 @@ imagine_trial <- function(design, rule, index, size) {
 }
 
 # The imagined trial's own protocol. Its rule reads no column that its units
-# lack: a population has no costs, and normal covariates have no categories.
+# lack: a population has no costs, and normal covariates have no categories
+# or sizes.
 imagined_protocol <- function(real, rule, index, source) {
   covariates <- real$covariates
   if (!has_costs(source)) {
@@ -67,7 +68,30 @@ imagined_protocol <- function(real, rule, index, source) {
     seed = stream_seed(real, "plan", index),
     covariates = covariates
   )
-  c(own, real[setdiff(names(real), names(own))])
+  protocol <- c(own, real[setdiff(names(real), names(own))])
+  if (source == "normal") {
+    protocol["size"] <- list(NULL)
+  }
+  protocol
+}
+
+# An imagined `trial` at `n` units, as the design that a user would then hold.
+imagined_design <- function(design, trial, n) {
+  state <- trial$state
+  imagined <- design
+  imagined$protocol <- trial$protocol
+  imagined$ids <- state$ids
+  imagined$units <- state$columns
+  arrivals <- length(state$ids) - length(design$ids)
+  imagined$roles <- add_role(design$roles, "arrival", arrivals)
+  new <- setdiff(seq_len(n), seq_along(trial_at(design)$unit))
+  log_events(
+    imagined,
+    "assign",
+    state$unit[new],
+    arm = state$arm[new],
+    picked = has_pool(design)
+  )
 }
 
 has_costs <- function(source) source %in% c("pool", "units")

@@ -2,27 +2,35 @@
 # * `reported` and `real`: the variance that the fit will report, and the one
 #   that its estimate will have, with a row per effect and a column per size.
 # * `outcomes`: their number at each size, and each arm's `share` of them.
-# * `limit`: what size times variance tends to, if that is known.
-# * `sizes`: the clusters', if the design has them.
+# * `df`: the fit's degrees of freedom at each size, as a share of a t-test's.
+# * `spread`: how much more its standard error varies than a t-test's does, as a
+#   squared coefficient of variation.
+# * `limit`: what size times variance tends to, as a share of its last value.
 # * `subgroups`: each one's variance, as a `ratio` to the average effect's.
 
 # What the plan takes to be true of the covariates: the `model`, its
 # hyperparameters `values(features)`, and a `text` that says so. With `r2` the
-# outcome has unit variance, and the fit has the model to learn.
-linear_truth <- function(design, r2, sd) {
+# fit has the model to learn, and variances are in units of `sd` squared.
+linear_truth <- function(design, r2, sd, clusters = NULL) {
   model <- analysis_model(design$protocol)
   n_arms <- length(design$protocol$arms)
+  # A cluster's covariates can explain only the variance between clusters.
+  explained <- r2 * (clusters$between %||% 1)
+  unit_sd <- sd * sqrt(clusters$variance %||% 1)
   list(
     model = model,
     values = function(features) {
-      values_for_r2(new_hyperprior(model, n_arms, features, sd), r2)
+      values_for_r2(new_hyperprior(model, n_arms, features, unit_sd), explained)
     },
     r2 = r2,
+    explained = explained,
+    sd = sd,
+    clusters = clusters,
     text = sprintf(
-      "The %s term in the covariates explains %g%% of the variance, and the
-       effect is constant.",
-      term_labels(model$kernel)[1],
-      signif(100 * r2, 3)
+      "A line in the covariates explains %g%% of the variance%s, and the effect
+       is constant.",
+      signif(100 * r2, 3),
+      if (is.null(clusters)) "" else " between clusters"
     )
   )
 }
@@ -38,8 +46,9 @@ values_for_r2 <- function(hyperprior, r2) {
   values
 }
 
-# As `linear_truth()`, with a `scale` for standard errors and, if the outcomes
-# set that, the fit's `variance` at its `outcomes`.
+# As `linear_truth()`, with a `scale` for standard errors. If the outcomes set
+# that, the `anchor` has the fit's `variance` and `df` at its `outcomes`, and
+# the `r2` of its leave-one-out predictions.
 fitted_truth <- function(fit) {
   learned <- count_learned(fit) > 0
   list(
@@ -47,7 +56,13 @@ fitted_truth <- function(fit) {
     values = function(features) fit$gp$values,
     scale = fit$scaling$scale,
     anchor = if (is_robust(fit$model)) {
-      list(variance = diag(flat_estimate(fit)$vcov), outcomes = length(fit$y))
+      estimate <- flat_estimate(fit)
+      list(
+        variance = diag(estimate$vcov),
+        df = mean(effect_field(estimate$effects, "df")),
+        outcomes = length(fit$y),
+        r2 = max(1 - mean(fit$means$model$loo^2) / fit$scaling$scale^2, 0)
+      )
     },
     text = if (learned) {
       paste0("The fit to the ", length(fit$y), " outcomes so far holds.")
@@ -57,114 +72,73 @@ fitted_truth <- function(fit) {
   )
 }
 
-continuation_settings <- list(
-  # How many imagined trials a plan averages, unless it is told.
-  reps = 10,
-  # From this size, the variances of those under an adaptive rule agree so well
-  # that one will do.
-  one_from = 400,
-  # From this size, there are enough once the mean log variance has this
-  # standard error: half a percent of the effect's own standard error.
-  fewer_from = 200,
-  log_error = 0.01
-)
-
-# Whether chance has next to no say in the variance at this size.
-needs_one_trial <- function(design, rule, size, dropout) {
-  balances <- rule$adaptive && is.null(rule$target)
-  long <- balances && size >= continuation_settings$one_from
-  dropout == 0 && (long || size <= length(trial_at(design)$unit))
-}
-
-# Whether the `runs` so far agree well enough, judged at half their size.
-runs_agree <- function(runs, size) {
-  halfway <- vapply(runs, function(run) run$variance[1, ceiling(size / 2)], 0)
-  error <- stats::sd(log(halfway)) / sqrt(length(runs))
-  size >= continuation_settings$fewer_from &&
-    isTRUE(error < continuation_settings$log_error)
-}
-
-# `reps` results of `continue_trial()`. NULL is as many as it takes.
-continuations <- function(design, rule, size, truth, dropout, reps) {
-  if (is.null(reps) && needs_one_trial(design, rule, size, dropout)) {
-    reps <- 1
-  }
-  runs <- list()
-  for (index in seq_len(reps %||% continuation_settings$reps)) {
-    runs[[index]] <- continue_trial(design, rule, index, size, truth, dropout)
-    if (is.null(reps) && runs_agree(runs, size)) {
-      break
-    }
-  }
-  runs
-}
-
 # Added to the arms' counts, so that no share is zero in a very short trial.
 least_count <- 1e-9
 
 # The path up to `size` under a settled `rule`, averaged over continuations.
-continued_path <- function(
-  design,
-  size,
-  truth,
-  dropout,
-  reps,
-  rule = design$protocol$rule
-) {
-  diagonal <- diagonal_rows(length(design$protocol$arms) - 1)
+# `focus` is the least size that matters.
+continued_path <- function(design, size, truth, dropout, reps, rule, focus) {
   runs <- continuations(design, rule, size, truth, dropout, reps)
-  mean_of <- function(part) {
-    values <- vapply(runs, `[[`, runs[[1]][[part]], part)
-    mean <- rowMeans(matrix(values, ncol = length(runs)), na.rm = TRUE)
-    matrix(replace(mean, is.nan(mean), NA), ncol = size)
+  path <- known_path(runs)
+  counts <- fit_counts(design, rule, reps)
+  if (!is.null(truth$r2)) {
+    ratios <- fit_ratios(design, runs, truth, dropout, focus, counts)
+    return(learned_path(path, runs, truth, ratios))
   }
-  known <- mean_of("variance")[diagonal, , drop = FALSE]
-  by_arm <- mean_of("outcomes")
-  path <- list(
-    reported = known,
-    real = known,
-    outcomes = colSums(by_arm),
-    share = proportions(by_arm[, size] + least_count),
-    sizes = runs[[1]]$sizes
-  )
-  path$subgroups <- subgroup_ratios(runs, known[, size])
-  if (is.null(truth$r2)) {
-    return(anchored(path, truth))
+  anchor <- truth$anchor
+  if (!is.null(anchor) && plans_subgroups(design)) {
+    linear <- linear_truth(design, anchor$r2, truth$scale)
+    fits <- made_up_fits(design, runs, size, linear, max(counts))
+    path$subgroups <- mean_subgroups(fits)
   }
-  # Each effect's variance with nothing but unit noise.
-  bare <- 1 /
-    by_arm[-1, , drop = FALSE] +
-    rep(1 / by_arm[1, ], each = length(diagonal))
-  imbalance <- mean_of("untrained")[diagonal, , drop = FALSE] / bare - 1
-  cost <- learning_cost(
-    design,
-    rule,
-    pmax(imbalance, 0),
-    rep(path$outcomes, each = length(diagonal)),
-    truth$r2
-  )
-  path$reported <- known * cost$reported
-  path$real <- known * cost$real
-  path$limit <- pmin(size * bare[, size] * (1 - truth$r2), size * known[, size])
-  if (!is.null(truth$model$noise_sd)) {
-    path[c("reported", "limit")] <- list(pmax(path$reported, known), NULL)
-  }
-  path
+  anchored(path, truth)
 }
 
-# The subgroups' variances, averaged over `runs`, as ratios to the `average`
-# effect's. A run may lack a subgroup.
-subgroup_ratios <- function(runs, average) {
-  subgroups <- runs[[1]]$subgroups
-  if (is.null(subgroups)) {
-    return(NULL)
+# The mean over `runs` of some `part(run)`, which has a column for each size.
+mean_over <- function(runs, part) {
+  values <- do.call(cbind, lapply(runs, function(run) c(part(run))))
+  mean <- rowMeans(values, na.rm = TRUE)
+  matrix(replace(mean, is.nan(mean), NA), ncol = length(runs[[1]]$live))
+}
+
+# The path of a fit that knows its hyperparameters. It also has the outcomes in
+# each arm at the end, as `counts`.
+known_path <- function(runs) {
+  by_arm <- mean_over(runs, function(run) run$outcomes)
+  size <- ncol(by_arm)
+  diagonal <- diagonal_rows(nrow(by_arm) - 1)
+  known <- mean_over(runs, function(run) run$variance[diagonal, ])
+  list(
+    reported = known,
+    real = known,
+    df = rep(1, size),
+    spread = rep(0, size),
+    outcomes = colSums(by_arm),
+    counts = by_arm[, size],
+    share = proportions(by_arm[, size] + least_count)
+  )
+}
+
+# The known `path` gives the shape, and the fits' `ratios` to it the level.
+learned_path <- function(path, runs, truth, ratios) {
+  known <- path$real
+  clusters <- truth$clusters
+  factor <- if (isTRUE(clusters$from_design)) {
+    c(mean_over(runs, function(run) clustering(clusters, run$sizes)))
+  } else {
+    clusters$variance %||% 1
   }
-  keys <- function(x) make.unique(paste(x$variable, x$level))
-  each <- lapply(runs, function(run) {
-    run$subgroups$variance[match(keys(subgroups), keys(run$subgroups))]
-  })
-  subgroups$ratio <- rowMeans(do.call(cbind, each), na.rm = TRUE) / average
-  subgroups
+  for (name in c("reported", "real")) {
+    path[[name]] <- known * rep(factor * ratios[[name]], each = nrow(known))
+  }
+  path[c("df", "spread")] <- ratios[c("df", "spread")]
+  path$subgroups <- ratios$subgroups
+  if (is.null(truth$model$noise_sd)) {
+    # In the end, imbalance is nothing beside the noise.
+    noise <- (1 - truth$explained) * (1 / path$counts[1] + 1 / path$counts[-1])
+    path$limit <- pmin(noise / known[, ncol(known)], 1)
+  }
+  path
 }
 
 # The path in the outcome's units. A robust fit's variance differs from its
@@ -177,46 +151,24 @@ anchored <- function(path, truth) {
     factor <- anchor$variance *
       anchor$outcomes /
       (path$real[, at] * path$outcomes[at])
+    path$df[] <- anchor$df / (anchor$outcomes - length(path$share))
   }
   path$reported <- path$real <- path$real * factor
   path
 }
 
-# What having to learn the hyperparameters does to the variance that is
-# `reported`, and to the `real` one. `imbalance` is the share that an untrained
-# model adds to the noise. The constants are a regression on simulated fits, for
-# 24 to 100 units and 1 to 25 covariates; docs/stopping.md checks them on
-# others.
-learning_cost <- function(design, rule, imbalance, n, r2) {
-  d <- length(design$protocol$covariates$expressions)
-  balances <- rule$adaptive
-  unbalanced <- if (balances) {
-    0.9 * imbalance * r2
-  } else {
-    2.5 * sqrt(imbalance / n) * (1 + 1.3 * r2)
-  }
-  unlearned <- 0.5 * r2 * pmin(d / n, 1)^1.5 + 0.35 * min(d, 1) / n
-  overfitted <- 0.11 * (balances && has_pool(design)) * d / (d + 10)
-  list(
-    reported = 1 + unbalanced + unlearned - overfitted,
-    real = 1 + 0.25 * imbalance
-  )
-}
-
 # The path at any sizes `n`. Past its end, size times variance approaches its
 # limit, with a gap that falls as one over the size.
 path_at <- function(path, n) {
-  size <- length(path$outcomes)
-  at <- pmin(n, size)
+  at <- pmin(n, length(path$outcomes))
   beyond <- rep(at / n, each = nrow(path$real))
-  extend <- function(variance) {
-    limit <- (path$limit %||% (size * variance[, size])) / size
-    known <- variance[, at, drop = FALSE]
-    (limit + (known - limit) * beyond) * beyond
-  }
+  limit <- path$limit %||% 1
+  extension <- (limit + (1 - limit) * beyond) * beyond
   list(
-    reported = extend(path$reported),
-    real = extend(path$real),
+    reported = path$reported[, at, drop = FALSE] * extension,
+    real = path$real[, at, drop = FALSE] * extension,
+    df = path$df[at],
+    spread = path$spread[at] * at / n,
     outcomes = path$outcomes[at] * n / at
   )
 }

@@ -94,7 +94,12 @@ pilot_path <- function(design, pilot, dropout, reps, rule) {
       if (!is.null(fit)) {
         estimate <- flat_estimate(fit)
         error <- effect_field(estimate$effects, "value")
-        c(n, mean(diag(estimate$vcov)), mean(error^2))
+        c(
+          size = n,
+          variance = mean(diag(estimate$vcov)),
+          error = mean(error^2),
+          df = mean(effect_field(estimate$effects, "df"))
+        )
       }
     })
   })
@@ -112,10 +117,12 @@ rule_for_pilot <- function(rule, pilot) {
   rule
 }
 
-# `results` has a row per fit: its size, its variance and its squared error.
+# `results` has a row per fit: its `size`, `variance`, squared `error` and `df`.
 smooth_path <- function(results, pilot, share, dropout) {
-  size <- sort(unique(results[, 1]))
-  level <- log(size * c(tapply(results[, 2], results[, 1], mean)))
+  results <- as.data.frame(results)
+  size <- sort(unique(results$size))
+  by_size <- function(x, f = mean) c(tapply(x, results$size, f))
+  level <- log(size * by_size(results$variance))
   n <- seq_len(ceiling(max(size) / (1 - dropout)))
   outcomes <- n * (1 - dropout)
   curve <- if (length(size) > 1) {
@@ -130,12 +137,24 @@ smooth_path <- function(results, pilot, share, dropout) {
   variance <- margin * exp(curve(log(inside))) / outcomes
   bare <- 1 / share[1] + 1 / share[-1]
   reported <- outer(bare / mean(bare), variance)
-  # Squared errors are noisy, so they count against 200 fits that had it right.
-  seen <- sum(results[, 1] * results[, 3]) / sum(results[, 1] * results[, 2])
+  df <- by_size(results$df)
+  error <- sqrt(results$variance)
+  spread <- by_size(error, stats::var) / by_size(error)^2 - 1 / (2 * df)
   list(
     reported = reported,
-    real = reported * stats::weighted.mean(c(seen, 1), c(nrow(results), 200)),
+    real = reported * real_over_reported(results),
+    df = between_sizes(size, df / (size - length(share)), outcomes),
+    spread = between_sizes(size, pmax(spread, 0, na.rm = TRUE), outcomes),
     outcomes = outcomes,
     share = share
   )
+}
+
+# The fits' squared errors over their variances. That is noisy, so it is drawn
+# towards one by as much as its own variance explains (empirical Bayes).
+real_over_reported <- function(results) {
+  ratio <- results$error / stats::ave(results$variance, results$size)
+  gap <- mean(ratio) - 1
+  chance <- stats::var(ratio) / length(ratio)
+  1 + gap * max(1 - chance / gap^2, 0, na.rm = TRUE)
 }

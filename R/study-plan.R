@@ -2,9 +2,10 @@
 #'
 #' The standard error, interval width and power to expect at each size, and the
 #' size that a `power` or a `width` takes, beside random allocation with the
-#' same analysis. It plans the interval that [plgp_fit()] will report, with the
-#' cost of learning the model from few units. It continues the trial on
-#' throwaway random draws, so it reveals no future allocation.
+#' same analysis. It continues the trial on throwaway random draws, so it
+#' reveals no future allocation, and runs [plgp_fit()] on made-up outcomes.
+#' So it plans the interval that the fit will report, with the cost of learning
+#' the model from few units.
 #'
 #' @section What to give:
 #' | Outcome | Give |
@@ -31,7 +32,8 @@
 #' A `prior` in the model narrows the planned interval as it will the fit's, but
 #' power is that of the data alone. With no pool, future arrivals are drawn from
 #' the population, or else from the units so far. With fewer than ten of those,
-#' the covariates are taken to be independent and normal. Past 500 units the
+#' the covariates are taken to be independent and normal. Made-up outcomes have
+#' normal noise of one size, and no effect that varies. Past 500 units the
 #' plan extrapolates, even beyond the pool.
 #'
 #' For a time or a count, sizes are of units whose follow-up is complete, so a
@@ -70,8 +72,9 @@
 #'   come never does.
 #' @param level A number between 0 and 1: the interval's level. Power is the
 #'   chance that it excludes no effect, or the margin.
-#' @param reps A whole number of continuations to average. `NULL` is up to ten,
-#'   as it takes.
+#' @param reps A whole number of continuations to average, each with three sets
+#'   of made-up outcomes. `NULL` is up to ten, as it takes. A width is then
+#'   within about 3% of what many more would give, near the size needed.
 #' @return A `plgp_plan`, which prints its assumptions and has a `plot()`.
 #'   `as.data.frame()` gives `n`, `allocation`, `term`, `std.error`, `width` and
 #'   `power`. Given `power` or `width`, the element `needed` has the total `n`
@@ -127,9 +130,10 @@ plgp_plan <- function(
   most <- most_units(design, history)
   sizes <- if (!is.null(sizes)) check_plan_sizes(sizes, so_far, most)
   assumed <- plan_assumptions(design, asked)
-  top <- max(sizes %||% rough_size(assumed, asked, so_far), so_far, 2)
+  span <- range(sizes %||% rough_sizes(assumed, asked, so_far))
+  top <- min(max(span, so_far, 2), most)
   curves <- lapply(planned_rules(design$protocol), function(rule) {
-    plan_curve(design, assumed, asked, min(top, most), rule)
+    plan_curve(design, assumed, asked, top, rule, span[1])
   })
   needed <- units_needed(curves, asked, so_far)
   sizes <- sizes %||% usual_sizes(so_far, most, needed$n)
@@ -166,6 +170,8 @@ plan_range <- list(
   # far.
   usual = 200,
   growth = 3,
+  # Its table then has about this many sizes.
+  rows = 8,
   # With one, it goes this far beyond it.
   headroom = 1.2,
   # Enough sizes for a smooth plot.
@@ -258,7 +264,7 @@ usual_sizes <- function(so_far, most, needed) {
     min(most, usual_top(so_far))
   }
   top <- min(top, max(most, needed))
-  grid <- pretty(c(so_far, top), if (length(needed) > 0) 4 else 8)
+  grid <- pretty(c(so_far, top), if (length(needed) > 0) 4 else plan_range$rows)
   as.integer(unique(c(grid[grid > so_far & grid < top & grid %% 1 == 0], top)))
 }
 
@@ -272,20 +278,24 @@ planned_rules <- function(protocol) {
 # in a small trial. So trials are imagined to `times` that size, `plus` some.
 size_margin <- c(times = 1.5, plus = 60)
 
-# A generous guess at the size that a plan will find.
-rough_size <- function(assumed, asked, so_far) {
-  if (is.null(asked$power) || is.null(assumed$truth$r2)) {
-    return(usual_top(so_far))
+# The least size that a plan may find, which is the textbook's, and a generous
+# guess at the greatest.
+rough_sizes <- function(assumed, asked, so_far) {
+  if (length(c(asked$power, asked$width)) == 0 || is.null(assumed$truth$r2)) {
+    return(usual_top(so_far) * c(1 / plan_range$rows, 1))
   }
   arm <- assumed$arms[[1]]
   variance <- 2 *
     sum(arm$sd^2) *
-    (1 - assumed$truth$r2) *
+    (1 - assumed$truth$explained) *
     (assumed$clusters$variance %||% 1)
-  drift <- stats::qnorm((1 + asked$level) / 2) + stats::qnorm(asked$power)
-  fewest <- length(assumed$arms) *
-    variance *
-    (drift / (arm$effect - assumed$null[1]))^2
-  generous <- size_margin[["times"]] * fewest / (1 - asked$dropout)
-  ceiling(generous) + size_margin[["plus"]]
+  critical <- stats::qnorm((1 + asked$level) / 2)
+  precision <- max(
+    2 * critical / asked$width,
+    if (!is.null(asked$power)) {
+      (critical + stats::qnorm(asked$power)) / abs(arm$effect - assumed$null[1])
+    }
+  )
+  fewest <- length(assumed$arms) * variance * precision^2 / (1 - asked$dropout)
+  c(fewest, ceiling(size_margin[["times"]] * fewest) + size_margin[["plus"]])
 }

@@ -2,8 +2,8 @@
 
 # A plan's curve: a function of some sizes that gives the plan's columns, each
 # with a row per effect and a column per size. The trial is simulated up to
-# `size` at most, and extrapolated beyond.
-plan_curve <- function(design, assumed, asked, size, rule) {
+# `size` at most, and extrapolated beyond. `focus` is the least that matters.
+plan_curve <- function(design, assumed, asked, size, rule, focus) {
   protocol <- design$protocol
   path <- if (is.null(assumed$pilot)) {
     continued_path(
@@ -12,14 +12,11 @@ plan_curve <- function(design, assumed, asked, size, rule) {
       assumed$truth,
       asked$dropout,
       asked$reps,
-      rule
+      rule,
+      focus
     )
   } else {
     pilot_path(design, assumed$pilot, asked$dropout, asked$reps, rule)
-  }
-  clusters <- assumed$clusters
-  if (!is.null(clusters)) {
-    clusters <- cluster_moments(clusters, clusters$sizes %||% path$sizes)
   }
   tests <- do.call(
     rbind,
@@ -32,16 +29,14 @@ plan_curve <- function(design, assumed, asked, size, rule) {
       )
     })
   )
-  unit_variance <- tests[, "sd"]^2 * (clusters$variance %||% 1)
+  unit_variance <- tests[, "sd"]^2
   n_arms <- length(protocol$arms)
-  has_covariates <- length(protocol$covariates$expressions) > 0
-  df_divisor <- if (has_covariates) learned_df_divisor else 1
   # A risk's variance follows from the risk, so it is treated as known.
-  known <- assumed$measure$risks && is.null(clusters)
+  known <- assumed$measure$risks && is.null(assumed$clusters)
   cost_at <- planned_cost(design, size, rule)
   curve <- function(n) {
     at <- path_at(path, n)
-    df <- (at$outcomes - n_arms) * (clusters$df_share %||% 1)
+    df <- (at$outcomes - n_arms) * at$df
     df <- if (is_robust(protocol$analysis)) {
       # A variance needs two outcomes in each arm.
       replace(df, at$outcomes < 2 * n_arms, NA)
@@ -64,11 +59,12 @@ plan_curve <- function(design, assumed, asked, size, rule) {
       columns$power <- stats::pnorm(drift + stats::qnorm(asked$test_level))
     } else if (!is.null(assumed$effects)) {
       real <- sqrt(at$real * unit_variance)
+      spread <- rep(at$spread, each = n_arms - 1)
       columns$power <- chance_estimable(assumed, path$share, at$outcomes) *
         test_power(
-          critical * tests[, "sd_ratio"] * sqrt(reported) / real,
+          critical * tests[, "sd_ratio"] * sqrt(reported * (1 + spread)) / real,
           tests[, "distance"] / real,
-          df = if (known) Inf else df / df_divisor,
+          df = if (known) Inf else varying_df(df, spread),
           two_sided = asked$margin == 0
         )
     }
@@ -80,9 +76,9 @@ plan_curve <- function(design, assumed, asked, size, rule) {
   structure(curve, subgroups = path$subgroups)
 }
 
-# A model with learned hyperparameters estimates its variance less precisely
-# than a t-test does, as if with fewer degrees of freedom. This is empirical.
-learned_df_divisor <- 1.5
+# The degrees of freedom of a standard error that has this `spread` on top of
+# what its own `df` give it, which is 1 / (2 * df).
+varying_df <- function(df, spread) 1 / (1 / df + 2 * spread)
 
 # What the power of one `arm` against control depends on. `share` has control's
 # share of the units, and then the arm's.

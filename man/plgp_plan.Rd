@@ -74,8 +74,9 @@ come never does.}
 \item{level}{A number between 0 and 1: the interval's level. Power is the
 chance that it excludes no effect, or the margin.}
 
-\item{reps}{A whole number of continuations to average. \code{NULL} is up to ten,
-as it takes.}
+\item{reps}{A whole number of continuations to average, each with three sets
+of made-up outcomes. \code{NULL} is up to ten, as it takes. A width is then
+within about 3\% of what many more would give, near the size needed.}
 }
 \value{
 A \code{plgp_plan}, which prints its assumptions and has a \code{plot()}.
@@ -93,9 +94,10 @@ largest.
 \description{
 The standard error, interval width and power to expect at each size, and the
 size that a \code{power} or a \code{width} takes, beside random allocation with the
-same analysis. It plans the interval that \code{\link[=plgp_fit]{plgp_fit()}} will report, with the
-cost of learning the model from few units. It continues the trial on
-throwaway random draws, so it reveals no future allocation.
+same analysis. It continues the trial on throwaway random draws, so it
+reveals no future allocation, and runs \code{\link[=plgp_fit]{plgp_fit()}} on made-up outcomes.
+So it plans the interval that the fit will report, with the cost of learning
+the model from few units.
 }
 \section{What to give}{
 \tabular{ll}{
@@ -126,7 +128,8 @@ monitored trial, at its level, and a size is the most that it may take.
 A \code{prior} in the model narrows the planned interval as it will the fit's, but
 power is that of the data alone. With no pool, future arrivals are drawn from
 the population, or else from the units so far. With fewer than ten of those,
-the covariates are taken to be independent and normal. Past 500 units the
+the covariates are taken to be independent and normal. Made-up outcomes have
+normal noise of one size, and no effect that varies. Past 500 units the
 plan extrapolates, even beyond the pool.
 
 For a time or a count, sizes are of units whose follow-up is complete, so a

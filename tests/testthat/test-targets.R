@@ -259,5 +259,6 @@ test_that("a budget buys the picks that it covers, whatever their arms", {
   expect_refusal(plgp_next(aimed(NULL), budget = 10), "needs costs")
   plan <- plgp_plan(trial, 60, sd = 1, width = 1.5)
   expect_equal(plan$table$cost[1], sum(paid), tolerance = 0.15)
-  expect_lt(plan$needed$cost[1], plan$needed$cost[2])
+  each <- plan$needed$cost / plan$needed$n
+  expect_lt(each[1], each[2])
 })

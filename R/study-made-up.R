@@ -1,0 +1,116 @@
+# The real fit, on an imagined trial with made-up outcomes.
+
+# A plan's fits average over at most this many of the population, to stay quick.
+planned_population <- 2000
+
+# What the fit gives at the first `n` units of a `run` from `continue_trial()`,
+# or NULL if it gives nothing. `seed` draws the outcomes. The result has:
+# * `reported` and `real`: its variance and its estimate's, as ratios to the
+#   run's own, in which nothing had to be learned;
+# * `df`: its degrees of freedom, as a share of a t-test's;
+# * `subgroups`: a table of their variances, as `ratio`s to the effect's.
+made_up_fit <- function(design, run, n, truth, seed) {
+  steps <- which(run$live[seq_len(n)])
+  arm <- run$state$arm[steps]
+  n_arms <- length(run$protocol$arms)
+  if (any(tabulate(arm, n_arms) < 2)) {
+    return(NULL)
+  }
+  outcomes <- with_seed(seed, made_up_outcomes(run, steps, truth))
+  y <- truth$sd * outcomes$y
+  fit <- unless_unfit(imagined_fit(design, run, n, steps, y))
+  if (is.null(fit)) {
+    return(NULL)
+  }
+  estimate <- flat_estimate(fit)
+  weights <- fit$means$influence$weights %*% against_control(n_arms)
+  reported <- diag(estimate$vcov)
+  known <- run$variance[diagonal_rows(n_arms - 1), n] *
+    cluster_moments(truth$clusters, run$sizes[steps])$variance
+  list(
+    reported = mean(reported / known) / truth$sd^2,
+    real = mean(colSums(weights * outcomes$vcov %*% weights) / known),
+    df = mean(effect_field(estimate$effects, "df")) / (length(y) - n_arms),
+    subgroups = subgroup_ratios(design, fit, outcomes, reported)
+  )
+}
+
+# Outcomes `y` with no effect for some `steps` of a run, and their `vcov`. They
+# are a line in the covariates, with slopes of random sign, plus normal noise.
+#
+# Most of the chance in a fit's variance is that in the outcomes' own spread.
+# One who knew `vcov` could measure that, by each unit's `squared` residual and
+# its `share` in the variance. It is divided out, so that a few fits are enough.
+made_up_outcomes <- function(run, steps, truth) {
+  x <- encode(run$encoder, run$state$unit[steps])
+  x <- x[, seq_along(run$encoder$features$names), drop = FALSE]
+  arm <- run$state$arm[steps]
+  size <- run$sizes[steps] %||% rep(1, length(steps))
+  icc <- truth$clusters$icc %||% 1
+  explained <- icc * truth$r2
+  noise <- icc - explained + (1 - icc) / size
+  slopes <- sqrt(explained) * sample(c(-1, 1), ncol(x), replace = TRUE)
+  y <- drop(x %*% slopes) + stats::rnorm(length(steps), sd = sqrt(noise))
+  vcov <- explained * tcrossprod(x) + diag(noise)
+  squared <- standard_residuals(y, vcov, arm)^2
+  weight <- cluster_shares(truth$clusters, size)
+  share <- noise * (weight / stats::ave(weight, arm, FUN = sum))^2
+  spread <- stats::weighted.mean(squared, share)
+  list(
+    y = y / sqrt(spread),
+    vcov = vcov,
+    squared = squared / spread,
+    share = share
+  )
+}
+
+# Leave-one-out residuals, each over its SD, where `y` has this `vcov` about an
+# unknown mean in each `arm`.
+standard_residuals <- function(y, vcov, arm) {
+  basis <- outer(arm, unique(arm), `==`)
+  precision <- chol2inv(chol(vcov))
+  along <- precision %*% basis
+  precision <- precision - along %*% solve(crossprod(basis, along), t(along))
+  drop(precision %*% y) / sqrt(diag(precision))
+}
+
+# The fit of a run's first `n` units, of which some `steps` have outcomes `y`.
+# Those are numbers, whatever the real outcome is.
+imagined_fit <- function(design, run, n, steps, y) {
+  unit <- run$state$unit[steps]
+  observed <- list(unit = unit, data = new_outcome("y", list(y = y)))
+  if (!is.null(run$sizes)) {
+    none <- numeric(length(run$state$ids))
+    observed$counts <- replace(none, unit, run$sizes[steps])
+  }
+  analysis <- trial_analysis(run$protocol)
+  analysis[c("measure", "horizon")] <- list(NULL)
+  frame <- as_frame(imagined_design(design, run, n), analysis, observed)
+  population <- frame$population
+  population$rows <- thin_rows(population$rows, planned_population)
+  new_fit(analysis_posterior(reframe(frame, population = population), analysis))
+}
+
+# For each of the subgroups that the design aims at, and each effect: the
+# `variable`, its `level`, and the `ratio` of its variance to that `reported`
+# for the average effect. Made-up normal covariates have no subgroups.
+subgroup_ratios <- function(design, fit, outcomes, reported) {
+  if (!plans_subgroups(design)) {
+    return(NULL)
+  }
+  frame <- fit$frame
+  stack_lists(lapply(subgroup_labels(design$protocol$rule), function(label) {
+    rows <- c(frame$unit, frame$population$rows)
+    category <- as_subgroups(frame$columns[[label]], label, rows)
+    table <- subgroup_table(category, label, fit, level = 0.95)
+    total <- function(x) tapply(x, category[frame$unit], sum)
+    spread <- total(outcomes$share * outcomes$squared) / total(outcomes$share)
+    ratio <- table$std.error^2 / c(outer(reported, spread))
+    c(table[c("variable", "level")], list(ratio = ratio))
+  }))
+}
+
+plans_subgroups <- function(design) {
+  length(subgroup_labels(design$protocol$rule)) > 0 &&
+    arrival_source(design) != "normal"
+}
