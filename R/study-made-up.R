@@ -36,7 +36,8 @@ made_up_fit <- function(design, run, n, truth, seed) {
 }
 
 # Outcomes `y` with no effect for some `steps` of a run, and their `vcov`. They
-# are a line in the covariates, with slopes of random sign, plus normal noise.
+# are a line in the covariates, with slopes of random sign, plus normal noise, in
+# proportion to any scale that the model has.
 #
 # Most of the chance in a fit's variance is that in the outcomes' own spread.
 # One who knew `vcov` could measure that, by each unit's `squared` residual and
@@ -54,14 +55,25 @@ made_up_outcomes <- function(run, steps, truth) {
   vcov <- explained * tcrossprod(x) + diag(noise)
   squared <- standard_residuals(y, vcov, arm)^2
   weight <- cluster_shares(truth$clusters, size)
-  share <- noise * (weight / stats::ave(weight, arm, FUN = sum))^2
+  scale <- relative_scales(run, run$state$unit[steps])
+  share <- noise * scale^2 * (weight / stats::ave(weight, arm, FUN = sum))^2
   spread <- stats::weighted.mean(squared, share)
   list(
-    y = y / sqrt(spread),
-    vcov = vcov,
+    y = y * scale / sqrt(spread),
+    vcov = vcov * tcrossprod(scale),
     squared = squared / spread,
     share = share
   )
+}
+
+# The model's scale for some `rows`, over its mean in the population.
+relative_scales <- function(run, rows) {
+  column <- run$protocol$analysis[["scale"]]
+  if (is.null(column)) {
+    return(rep(1, length(rows)))
+  }
+  scale <- run$state$columns[[column]]
+  scale[rows] / mean(scale[run$state$population %||% run$state$unit])
 }
 
 # Leave-one-out residuals, each over its SD, where `y` has this `vcov` about an
