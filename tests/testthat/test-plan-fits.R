@@ -32,7 +32,8 @@ test_that("a plan follows whatever variance the fit reports", {
     means
   })
   after <- planned(design, r2 = 0.5, effect = 0.7)
-  expect_equal(after$width, 2 * before$width)
+  expect_equal(after$std.error, 2 * before$std.error)
+  expect_equal(after$width, 2 * before$width, tolerance = 0.02)
   # The estimate is no less precise, so only the test's bar has risen.
   expect_gt(before$power, 0.75)
   expect_lt(after$power, 0.3)

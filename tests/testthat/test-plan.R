@@ -25,7 +25,8 @@ test_that("covariates help, the design more than chance, and dropout hurts", {
   adjusted <- error(r2 = 0.8)
   expect_true(all(adjusted < 0.7 * error()))
   expect_lt(adjusted[1], adjusted[2])
-  expect_equal(error(dropout = 0.36) / error(), c(1.25, 1.25), tolerance = 0.06)
+  lost <- error(dropout = 0.36, reps = 10) / error(reps = 10)
+  expect_equal(lost, c(1.25, 1.25), tolerance = 0.06)
   arrivals <- list(
     plgp_design(y ~ x1 + x2 + x3, seed = 1),
     plgp_design(y ~ ., population = pool, seed = 1),
