@@ -47,14 +47,13 @@ continue_trial <- function(design, rule, index, size, truth, dropout) {
   )
 }
 
-# The first `n` clusters' own sizes, unless others were given or they have none.
+# The first `n` clusters' own sizes, unless others were given.
 imagined_sizes <- function(clusters, trial, n) {
   if (is.null(clusters)) {
     return(NULL)
   }
-  own <- trial$state$size[trial$state$unit[seq_len(n)]]
-  if (clusters$from_design && !is.null(own) && !anyNA(own)) {
-    return(own)
+  if (clusters$from_design) {
+    return(trial$state$size[trial$state$unit[seq_len(n)]])
   }
   typical <- clusters$sizes
   seed <- stream_seed(trial$protocol, "plan")

@@ -53,7 +53,7 @@ imagine_trial <- function(design, rule, index, size) {
 
 # The imagined trial's own protocol. Its rule reads no column that its units
 # lack: a population has no costs, and normal covariates have no categories,
-# sizes, weights or scale.
+# weights or scale.
 imagined_protocol <- function(real, rule, index, source) {
   covariates <- real$covariates
   if (!has_costs(source)) {
@@ -70,7 +70,7 @@ imagined_protocol <- function(real, rule, index, source) {
   )
   protocol <- c(own, real[setdiff(names(real), names(own))])
   if (source == "normal") {
-    protocol[c("size", "weights")] <- list(NULL)
+    protocol$weights <- NULL
     protocol$model$scale <- protocol$analysis$scale <- NULL
   }
   protocol
