@@ -48,7 +48,14 @@ is_tested <- function(design, analysis, posterior) {
       "coefficient_precision"
     )
     c(
-      analysis[c("label", "event", "horizon", "average", "population")],
+      analysis[c(
+        "label",
+        "event",
+        "horizon",
+        "average",
+        "population",
+        "weights"
+      )],
       analysis$model[!names(analysis$model) %in% of_prior],
       analysis$measure %||% default_measures[[type]],
       names(analysis$member_covariates$expressions)

@@ -89,6 +89,9 @@
 #' @param member_covariates A one-sided formula of the columns of `members` to
 #'   adjust for, such as `~ pretest + sex`. They must have been measured before
 #'   the arms were given. `NULL` is the design's own, and `~ 1` is none.
+#' @param weights A string naming a column of the `population`, or else of the
+#'   `data` or the pool: how many units each row stands for, as in a survey.
+#'   `NULL` is a design's own, or else none.
 #' @return A `plgp_fit`, which records the package `version` that made it. See
 #'   [summary.plgp_fit()], [coef.plgp_fit()],
 #'   [predict.plgp_fit()], [plot.plgp_fit()], [tidy.plgp_fit()],
@@ -118,7 +121,8 @@ plgp_fit <- function(
   cluster = NULL,
   members = NULL,
   average = NULL,
-  member_covariates = NULL
+  member_covariates = NULL,
+  weights = NULL
 ) {
   require_that(!missing(formula), NULL, "formula", "a design or a formula")
   asked <- list(
@@ -132,6 +136,7 @@ plgp_fit <- function(
     outcome = outcome,
     cluster = cluster,
     members = members,
+    weights = check_weights_name(weights),
     member_covariates = member_covariates,
     average = if (!is.null(average)) check_average(average)
   )

@@ -34,11 +34,11 @@ as_frame.formula <- function(x, data, asked, ...) {
   # A change from baseline may be adjusted for the baseline, and units that are
   # numbered within centres for the centre.
   covariates <- read_formula(
-    terms$formula,
+    with_scale_term(terms$formula, asked$model),
     data,
     c(label, if (length(cluster) == 1) cluster, arm = arm_column),
     asked$model,
-    skipped = c("id", cluster, outcomes)
+    skipped = c("id", cluster, outcomes, asked$weights)
   )
   ids <- if (!is.null(cluster)) cluster_ids(data, cluster)
   if (is.null(cluster)) {
@@ -50,8 +50,9 @@ as_frame.formula <- function(x, data, asked, ...) {
   read <- read_screened(covariates, data, "data", outcome)
   given <- !is.null(asked$population)
   if (given) {
-    read <- add_population(read, asked$population)
+    read <- add_population(read, asked$population, asked$weights)
   }
+  own_weights <- if (!given) read_weights(data, asked$weights, "data")
   frame <- new_frame(
     levels(arm),
     read$columns,
@@ -60,7 +61,10 @@ as_frame.formula <- function(x, data, asked, ...) {
     as.integer(arm)[known],
     take_outcome(outcome, known),
     new_population(read$rows %||% seq_len(nrow(data)), sampled = !given),
+    weight = own_weights %||% read$weights,
+    unit_weight = own_weights,
     source = list(
+      weights = asked$weights,
       ids = list(.row = attr(data, "rows")[known]),
       arm_column = arm_column,
       whom = if (given) "of the given population" else "of the data",
@@ -127,6 +131,18 @@ by_cluster <- function(frame, cluster, arm, name, average) {
   covariates$variables <- intersect(covariates$variables, names(which(whole)))
   known <- row[frame$unit]
   unit <- unique(known)
+  if (!is.null(frame$weight) && !is_cluster_level(frame$weight, row)) {
+    refuse(
+      "data",
+      "{.field {frame$source$weights}} varies within {.field {name}}, and
+       {.arg weights} must be those of whole clusters."
+    )
+  }
+  source <- frame$source
+  source[c("ids", "average")] <- list(
+    stats::setNames(list(ids[unit]), name),
+    average
+  )
   everyone <- which(row %in% unit)
   of_members <- take_rows(take_columns(frame$columns, varying), everyone)
   new_frame(
@@ -142,8 +158,11 @@ by_cluster <- function(frame, cluster, arm, name, average) {
       of_members,
       everyone %in% frame$unit
     ),
-    if (average == "members") tabulate(row),
-    replace(frame$source, "ids", list(stats::setNames(list(ids[unit]), name)))
+    times(
+      if (average == "members") tabulate(row),
+      frame$weight[match(ids, cluster)]
+    ),
+    source = source
   )
 }
 

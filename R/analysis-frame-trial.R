@@ -13,9 +13,17 @@ trial_analysis <- function(protocol, asked = list()) {
     model = asked$model %||% planned$analysis %||% unitless(protocol$analysis),
     average = asked$average %||% protocol$average,
     population = asked$population,
+    weights = asked$weights %||% planned_weights(protocol, asked$population),
     members = asked$members,
     member_covariates = asked_member_covariates(protocol, asked)
   )
+}
+
+# Another `population` has the design's weights only if it has their column.
+planned_weights <- function(protocol, population) {
+  if (is.null(population) || any(protocol$weights %in% colnames(population))) {
+    protocol$weights
+  }
 }
 
 # A prior and a noise SD are in the primary outcome's units, so they say nothing
@@ -76,7 +84,7 @@ as_frame.plgp_design <- function(
   rows <- population_rows(x, history)
   whom <- describe_population(x, history, rows)
   if (!is.null(analysis$population)) {
-    read <- add_population(read, analysis$population)
+    read <- add_population(read, analysis$population, analysis$weights)
     rows <- read$rows
     whom <- "of the given population"
   }
@@ -84,6 +92,8 @@ as_frame.plgp_design <- function(
     cluster_sizes(protocol, read, observed$counts)
   }
   population <- trial_population(x, history, rows)
+  own <- if (is.null(analysis$population)) own_weights(x, analysis$weights)
+  clustered <- !is.null(observed$members) || !is.null(protocol$size)
   dropped <- is.null(analysis$members) && count_events(x, "drop") > 0
   new_frame(
     protocol$arms,
@@ -94,8 +104,11 @@ as_frame.plgp_design <- function(
     observed$data,
     population,
     observed$members,
-    sizes$size,
+    times(sizes$size, own %||% read$weights),
+    times(sizes$size, if (!mirrors_population(x)) own),
     source = list(
+      weights = analysis$weights,
+      average = if (clustered) analysis$average,
       ids = stats::setNames(list(x$ids[observed$unit]), protocol$id),
       arm_column = "arm",
       whom = whom,
@@ -105,6 +118,23 @@ as_frame.plgp_design <- function(
       flow = if (dropped) trial_flow(x, label = analysis$label)$stages
     )
   )
+}
+
+# The trial's column of weights by that `name`, or NULL. Rows outside its
+# population may have none.
+own_weights <- function(design, name) {
+  if (is.null(name)) {
+    return(NULL)
+  }
+  weights <- trial_column(design, name, "weights")
+  replace(weights, is.na(weights), 1)
+}
+
+# Whether the units have no weights of their own, or were picked to be like the
+# weighted population already.
+mirrors_population <- function(design) {
+  has_role(design, "population") ||
+    (design$protocol$rule$adaptive && length(picked_rows(design)) > 0)
 }
 
 # With no `rows`, the assigned units are a sample of it.

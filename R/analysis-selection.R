@@ -11,7 +11,13 @@ with_rule_covariates <- function(design, model) {
     covariates$labels,
     sub("^(as[.])?factor[(](.*)[)]$", "\\2", covariates$labels)
   )
-  added <- setdiff(selection_columns(protocol), named)
+  if (!is.null(model$scale)) {
+    trial_column(design, model$scale, "scale")
+  }
+  added <- setdiff(
+    union(selection_columns(protocol), protocol$selected_on),
+    named
+  )
   if (!is_robust(model) || nrow(columns) == 0) {
     added <- NULL
   }
@@ -38,10 +44,30 @@ with_rule_covariates <- function(design, model) {
   kept <- unique(c(
     covariates$variables,
     covariates$labels,
-    protocol$size$column
+    protocol$size$column,
+    model$scale
   ))
   list(
     covariates = covariates,
     columns = take_columns(columns, intersect(kept, names(columns)))
   )
+}
+
+# A positive column that a fit names in its argument `arg`.
+trial_column <- function(design, name, arg) {
+  column <- design$units[[name]]
+  if (is.null(column) && length(design$ids) > 0) {
+    refuse(
+      "argument",
+      "{.arg {arg}} names {.field {name}}, which the trial does not keep.",
+      i = "Its columns are {.field {given_columns(design$protocol)}}."
+    )
+  }
+  known <- which(!is.na(column))
+  check_positive_column(
+    column[known] %||% numeric(),
+    name,
+    row_describer("unit", design$ids[known])
+  )
+  column
 }

@@ -1,14 +1,20 @@
 # The variance that a rule tries to lower, as a problem for the core.
 
-member_weights <- function(protocol, state, rows) {
-  if (protocol$average == "members") state$size[rows]
+# Each row's weight in the rule's target, or NULL if they are alike: its members,
+# the units that it stands for, and its scale.
+target_weights <- function(protocol, state, rows) {
+  column <- function(name) {
+    if (!is.null(name)) .subset2(state$columns, name)[rows]
+  }
+  size <- if (protocol$average == "members") state$size[rows]
+  times(times(size, column(protocol$weights)), column(protocol$model$scale))
 }
 
 # The average effects. They need the population's rows only if the effect can
 # vary between units, as it can under floors.
 average_target <- function(protocol, state, values, floored = FALSE) {
   rows <- if (any(values$own > 0) || floored) population_sample(protocol, state)
-  weight <- member_weights(protocol, state, rows)
+  weight <- target_weights(protocol, state, rows)
   average_effects_target(rows, length(protocol$arms), weight)
 }
 
@@ -19,6 +25,11 @@ allocation_values <- function(protocol, state, features) {
   values <- state$values %||%
     new_hyperprior(model, length(protocol$arms), features)$centre
   learned <- !is.null(state$values)
+  # A mend may have added covariates since the rule last learned.
+  added <- length(features$covariates) *
+    learns_relevance(model) -
+    length(values$relevance)
+  values$relevance <- c(values$relevance, rep(1, added))
   if (is_conditional(protocol$rule$target) && !learned) {
     values$own <- values$own * model$kernel$for_conditional
   }
@@ -82,7 +93,7 @@ varying_target <- function(protocol, state, gp, encoder, rows) {
   groups <- if (is.null(gp$subgroups)) {
     effect_directions(protocol, state, gp, encoder, rows)
   } else {
-    weight <- member_weights(protocol, state, rows) %||% 1
+    weight <- target_weights(protocol, state, rows) %||% 1
     proportions(level_indicators(gp$subgroups, rows) * weight, 2)
   }
   new_target(rows, groups, against_control(length(protocol$arms)))
@@ -108,7 +119,7 @@ subgroup_term <- function(protocol, state, rows) {
 effect_directions <- function(protocol, state, gp, encoder, rows) {
   count <- protocol$rule$aims$directions
   root <- sqrt(proportions(
-    member_weights(protocol, state, rows) %||% rep(1, length(rows))
+    target_weights(protocol, state, rows) %||% rep(1, length(rows))
   ))
   if (length(rows) <= count) {
     return(diag(root, length(rows)))

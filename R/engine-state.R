@@ -19,7 +19,7 @@ new_state <- function(
   available = NULL,
   history = NULL
 ) {
-  covariates <- take_columns(columns, protocol$covariates$labels)
+  covariates <- take_columns(columns, rule_covariates(protocol))
   size <- if (!is.null(protocol$size)) .subset2(columns, protocol$size$column)
   list(
     ids = ids,

@@ -8,7 +8,8 @@ as_frame <- function(x, ...) UseMethod("as_frame")
 # `columns` has a row for every unit that matters, and `covariates$labels` names
 # those to adjust for. `unit` are the rows with an `outcome`, and `arm` numbers
 # their `arms`. If the units are clusters, the outcome has a row for each of
-# their `members`. `weight`, if given, is each row's in the population's mean.
+# their `members`. `weight`, if given, is each row's in the population's mean,
+# and `unit_weight` each row's when the units stand for the population.
 # `source` is for printing, and no estimate reads it.
 new_frame <- function(
   arms,
@@ -20,13 +21,14 @@ new_frame <- function(
   population,
   members = NULL,
   weight = NULL,
+  unit_weight = weight,
   source = list()
 ) {
   # For each row of the outcome, its unit's place in `unit`.
   place <- members$cluster %||% seq_along(unit)
   size <- tabulate(place, length(unit))
   outcome$arm <- arm[place]
-  outcome$weight <- ((weight[unit] %||% 1) / size)[place]
+  outcome$weight <- ((unit_weight[unit] %||% 1) / size)[place]
   c(mget(names(formals())), list(place = place, size = size))
 }
 
@@ -60,11 +62,11 @@ covariate_table <- function(frame) {
 }
 
 # Each row's noise variance, relative to the others', or NULL if they are alike.
-# Noise in inverse proportion to a cluster's weight makes its weight in the
+# Noise in inverse proportion to a unit's weight makes its weight in the
 # estimate right even with no covariate.
 relative_noise <- function(frame) {
-  if (!is.null(frame$weight)) {
-    weight <- frame$weight[frame$unit]
+  if (!is.null(frame$unit_weight)) {
+    weight <- frame$unit_weight[frame$unit]
     replace(rep(1, nrow(frame$columns)), frame$unit, mean(weight) / weight)
   }
 }

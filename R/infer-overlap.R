@@ -24,7 +24,14 @@ overlap_constants <- list(
 
 # For some units in their arms: the `blocks` of columns, each with its `gate`; the `pairs`
 # of columns whose gate is open; and, from `find_gaps()`, the `gaps`.
-find_overlap <- function(encoder, unit, arm, population, weight = NULL) {
+find_overlap <- function(
+  encoder,
+  unit,
+  arm,
+  population,
+  weight = NULL,
+  unit_weight = weight
+) {
   reach <- population$reach
   population <- population$rows
   features <- encoder$features
@@ -37,7 +44,11 @@ find_overlap <- function(encoder, unit, arm, population, weight = NULL) {
     sets,
     set,
     arm,
-    weight[unlist(sets)] %||% rep(1, length(set))
+    unlist(Map(
+      function(rows, weight) weight[rows] %||% rep(1, length(rows)),
+      sets,
+      list(unit_weight, weight, unit_weight)
+    ))
   )
   # The encoder gives each covariate that varies a variance of 1 / d.
   d <- max(1, sum(vapply(encoder$moments, `[[`, 0, "spread") > 0))

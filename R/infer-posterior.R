@@ -53,7 +53,15 @@ frame_overlap <- function(frame, model, encoder) {
   # A constant effect is the same in any population, so only the arms matter.
   varying <- model$effect == "varying"
   population <- if (varying) frame$population else new_population(frame$unit)
-  find_overlap(encoder, frame$unit, frame$arm, population, frame$weight)
+  weight <- if (varying) frame$weight else frame$unit_weight
+  find_overlap(
+    encoder,
+    frame$unit,
+    frame$arm,
+    population,
+    weight,
+    frame$unit_weight
+  )
 }
 
 check_learnable <- function(frame, model, measure) {

@@ -8,23 +8,23 @@ unit_moments <- function(fit, columns, reread = NULL) {
   count <- nrow(columns) - length(fit$y)
   check_memory(20 * count * length(fit$frame$arms))
   is_rate <- fit$frame$outcome$type == "rate"
-  model <- if (is_rate) unit_rate_fit(fit) else fit
-  encoder <- widened_encoder(model, columns, reread)
+  source <- if (is_rate) unit_rate_fit(fit) else fit
+  encoder <- widened_encoder(source, columns, reread)
   gp <- new_gp(
-    model$model,
+    source$model,
     encoder$features,
-    model$gp$values,
-    model$gp$floors,
-    widen_landmarks(model$gp$landmarks, encoder)
+    source$gp$values,
+    source$gp$floors,
+    widen_landmarks(source$gp$landmarks, encoder)
   )
   result <- floored_posterior(
-    model,
+    source,
     gp,
     encoder,
     length(fit$y) + seq_len(count)
   )
-  scale <- model$scaling$scale
-  centre <- model$scaling$centre + prior_shifts(fit)
+  scale <- source$scaling$scale
+  centre <- source$scaling$centre + prior_shifts(fit)
   mean <- result$mean * scale + rep(centre, each = count)
   list(
     mean = if (is_rate) pmax(mean, 0) else mean,
@@ -58,6 +58,11 @@ unit_rate_fit <- function(fit) {
   exposure <- c(rowsum(frame$outcome$exposure, frame$place))
   outcome <- new_outcome(frame$outcome$name, list(y = count / exposure))
   outcome$type <- "number"
+  weight <- replace(
+    rep(mean(exposure), nrow(frame$columns)),
+    frame$unit,
+    exposure
+  )
   rates <- reframe(
     frame,
     outcome = outcome,
@@ -66,11 +71,8 @@ unit_rate_fit <- function(fit) {
       frame$unit,
       spread_out = frame$population$spread_out
     ),
-    weight = replace(
-      rep(mean(exposure), nrow(frame$columns)),
-      frame$unit,
-      exposure
-    )
+    weight = weight,
+    unit_weight = weight
   )
   model <- replace(fit$model, c("prior", "noise_sd"), list(NULL))
   new_fit(learn_posterior(

@@ -68,22 +68,22 @@ estimand <- function(fit) {
 }
 
 population_text <- function(frame) {
-  clustered <- !is.null(frame$members) || !is.null(frame$weight)
-  count <- count_of(
-    length(frame$population$rows),
-    if (clustered) "cluster" else "unit"
+  source <- frame$source
+  noun <- if (is.null(source$average)) "unit" else "cluster"
+  units <- paste(
+    "the",
+    count_of(length(frame$population$rows), noun),
+    source$whom
   )
-  units <- paste("the", count, frame$source$whom)
   if (frame$population$sampled) {
     units <- paste("the population that", units, "came from")
   }
-  if (!clustered) {
-    units
-  } else if (is.null(frame$weight)) {
-    paste0(units, ", each cluster counting once")
-  } else {
-    paste("the members of", units)
-  }
+  paste0(
+    if (identical(source$average, "members")) "the members of ",
+    units,
+    if (identical(source$average, "clusters")) ", each cluster counting once",
+    if (!is.null(source$weights)) paste(", weighted by", source$weights)
+  )
 }
 
 fit_basis <- function(fit) {

@@ -17,6 +17,10 @@
 #'   The fit prints the estimate without it too.
 #' @param noise_sd `NULL` to learn the noise's standard deviation, or a positive
 #'   number in the outcome's units.
+#' @param scale `NULL`, or a string naming a positive column that the outcome grows
+#'   in proportion to, such as last year's sales or a school's roll. The rule then
+#'   picks large units more often, and the fit models the outcome per unit of it.
+#'   The effect is still a mean over units, in the outcome's own units.
 #' @return A `plgp_model`.
 #' @examples
 #' plgp_model(effect = "constant", prior = c(0, 10))
@@ -25,7 +29,8 @@ plgp_model <- function(
   kernel = NULL,
   effect = c("varying", "constant"),
   prior = NULL,
-  noise_sd = NULL
+  noise_sd = NULL,
+  scale = NULL
 ) {
   if (!is.null(prior)) {
     require_that(
@@ -51,18 +56,24 @@ plgp_model <- function(
   if (!is.null(noise_sd)) {
     noise_sd <- check_positive(noise_sd)
   }
+  scale <- check_column_names(scale, "scale")
+  if (!is.null(scale)) {
+    check_string(scale)
+  }
   new_model(
     title = sprintf("a Gaussian process model with a %s effect", effect),
     details = c(
       if (!is.null(prior)) {
         sprintf("effect prior with mean %g and SD %g", prior[1], prior[2])
       },
-      if (!is.null(noise_sd)) sprintf("noise SD %g", noise_sd)
+      if (!is.null(noise_sd)) sprintf("noise SD %g", noise_sd),
+      if (!is.null(scale)) paste("in proportion to", scale)
     ),
     kernel = if (!is.null(kernel)) check_class(kernel, "plgp_kernel"),
     effect = effect,
     prior = prior,
-    noise_sd = noise_sd
+    noise_sd = noise_sd,
+    scale = scale
   )
 }
 
@@ -118,6 +129,7 @@ new_model <- function(
   effect,
   prior = NULL,
   noise_sd = NULL,
+  scale = NULL,
   standardise_covariates = TRUE,
   standardise_outcome = TRUE,
   intercept = TRUE,
@@ -136,7 +148,13 @@ rebuild_model <- function(model) {
   kernel <- if (!is.null(model$kernel)) rebuild_kernel(model$kernel)
   switch(
     model$interval,
-    checked = plgp_model(kernel, model$effect, model$prior, model$noise_sd),
+    checked = plgp_model(
+      kernel,
+      model$effect,
+      model$prior,
+      model$noise_sd,
+      model$scale
+    ),
     exact = plgp_paper_model(
       kernel,
       model$coefficient_mean,
@@ -172,3 +190,11 @@ format.plgp_model <- function(x, ...) {
 
 #' @export
 print.plgp_model <- function(x, ...) print_text("Model: ", x, ...)
+
+# A model's scale is a covariate too, unless the formula has it in some form.
+with_scale_term <- function(formula, model) {
+  for (name in setdiff(model$scale, all.vars(formula[[3]]))) {
+    formula[[3]] <- call("+", formula[[3]], as.name(name))
+  }
+  formula
+}

@@ -1,16 +1,21 @@
 # A trial's protocol: all that its picks depend on, settled when it is made and
 # stored as plain data. Allocation reads the protocol, never `defaults`.
 
-# * `outcomes`: for each, by label and the primary first, the names of its
-# parts. * `numbered`: whether the trial numbers its units, as they came with no
-# ids. * `covariates`, `member_covariates`: from `read_formula()`. * `model`: as
-# the user chose it. The protocol keeps that as `analysis`, so that   later
-# versions can fit it with better defaults. Its own `model` is for   allocation,
-# with the `constants` filled in for good. * `readings`: from `new_readings()`.
-# * `size`: where units are clusters, the column of their sizes. * `stopping`:
-# from `settle_stopping()`. * `moments`: what standardises the covariates, or
-# NULL if that is renewed as   units arrive. * `mends`: how many of `rule_mends`
-# the rule already has.
+# * `outcomes`: for each, by label and the primary first, the names of its parts.
+# * `numbered`: whether the trial numbers its units, as they came with no ids.
+# * `covariates`, `member_covariates`: from `read_formula()`.
+# * `model`: as the user chose it. The protocol keeps that as `analysis`, so that
+#   later versions can fit it with better defaults. Its own `model` is for
+#   allocation, with the `constants` filled in for good.
+# * `readings`: from `new_readings()`.
+# * `size`: where units are clusters, the column of their sizes.
+# * `weights`: the population's column of those. With `weights_apart`, the units
+#   themselves have none.
+# * `selected_on`: from `selection_covariates()`.
+# * `stopping`: from `settle_stopping()`.
+# * `moments`: what standardises the rule's covariates, or NULL if that is
+#   renewed as units arrive.
+# * `mends`: how many of `rule_mends` the rule already has.
 new_protocol <- function(
   outcomes,
   id,
@@ -31,7 +36,10 @@ new_protocol <- function(
   moments = NULL,
   constants = defaults,
   mends = 0L,
-  member_covariates = NULL
+  member_covariates = NULL,
+  weights = NULL,
+  weights_apart = NULL,
+  selected_on = NULL
 ) {
   check_target_suits(rule, model)
   protocol <- list(
@@ -51,6 +59,9 @@ new_protocol <- function(
     arms = arms,
     covariates = covariates,
     member_covariates = member_covariates,
+    weights = weights,
+    weights_apart = weights_apart,
+    selected_on = selected_on,
     moments = moments,
     model = settle_model(model, constants),
     analysis = model,
@@ -72,7 +83,11 @@ analysis_model <- function(protocol) settle_model(protocol$analysis)
 
 # The user's own columns that the trial keeps and shows.
 given_columns <- function(protocol) {
-  unique(c(protocol$covariates$variables, selection_columns(protocol)))
+  unique(c(
+    protocol$covariates$variables,
+    selection_columns(protocol),
+    protocol$weights
+  ))
 }
 
 # The columns that allocation reads, besides the covariates.
@@ -91,4 +106,27 @@ with_given_columns <- function(own, protocol, columns, rows) {
 
 check_average <- function(average) {
   checked(rlang::arg_match(average, c("members", "clusters")))
+}
+
+# What a rule that picks from a pool must take as covariates, besides the
+# formula's `labels`: the `columns` that make it prefer some units to others. The
+# fit adjusts for those, so a rule that ignored them would buy units from which
+# the fit cannot reach the rest.
+selection_covariates <- function(rule, model, columns, labels) {
+  if (rule$adaptive && rule$replayable && is_robust(model)) {
+    setdiff(c(rule$cost$unit, columns), labels)
+  }
+}
+
+rule_covariates <- function(protocol) {
+  c(protocol$covariates$labels, protocol$selected_on)
+}
+
+positive_columns <- function(protocol) {
+  c(
+    protocol$size$column,
+    protocol$rule$cost$unit,
+    protocol$model$scale,
+    protocol$weights
+  )
 }

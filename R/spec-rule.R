@@ -143,16 +143,6 @@ check_per_arm <- function(x, arg) {
   x
 }
 
-check_column_names <- function(x, arg) {
-  if (rlang::is_formula(x, lhs = FALSE)) {
-    x <- all.vars(x)
-  }
-  if (!is.null(x)) {
-    require_that(is_names(x) && length(x) > 0, x, arg, "column names")
-  }
-  x
-}
-
 check_cost <- function(cost) {
   if (is.null(cost)) {
     return(NULL)

@@ -3,7 +3,11 @@
 # A trial on a world's pool, with no unit yet. Each outcome comes in once
 # `delay` more units have been enrolled.
 start_trial <- function(world, strategy, seed, delay = 0) {
-  world$columns <- columns_for_rule(world$columns, strategy$rule)
+  world$columns <- columns_for_rule(
+    world$columns,
+    strategy$rule,
+    strategy$model$scale
+  )
   protocol <- world_protocol(world, strategy, seed)
   everyone <- seq_len(nrow(world$parts$y))
   pool <- if (!world$arrivals) everyone
@@ -39,6 +43,9 @@ world_protocol <- function(world, strategy, seed) {
   rule <- strategy$rule
   variables <- names(world$columns)
   labels <- setdiff(variables, rule$cost$unit)
+  added <- if (!world$arrivals) {
+    selection_covariates(rule, strategy$model, NULL, labels)
+  }
   new_protocol(
     outcomes = list(y = as.list(stats::setNames(nm = names(world$parts)))),
     id = "id",
@@ -51,9 +58,10 @@ world_protocol <- function(world, strategy, seed) {
     seed = seed,
     measure = strategy$measure,
     horizon = strategy$horizon,
+    selected_on = added,
     moments = if (!world$arrivals) {
       column_moments(
-        .subset(world$columns, labels),
+        .subset(world$columns, c(labels, added)),
         settle_model(strategy$model, defaults)
       )
     }
@@ -62,7 +70,7 @@ world_protocol <- function(world, strategy, seed) {
 
 # A world's columns, read as a trial reads the rule's subgroups, strata and
 # costs.
-columns_for_rule <- function(columns, rule) {
+columns_for_rule <- function(columns, rule, scale) {
   for (label in subgroup_labels(rule)) {
     columns[[label]] <- term_column(rule$target[[label]], label, columns)
   }
@@ -73,9 +81,9 @@ columns_for_rule <- function(columns, rule) {
       columns[[name]] <- clean_column(x, name, as = "category")
     }
   }
-  for (name in rule$cost$unit) {
+  for (name in c(rule$cost$unit, scale)) {
     check_positive_column(
-      columns[[name]],
+      get_column(columns, name, "pool"),
       name,
       row_describer("unit", seq_len(nrow(columns)))
     )

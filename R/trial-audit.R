@@ -28,7 +28,7 @@ agrees <- function(a, b, tolerance) {
 audit_scaling <- function(design) {
   fixed <- design$protocol$moments
   rows <- role_rows(design, c("pool", "population"))
-  columns <- covariate_columns(design)
+  columns <- take_columns(design$units, rule_covariates(design$protocol))
   for (i in seq_along(fixed)) {
     now <- one_column_moments(columns[[i]][rows], design$protocol$model)
     # Levels that came later have a share of zero, and are left out. So is the

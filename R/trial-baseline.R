@@ -7,7 +7,7 @@ covariate_columns <- function(design) {
 # The scaling that is fixed at the start, where there is a pool or a population.
 frozen_moments <- function(design) {
   rows <- role_rows(design, c("pool", "population"))
-  columns <- covariate_columns(design)
+  columns <- take_columns(design$units, rule_covariates(design$protocol))
   if (length(rows) < nrow(columns)) {
     columns <- take_rows(columns, rows)
   }
@@ -57,4 +57,35 @@ put_values <- function(column, rows, values) {
 # The design with the log and baseline values that it had after an event.
 design_at <- function(design, event) {
   cut_log(with_earlier_values(design, trial_at(design, event)), event)
+}
+
+# The design with its rule's further covariates settled, and all of them scaled.
+# A population that has no costs borrows them from the most similar candidates.
+with_selection_covariates <- function(design) {
+  protocol <- design$protocol
+  everyone <- role_rows(design, "population")
+  own_weights <- if (length(everyone) == 0) protocol$weights
+  labels <- protocol$covariates$labels
+  added <- if (has_role(design, "pool")) {
+    selection_covariates(
+      protocol$rule,
+      protocol$model,
+      c(protocol$size$column, own_weights),
+      labels
+    )
+  }
+  absent <- Filter(
+    function(name) all_missing(design$units[[name]][everyone]),
+    added
+  )
+  design$units <- borrow_values(design$units, absent, labels, everyone)
+  design$protocol["selected_on"] <- list(added)
+  moments <- frozen_moments(design)
+  # A scaling that was fixed already stands, for the audit to check.
+  design$protocol$moments <- replace(
+    moments,
+    seq_along(protocol$moments),
+    protocol$moments
+  )
+  design
 }

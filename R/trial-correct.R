@@ -74,9 +74,7 @@ correct_baseline <- function(design, rows, baseline, retracting) {
     if (!any(changed)) {
       next
     }
-    if (
-      name %in% c(design$protocol$size$column, design$protocol$rule$cost$unit)
-    ) {
+    if (name %in% positive_columns(design$protocol)) {
       check_positive_column(
         new[changed],
         name,

@@ -58,6 +58,9 @@
 #' @param member_covariates Where the units are clusters, `NULL` or a one-sided
 #'   formula of their members' baseline columns: `~ pretest + sex`. Fits, looks
 #'   and tests that are given `members` adjust for these, and for no other.
+#' @param weights `NULL`, or a string naming a column of the `population`, or else
+#'   of the units: how many units each row stands for, as in a survey. The rule
+#'   and the fit both aim at the weighted population.
 #' @return A `plgp_design`.
 #' @seealso [plgp_next()], [plgp_record()], [plgp_fit()], [plgp_limits]
 #' @examples
@@ -86,7 +89,8 @@ plgp_design <- function(
   size = NULL,
   average = c("members", "clusters"),
   stopping = NULL,
-  member_covariates = NULL
+  member_covariates = NULL,
+  weights = NULL
 ) {
   check_formula(formula)
   terms <- split_formula(formula)
@@ -108,16 +112,17 @@ plgp_design <- function(
   check_class(model, "plgp_model")
   check_class(rule, "plgp_rule")
   check_sized(size, pool)
+  weights <- check_weights_name(weights)
   # Check the id now, or `.` would take a misspelt one for a covariate.
   if (!numbered && !is.null(pool)) {
     get_column(tables$pool, id, "pool")
   }
   covariates <- read_formula(
-    with_subgroup_terms(terms$formula, rule),
+    with_scale_term(with_subgroup_terms(terms$formula, rule), model),
     tables$pool %||% tables$population %||% tables$data,
     c(vapply(Filter(is.name, parts), as.character, ""), id, arm = arm_column),
     model,
-    c(rule$cost$unit, in_calls)
+    c(rule$cost$unit, weights, in_calls)
   )
   event <- check_event(event) %||% standard_event(declared[[1]]$status)
   readings <- new_readings(
@@ -164,7 +169,9 @@ plgp_design <- function(
     size = size,
     average = check_average(average),
     stopping = settle_stopping(stopping, length(arms)),
-    mends = length(rule_mends)
+    mends = length(rule_mends),
+    weights = weights,
+    weights_apart = if (!is.null(weights)) !is.null(population)
   )
   check_planned_measure(protocol)
   design <- log_events(new_design(protocol), "create")
@@ -249,6 +256,12 @@ enter_first_units <- function(design, tables) {
     design <- enter_units(design, tables$pool, "pool", "pool")$design
   }
   if (!is.null(tables$population)) {
+    protocol <- design$protocol
+    flag_unused_weights(
+      tables$population,
+      protocol$weights,
+      protocol$covariates
+    )
     design <- append_units(
       design,
       tables$population,
@@ -258,7 +271,7 @@ enter_first_units <- function(design, tables) {
     )
   }
   if (!is.null(design$units)) {
-    design$protocol$moments <- frozen_moments(design)
+    design <- with_selection_covariates(design)
     flag_constant(design$protocol$covariates, design$units)
   }
   size <- design$protocol$size$column

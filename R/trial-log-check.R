@@ -91,10 +91,12 @@ sound_look <- function(look, protocol) {
 
 # Hyperparameters that the rule learned.
 sound_values <- function(values, protocol) {
-  features <- list(covariates = protocol$covariates$labels, spread = 1)
-  if (length(features$covariates) == 0) {
-    features$covariates <- "(none)"
-  }
+  # A mend may have added covariates since.
+  count <- min(
+    length(values$relevance),
+    max(length(rule_covariates(protocol)), 1)
+  )
+  features <- list(covariates = seq_len(count), spread = 1)
   like <- new_hyperprior(protocol$model, length(protocol$arms), features)$centre
   identical(lapply(values, dim), lapply(like, dim)) &&
     all(mapply(are_doubles, values, lengths(like)), values$noise > 0)

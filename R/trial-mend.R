@@ -1,8 +1,9 @@
 # Mending a fault in the rule of a trial that is under way.
 
 # Faults mended in a rule since it was released, oldest first. Each has a
-# `reason` for the log, and two functions of a stored protocol: `affects()` says
-# whether it has the fault, and `change()` returns it with only that put right.
+# `reason` for the log, and two functions: `affects()` says whether a stored
+# protocol has the fault, and `change()` returns its design with only that put
+# right.
 # The faulty rule is not kept: a trial's earlier arms stand as logged, and it
 # goes on under the mended one.
 rule_mends <- list(
@@ -11,8 +12,8 @@ rule_mends <- list(
     affects = function(protocol) {
       !is.null(protocol$rule$coin) && has_unequal_shares(protocol$rule)
     },
-    change = function(protocol) {
-      mend_format_1_coin(protocol, c("others", "steering", "block"))
+    change = function(design) {
+      mend_format_1_coin(design, c("others", "steering", "block"))
     }
   ),
   list(
@@ -22,7 +23,20 @@ rule_mends <- list(
       most_tied <- 1 - 1 / length(protocol$arms)
       isTRUE(rule$coin < most_tied) && !has_unequal_shares(rule)
     },
-    change = function(protocol) mend_format_1_coin(protocol, "others")
+    change = function(design) mend_format_1_coin(design, "others")
+  ),
+  list(
+    reason = "the rule picked by cost or size without taking them as covariates",
+    affects = function(protocol) {
+      added <- selection_covariates(
+        protocol$rule,
+        protocol$model,
+        protocol$size$column,
+        protocol$covariates$labels
+      )
+      !is.null(protocol$moments) && length(added) > 0
+    },
+    change = function(design) with_selection_covariates(design)
   )
 )
 
@@ -40,11 +54,12 @@ format_2_coin <- list(
 
 # Works out the named `fields` of the policy again, under those constants. It is
 # only for a trial that began in format 1, whose other constants it assumes.
-mend_format_1_coin <- function(protocol, fields) {
+mend_format_1_coin <- function(design, fields) {
+  protocol <- design$protocol
   constants <- utils::modifyList(format_1_constants, format_2_coin)
   mended <- settle(protocol$rule, protocol$arms, constants)
-  protocol$rule$policy[fields] <- mended$policy[fields]
-  protocol
+  design$protocol$rule$policy[fields] <- mended$policy[fields]
+  design
 }
 
 mend_rule <- function(design) {
@@ -52,7 +67,7 @@ mend_rule <- function(design) {
     mend <- rule_mends[[i]]
     if (mend$affects(design$protocol)) {
       design <- log_events(design, "mend", reason = mend$reason)
-      design$protocol <- mend$change(design$protocol)
+      design <- mend$change(design)
     }
     design$protocol$mends <- i
   }

@@ -43,7 +43,14 @@ rebuild_protocol <- function(saved) {
     average = check_average(saved$average),
     stopping = settle_stopping(stopping, length(saved$arms)),
     moments = saved$moments,
-    member_covariates = saved$member_covariates
+    member_covariates = saved$member_covariates,
+    weights = check_weights_name(saved$weights),
+    weights_apart = if (!is.null(saved$weights)) {
+      check_flag(saved$weights_apart)
+    },
+    selected_on = if (!is.null(saved$selected_on)) {
+      as.character(saved$selected_on)
+    }
   )
   # The rule's model has the default kernel of the day that the trial began.
   rebuilt$model <- settle_model(rebuild_model(saved$model), defaults)

@@ -34,7 +34,8 @@ sound_units <- function(design) {
       all(
         is.data.frame(design$units),
         is.character(labels),
-        c(labels, given_columns(protocol)) %in% names(design$units),
+        c(rule_covariates(protocol), given_columns(protocol)) %in%
+          names(design$units),
         subgroup_labels(protocol$rule) %in% labels,
         vapply(design$units, sound_column, NA)
       )
@@ -56,6 +57,6 @@ sound_moments <- function(design) {
     )
   }
   is.list(moments) &&
-    length(moments) == length(design$protocol$covariates$labels) &&
+    length(moments) == length(rule_covariates(design$protocol)) &&
     all(vapply(moments, sound, NA))
 }

@@ -105,7 +105,12 @@ append_units <- function(design, table, ids, role, arg) {
   old <- length(design$ids)
   check_limit(old + nrow(table), "units")
   protocol <- design$protocol
-  extra <- selection_columns(protocol)
+  extra <- union(selection_columns(protocol), protocol$weights)
+  # A population that is given apart has the weights, and the units need none.
+  weighted <- role == "population" || !isTRUE(protocol$weights_apart)
+  if (!weighted) {
+    table[setdiff(protocol$weights, names(table))] <- list(NA)
+  }
   describe_rows <- row_describer("unit", ids)
   if (role == "population") {
     optional <- setdiff(
@@ -133,6 +138,8 @@ append_units <- function(design, table, ids, role, arg) {
   rows <- old + seq_len(nrow(table))
   for (name in c(
     protocol$size$column,
+    protocol$model$scale,
+    if (weighted) protocol$weights,
     if (role != "population") protocol$rule$cost$unit
   )) {
     check_positive_column(read$columns[[name]][rows], name, describe_rows)
@@ -160,16 +167,4 @@ settle_reread <- function(design, names) {
   }
   reason <- paste(toString(names), "had been read as another type")
   log_events(design, "mend", reason = reason)
-}
-
-# A cost or a size.
-check_positive_column <- function(x, name, describe_rows) {
-  row <- if (is.numeric(x)) which(is.na(x) | x < 1 / largest_number)[1] else 1
-  if (!is.na(row)) {
-    refuse(
-      "data",
-      "{.field {name}} must be a positive number, but {describe_rows(row)} has
-       {.val {format(x[row])}}."
-    )
-  }
 }

@@ -119,3 +119,13 @@ refuse_given <- function(arguments, what) {
 unless_unfit <- function(code) {
   tryCatch(code, plgp_error_fit = function(error) NULL)
 }
+
+check_column_names <- function(x, arg) {
+  if (rlang::is_formula(x, lhs = FALSE)) {
+    x <- all.vars(x)
+  }
+  if (!is.null(x)) {
+    require_that(is_names(x) && length(x) > 0, x, arg, "column names")
+  }
+  x
+}

@@ -73,3 +73,6 @@ stack_lists <- function(parts) {
 }
 
 interval_fields <- c("estimate", "conf.low", "conf.high")
+
+# The product of two sets of weights, either of which may be NULL for none.
+times <- function(a, b) if (is.null(a)) b else a * (b %||% 1)

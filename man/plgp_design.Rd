@@ -24,7 +24,8 @@ plgp_design(
   size = NULL,
   average = c("members", "clusters"),
   stopping = NULL,
-  member_covariates = NULL
+  member_covariates = NULL,
+  weights = NULL
 )
 }
 \arguments{
@@ -93,6 +94,10 @@ clusters' \code{"members"}, or over the \code{"clusters"}.}
 \item{member_covariates}{Where the units are clusters, \code{NULL} or a one-sided
 formula of their members' baseline columns: \code{~ pretest + sex}. Fits, looks
 and tests that are given \code{members} adjust for these, and for no other.}
+
+\item{weights}{\code{NULL}, or a string naming a column of the \code{population}, or else
+of the units: how many units each row stands for, as in a survey. The rule
+and the fit both aim at the weighted population.}
 }
 \value{
 A \code{plgp_design}.

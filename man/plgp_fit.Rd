@@ -18,7 +18,8 @@ plgp_fit(
   cluster = NULL,
   members = NULL,
   average = NULL,
-  member_covariates = NULL
+  member_covariates = NULL,
+  weights = NULL
 )
 }
 \arguments{
@@ -65,6 +66,10 @@ design's own, or else members.}
 \item{member_covariates}{A one-sided formula of the columns of \code{members} to
 adjust for, such as \code{~ pretest + sex}. They must have been measured before
 the arms were given. \code{NULL} is the design's own, and \code{~ 1} is none.}
+
+\item{weights}{A string naming a column of the \code{population}, or else of the
+\code{data} or the pool: how many units each row stands for, as in a survey.
+\code{NULL} is a design's own, or else none.}
 }
 \value{
 A \code{plgp_fit}, which records the package \code{version} that made it. See

@@ -8,7 +8,8 @@ plgp_model(
   kernel = NULL,
   effect = c("varying", "constant"),
   prior = NULL,
-  noise_sd = NULL
+  noise_sd = NULL,
+  scale = NULL
 )
 }
 \arguments{
@@ -26,6 +27,11 @@ The fit prints the estimate without it too.}
 
 \item{noise_sd}{\code{NULL} to learn the noise's standard deviation, or a positive
 number in the outcome's units.}
+
+\item{scale}{\code{NULL}, or a string naming a positive column that the outcome grows
+in proportion to, such as last year's sales or a school's roll. The rule then
+picks large units more often, and the fit models the outcome per unit of it.
+The effect is still a mean over units, in the outcome's own units.}
 }
 \value{
 A \code{plgp_model}.

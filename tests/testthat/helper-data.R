@@ -49,11 +49,11 @@ test_size <- function(quick, full) {
 # The tolerance for a shortcut against its dense computation.
 exact <- 1e-8
 
-# But for "strata", whose unequal ratio was mended, unless `all`.
+# But for "strata" and "costs", whose rules were mended, unless `all`.
 saved_fixtures <- function(all = FALSE) {
   files <- list.files(test_path("fixtures", "format-1"), full.names = TRUE)
   files <- setNames(files, sub("[.]rds$", "", basename(files)))
-  files[all | names(files) != "strata"]
+  files[all | !names(files) %in% c("strata", "costs")]
 }
 
 # Replaces one of the package's own values until the calling test ends.

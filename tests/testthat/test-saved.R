@@ -2,8 +2,8 @@
 test_that("a trial saved in format 1 opens whole, and goes on", {
   saved <- readRDS(test_path("fixtures", "format-1.rds"))
   expect_identical(as.data.frame(saved$trial), saved$units)
-  # Its ratio is unequal, so a mend follows.
-  expect_identical(head(plgp_log(saved$trial), -1), saved$log)
+  # Its ratio is unequal and it has costs, so two mends follow.
+  expect_identical(head(plgp_log(saved$trial), -2), saved$log)
   # Its costs are adjusted for now, which version 0.1.0 did not do.
   unadjusted <- plgp_fit(
     score ~ age + log(dose) + site + seen,
@@ -42,6 +42,28 @@ test_that("a format 1 trial with an unequal ratio opens whole, and is mended", {
 })
 
 format_2 <- list.files(test_path("fixtures", "format-2"), full.names = TRUE)
+by_cost_or_size <- grepl("clusters|costs|every-event", basename(format_2))
+
+for (file in c(format_2[by_cost_or_size], saved_fixtures(TRUE)[["costs"]])) {
+  test_that(paste("a rule with costs or sizes is mended:", basename(file)), {
+    saved <- readRDS(file)
+    expect_identical(as.data.frame(saved$trial), saved$table)
+    log <- plgp_log(saved$trial)
+    expect_identical(head(log, -1), saved$log)
+    expect_match(tail(log$reason, 1), "cost or size")
+    protocol <- check_design(saved$trial)$protocol
+    expect_identical(
+      protocol$selected_on,
+      c(protocol$rule$cost$unit, protocol$size$column)
+    )
+    expect_output(
+      print(plgp_verify(plgp_next(saved$trial, 5))),
+      "passes.* 5 arms"
+    )
+  })
+}
+
+format_2 <- format_2[!by_cost_or_size]
 
 for (file in format_2) {
   test_that(paste("format 2 goes on with the same picks:", basename(file)), {
@@ -57,15 +79,15 @@ test_that("a later mend changes only what it mends", {
   saved <- lapply(format_2, readRDS)
   before <- lapply(saved, function(x) check_design(x$trial)$protocol)
   # Too small a change to move a pick.
-  narrow_ties <- function(protocol) {
-    protocol$rule$policy$tie <- 0.99e-8
-    protocol
+  narrow_ties <- function(design) {
+    design$protocol$rule$policy$tie <- 0.99e-8
+    design
   }
   mend <- list(reason = "ties", affects = is.list, change = narrow_ties)
   local_internal("rule_mends", c(rule_mends, list(mend)))
   for (i in seq_along(saved)) {
     mended <- check_design(saved[[i]]$trial)
-    expected <- narrow_ties(before[[i]])
+    expected <- narrow_ties(list(protocol = before[[i]]))$protocol
     expected$mends <- expected$mends + 1L
     expect_identical(mended$protocol, expected)
     expect_identical(check_design(mended), mended)
