@@ -70,8 +70,8 @@ plgp_compare <- function(...) {
 # In an order that the rows' own does not affect.
 fitted_data <- function(fit) {
   arm <- fit$frame$arms[fit$frame$arm]
-  rows <- order(fit$y, arm, method = "radix")
-  list(fit$y[rows], arm[rows])
+  rows <- order(fit_outcome(fit), arm, method = "radix")
+  list(fit_outcome(fit)[rows], arm[rows])
 }
 
 flat_terms <- function(model) {

@@ -1,7 +1,5 @@
 # What leaving each unit out says about a fit.
 
-loo_scores <- function(fit) fit$means$model$loo / fit$means$model$loo_sd
-
 # Events, ranks and pseudo-values are not expected to look normal.
 has_normal_noise <- function(fit) {
   !is_robust(fit$model) ||
@@ -18,7 +16,7 @@ loo_coverage <- function(fit) {
 
 # The share of the within-arm variance that the covariates predict.
 loo_r_squared <- function(fit) {
-  total <- within_arms(fit$y, fit$frame$arm)
+  total <- within_arms(fit_outcome(fit), fit$frame$arm)
   if (total > 0) 1 - sum(fit$means$model$loo^2) / total else NA_real_
 }
 
@@ -57,7 +55,7 @@ noise_concerns <- function(fit) {
   n <- length(fit$y)
   score <- abs(loo_scores(fit))
   worst <- which.max(score)
-  wild <- wild_rows(fit$y, "outcome")
+  wild <- wild_rows(fit_outcome(fit), "outcome")
   noun <- if (names(fit$frame$source$ids) == ".row") "row" else "unit"
   describe_rows <- row_describer(noun, fit$frame$source$ids[[1]])
   missed <- round(n * (1 - loo_coverage(fit)))

@@ -92,7 +92,8 @@ as_frame.plgp_design <- function(
     cluster_sizes(protocol, read, observed$counts)
   }
   population <- trial_population(x, history, rows)
-  own <- if (is.null(analysis$population)) own_weights(x, analysis$weights)
+  given <- !is.null(analysis$population)
+  own <- own_weights(x, if (given) protocol$weights else analysis$weights)
   clustered <- !is.null(observed$members) || !is.null(protocol$size)
   dropped <- is.null(analysis$members) && count_events(x, "drop") > 0
   new_frame(
@@ -104,8 +105,8 @@ as_frame.plgp_design <- function(
     observed$data,
     population,
     observed$members,
-    times(sizes$size, own %||% read$weights),
-    times(sizes$size, if (!mirrors_population(x)) own),
+    times(sizes$size, if (given) read$weights else own),
+    unit_weights(x, history, sizes$size, own, nrow(read$columns)),
     source = list(
       weights = analysis$weights,
       average = if (clustered) analysis$average,
@@ -130,11 +131,25 @@ own_weights <- function(design, name) {
   replace(weights, is.na(weights), 1)
 }
 
-# Whether the units have no weights of their own, or were picked to be like the
-# weighted population already.
-mirrors_population <- function(design) {
-  has_role(design, "population") ||
-    (design$protocol$rule$adaptive && length(picked_rows(design)) > 0)
+# For each of `count` rows, its weight when the units stand for the population: its
+# size and its own weight, over its chance of being picked. NULL if they are alike.
+unit_weights <- function(design, history, size, own, count) {
+  protocol <- design$protocol
+  picked <- intersect(history$unit, picked_rows(design))
+  uneven <- c(
+    selection_columns(protocol),
+    protocol$weights,
+    protocol$model$scale,
+    history$values$noise_slopes
+  )
+  chance <- if (length(uneven) > 0 && length(picked) > 0) {
+    pick_chances(protocol, trial_state(design, history), picked)
+  }
+  weight <- times(
+    if (!isTRUE(protocol$weights_apart)) own,
+    if (!is.null(chance)) 1 / chance
+  )
+  times(size, if (!is.null(weight)) c(weight, rep(1, count - length(weight))))
 }
 
 # With no `rows`, the assigned units are a sample of it.

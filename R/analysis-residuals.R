@@ -24,7 +24,7 @@ residuals.plgp_fit <- function(
   checked(rlang::check_dots_empty())
   residuals <- switch(
     checked(rlang::arg_match(type)),
-    response = object$y - stats::fitted(object),
+    response = fit_outcome(object) - stats::fitted(object),
     loo = object$means$model$loo,
     standardised = loo_scores(object)
   )
@@ -35,7 +35,7 @@ residuals.plgp_fit <- function(
 #' @export
 fitted.plgp_fit <- function(object, ...) {
   checked(rlang::check_dots_empty())
-  fitted <- object$y -
+  fitted <- fit_outcome(object) -
     object$means$model$residual +
     prior_shifts(object)[object$frame$arm]
   by_unit(

@@ -3,8 +3,9 @@
 # For each covariate, over the reference units: its mean `centre`, its standard
 # deviation `spread`, its share `missing`, and whether it has enough distinct
 # values to be `curved`. A category's centre is the share in each level, and
-# then the share missing. A number beyond its `fences` counts as missing, so
-# that one slip does not set everyone's scale.
+# then the share missing. A kernel with a raw term gets `ranked_moments()`. Only
+# a rule begun under version 0.2.0 has `fences`, beyond which a number counts as
+# missing.
 column_moments <- function(columns, model) {
   lapply(columns, one_column_moments, model)
 }
@@ -16,6 +17,9 @@ one_column_moments <- function(x, model) {
     return(list(centre = share, spread = spread, missing = 0, curved = FALSE))
   }
   x <- as.numeric(x)
+  if (any(model$kernel$on_raw)) {
+    return(ranked_moments(x))
+  }
   if (!model$standardise_covariates || is.infinite(model$wild$gap)) {
     return(cpp_moments(x))
   }
@@ -104,9 +108,11 @@ column_scaling <- function(columns, layout, moments, raw) {
 }
 
 # What `encode()` needs. `noise`, if given, scales each row's noise. `features`
-# describes the matrix, whose plain columns come before its curves:
+# describes the matrix, whose plain columns come before its curves, and those
+# before the values of its `ranked` covariates:
 # * `names`, of the plain columns, and `covariates`, the covariates' names;
 # * `covariate` and `key`, for every column;
+# * `raw`, the number of those last columns;
 # * `spread`, the typical distance of a row from the centre.
 new_encoder <- function(
   columns,
@@ -135,16 +141,22 @@ new_encoder <- function(
     curved <- which(curved[layout$covariate] & layout$level %in% 0)
   }
   curves <- rep(layout$covariate[curved], each = model$curves$count)
+  ranked <- unname(which(lengths(lapply(moments, `[[`, "knots")) > 0))
   list(
     columns = columns,
     moments = moments,
     noise = noise,
+    ranked = ranked,
     plan = c(layout, scaling, list(curved = curved, curves = model$curves)),
     features = list(
       names = scaling$names,
       covariates = names(columns),
-      covariate = c(layout$covariate, curves),
-      key = column_keys(layout, curves, model$curves$count),
+      covariate = c(layout$covariate, curves, ranked),
+      raw = length(ranked),
+      key = c(
+        column_keys(layout, curves, model$curves$count),
+        key_block * (ranked + 1 / 4)
+      ),
       spread = scaling$spread
     )
   )
@@ -156,37 +168,37 @@ key_block <- 1e6
 
 # A number for each column of the matrix, which it keeps when new levels add
 # others. Within its block, a level has its own number, a missing value is half
-# way, and curves count down from zero.
+# way, raw values a quarter, and curves count down from zero.
 column_keys <- function(layout, curves, curves_each) {
   level <- replace(layout$level, is.na(layout$level), key_block / 2)
   curve <- -rep_len(seq_len(curves_each), length(curves))
   key_block * c(layout$covariate, curves) + c(level, curve)
 }
 
-encode <- function(encoder, rows) {
-  cpp_encode(encoder$columns, encoder$plan, as.integer(rows))
+encode <- function(encoder, rows, with_raw = TRUE) {
+  ranked <- encoder$ranked
+  if (length(ranked) == 0) {
+    return(cpp_encode(encoder$columns, encoder$plan, as.integer(rows)))
+  }
+  columns <- as.list(take_rows(encoder$columns, rows))
+  moments <- encoder$moments[ranked]
+  raw <- if (with_raw) Map(raw_scores, columns[ranked], moments)
+  columns[ranked] <- Map(as_ranks, columns[ranked], moments)
+  x <- cpp_encode(columns, encoder$plan, seq_along(rows))
+  if (with_raw) {
+    cbind(
+      x,
+      encoder$plan$weight * matrix(unlist(raw), length(rows), length(raw))
+    )
+  } else {
+    x
+  }
 }
 
 # The encoder for an analysis. It is scaled over the analysed units and the
 # population together, so a covariate that varies in only one of them is kept.
 analysis_encoder <- function(columns, model, unit, population, noise = NULL) {
   rows <- c(unit, population)
-  moments <- lapply(columns, function(x) analysis_moments(x[rows], model))
+  moments <- lapply(columns, function(x) one_column_moments(x[rows], model))
   new_encoder(columns, model, moments, noise)
-}
-
-# A prediction far beyond the data is an extrapolation, not a slip. So a fence
-# stays only on a side that has wild values.
-analysis_moments <- function(x, model) {
-  moments <- one_column_moments(x, model)
-  fences <- moments$fences
-  if (!is.null(fences)) {
-    x <- unclass(x)
-    crossed <- c(
-      any(x < fences[1], na.rm = TRUE),
-      any(x > fences[2], na.rm = TRUE)
-    )
-    moments$fences <- if (any(crossed)) ifelse(crossed, fences, c(-Inf, Inf))
-  }
-  moments
 }

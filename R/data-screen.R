@@ -43,8 +43,8 @@ flag_wild_covariates <- function(covariates, columns, old, describe_rows) {
     columns,
     function(name) if (old > 0) .subset2(columns, name)[seq_len(old)],
     describe_rows,
-    "Check for slips and missing-value codes. The default model treats a few
-     such values as missing."
+    "Check for slips and missing-value codes. Real values can stay: the default
+     model uses them, and lets none of them set the scale."
   )
 }
 
@@ -97,6 +97,27 @@ flag_constant <- function(covariates, columns) {
       i = if (any(startsWith(computed, "!"))) {
         "A {.code !} takes in all that follows it. Wrap the term in {.fn I}."
       }
+    )
+  }
+}
+
+# Where the outcome is in proportion to a size, picking by size divides the units
+# needed by about mean(x^2) / mean(x)^2 (Kish, 1965). This much is worth a word.
+telling_skew <- 2
+
+# The column that is `known` to be the clusters' size is already picked by.
+flag_sizes <- function(covariates, columns, known) {
+  named <- setdiff(covariates$variables, known)
+  skewed <- Filter(
+    function(x) can_be_scale(x) && mean(x^2) >= telling_skew * mean(x)^2,
+    columns[intersect(named, names(columns))]
+  )
+  if (length(skewed) > 0) {
+    mention(
+      "scale",
+      "Units differ widely in {.field {names(skewed)}}.",
+      i = "If the outcome grows in proportion to such a size, name it in
+           {.code plgp_model(scale = )}, and the rule will pick by size."
     )
   }
 }

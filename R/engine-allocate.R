@@ -2,7 +2,7 @@
 # `allocate()` for the arguments and the result.
 
 allocate_at_random <- function(protocol, state, units, u) {
-  policy <- new_policy(protocol$rule, state, units)
+  policy <- new_policy(protocol, state, units)
   picks <- cpp_randomise(policy, length(units), u$unit, u$arm)
   picks$unit[] <- units[picks$unit]
   picks
@@ -55,7 +55,7 @@ pick_by_gain <- function(protocol, state, units, u, most) {
   u <- take_steps(u, seq_len(min(nrow(u$arm), most)))
   picks <- in_core(cpp_pick(
     allocation_problem(protocol, state, encoder, units),
-    new_policy(protocol$rule, state, units),
+    new_policy(protocol, state, units),
     length(units),
     u$unit,
     u$arm,
@@ -83,7 +83,7 @@ assign_by_gain <- function(protocol, state, units, u, most) {
   units <- units[steps]
   picks <- in_core(cpp_assign(
     allocation_problem(protocol, state, encoder, units, reference),
-    new_policy(protocol$rule, state, units),
+    new_policy(protocol, state, units),
     u$arm[steps, , drop = FALSE]
   ))
   picks$unit[] <- units

@@ -62,12 +62,16 @@ new_problem <- function(
 core_model <- function(gp, coefficients, width) {
   kernel <- gp$model$kernel
   plain <- length(gp$features$names)
-  curves <- length(gp$features$covariate) - plain
+  used <- length(gp$features$covariate)
+  raw <- sum(gp$features$raw)
+  # The plain columns, the curves and the raw values, in turn.
+  widths <- c(plain, used - plain - raw, raw)
+  block <- 1 + kernel$on_curves + 2 * kernel$on_raw
   model <- list(
     shape = match(kernel$shape, shapes),
     parameter = gp$values$lengthscale,
-    first = 1L + plain * kernel$on_curves,
-    width = c(plain, curves)[1 + kernel$on_curves],
+    first = 1L + c(0L, plain, used - raw)[block],
+    width = widths[block],
     custom = lapply(kernel$fun, function(fun) {
       if (!is.null(fun)) guard_kernel(fun, gp$features$names)
     }),
@@ -80,10 +84,10 @@ core_model <- function(gp, coefficients, width) {
     target_variance = matrix(0, 0, 0),
     total_variance = FALSE
   )
-  if (width == plain + curves) {
+  if (width == used) {
     return(model)
   }
-  with_floor_term(model, plain + curves, width, gp$model$effect == "varying")
+  with_floor_term(model, used, width, gp$model$effect == "varying")
 }
 
 # The columns that the core's kernel reads.

@@ -23,7 +23,7 @@ new_hyperprior <- function(model, n_arms, features, scale = NULL) {
   free <- sd <- centre
   for (name in names(centre)) {
     given <- rep_len(fixed[[name]] %||% NA, length(centre[[name]]))
-    free[[name]] <- is.na(given)
+    free[[name]] <- is.na(given) & c(centre[[name]]) > 0
     centre[[name]][!is.na(given)] <- given[!is.na(given)]
     sd[[name]][] <- model$priors[name, "sd"]
   }

@@ -6,7 +6,7 @@ is_large <- function(model, n) n > model$large$exact_up_to
 # The rows' encoding without its curves, which is enough to tell units apart.
 encode_plain <- function(encoder, rows) {
   encoder$plan$curved <- integer()
-  encode(encoder, rows)
+  encode(encoder, rows, with_raw = FALSE)
 }
 
 # A hash of each row: its product with some unrelated irrational numbers. Rows

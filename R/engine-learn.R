@@ -43,7 +43,8 @@ learning_rows <- function(model, encoder, unit, arm, y) {
 }
 
 # Scales the outcome and learns from it. Returns the `scaling`, the scaled `y`,
-# the `gp`, which of its values were `free`, and how the `search` went. If the
+# the `gp`, its `expected` values, which were `free`, and how the `search` went.
+# If the
 # outcome does not vary there is nothing to learn. The result is then NULL or,
 # given a `flat_scale` to divide by, has the prior's centre.
 learn_from <- function(
@@ -69,15 +70,13 @@ learn_from <- function(
     hyperprior$free <- lapply(hyperprior$free, `&`, FALSE)
   }
   rows <- learning_rows(model, encoder, unit, arm, y)
-  search <- learn(
-    model,
-    features,
-    hyperprior,
-    encode(encoder, unit[rows]),
-    arm[rows],
-    y[rows],
-    encoder$noise[unit[rows]]
+  data <- list(
+    x = encode(encoder, unit[rows]),
+    arm = arm[rows],
+    y = y[rows],
+    noise = encoder$noise[unit[rows]]
   )
+  search <- learn(model, features, hyperprior, data)
   landmarks <- fit_landmarks(model, n_arms, encoder, unit, population)
   gp <- new_gp(model, features, search$values, landmarks = landmarks)
   if (!is.null(landmarks)) {
@@ -95,6 +94,7 @@ learn_from <- function(
     scaling = scaling,
     y = y,
     gp = gp,
+    expected = search$expected,
     free = hyperprior$free,
     search = search[c("converged", "iterations")]
   )

@@ -1,19 +1,9 @@
 # The variance that a rule tries to lower, as a problem for the core.
 
-# Each row's weight in the rule's target, or NULL if they are alike: its members,
-# the units that it stands for, and its scale.
-target_weights <- function(protocol, state, rows) {
-  column <- function(name) {
-    if (!is.null(name)) .subset2(state$columns, name)[rows]
-  }
-  size <- if (protocol$average == "members") state$size[rows]
-  times(times(size, column(protocol$weights)), column(protocol$model$scale))
-}
-
 # The average effects. They need the population's rows only if the effect can
-# vary between units, as it can under floors.
-average_target <- function(protocol, state, values, floored = FALSE) {
-  rows <- if (any(values$own > 0) || floored) population_sample(protocol, state)
+# vary between units.
+average_target <- function(protocol, state, values) {
+  rows <- if (any(values$own > 0)) population_sample(protocol, state)
   weight <- target_weights(protocol, state, rows)
   average_effects_target(rows, length(protocol$arms), weight)
 }

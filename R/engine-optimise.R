@@ -81,6 +81,7 @@ learning_objective <- function(
       )
     },
     gradient = function(theta) evaluate(theta, TRUE)$gradient,
+    curvature = function(theta) evaluate(theta, TRUE)$hessian,
     hessian = function(theta) {
       before <- accepted
       accepted <<- evaluate(theta, TRUE)
@@ -110,49 +111,80 @@ match_secant <- function(hessian, step, change) {
     tcrossprod(change) / sum(step * change)
 }
 
-# The hyperparameters' `values` at the mode, and how the search went.
+# The hyperparameters' `values` at the mode, their `expected` values, and how the
+# search went. `data` has the units' encoded `x`, `arm`, `y` and any relative
+# `noise`.
 learn <- function(
   model,
   features,
   hyperprior,
-  x,
-  arm,
-  y,
-  noise = NULL,
+  data,
   tolerance = model$search_tolerance
 ) {
   free <- flatten(hyperprior$free)
-  if (!any(free) || length(y) == 0) {
-    return(list(values = hyperprior$centre, converged = TRUE, iterations = 0L))
+  centre <- hyperprior$centre
+  if (!any(free) || length(data$y) == 0) {
+    return(list(
+      values = centre,
+      expected = centre,
+      converged = TRUE,
+      iterations = 0L
+    ))
   }
   # Sorted so that the rows' own order decides nothing.
-  sorted <- order(arm, y, rowSums(x^2))
-  x <- x[sorted, , drop = FALSE]
-  arm <- arm[sorted]
-  y <- y[sorted]
-  noise <- noise[sorted]
-  start <- hyperprior$centre
-  if (length(y) >= search_settings$warm_start_from) {
-    third <- seq_along(y) %% 3 == 2 | !duplicated(arm)
+  data <- take_units(data, order(data$arm, data$y, rowSums(data$x^2)))
+  start <- centre
+  if (length(data$y) >= search_settings$warm_start_from) {
+    third <- take_units(
+      data,
+      seq_along(data$y) %% 3 == 2 | !duplicated(data$arm)
+    )
     start <- learn(
       model,
       features,
       hyperprior,
-      x[third, , drop = FALSE],
-      arm[third],
-      y[third],
-      noise[third],
+      third,
       search_settings$rough_tolerance
     )$values
   }
-  objective <- learning_objective(model, features, hyperprior, x, arm, y, noise)
+  objective <- learning_objective(
+    model,
+    features,
+    hyperprior,
+    data$x,
+    data$arm,
+    data$y,
+    data$noise
+  )
   search <- in_core(minimise(objective, start, hyperprior, tolerance))
-  numbers <- replace(flatten(hyperprior$centre), free, exp(search$par))
+  mode <- replace(flatten(centre), free, exp(search$par))
+  growth <- variance_growth(
+    objective$curvature(search$par),
+    kinds_of(centre)[free]
+  )
   list(
-    values = unflatten(numbers, hyperprior$centre),
+    values = unflatten(mode, centre),
+    expected = unflatten(replace(mode, free, mode[free] * growth), centre),
     converged = search$convergence == 0,
     iterations = search$iterations
   )
+}
+
+# Each variance's posterior mean over its mode, by Laplace's approximation: its
+# log is normal, with the `curvature` as precision. Other `kinds` of
+# hyperparameter are held at their modes.
+variance_growth <- function(curvature, kinds) {
+  variance <- kinds %in% c("noise", "shared", "own")
+  growth <- rep(1, length(kinds))
+  if (any(variance)) {
+    log_variance <- diag(chol2inv(chol(curvature[variance, variance])))
+    growth[variance] <- exp(log_variance / 2)
+  }
+  growth
+}
+
+take_units <- function(data, rows) {
+  as.list(take_rows(Filter(length, data), rows))
 }
 
 # Newton's method in a trust region, from the values `start`. It ends when a

@@ -2,10 +2,11 @@
 
 # The policy for allocating `rows`. Its `count` has the units so far, with a row
 # per arm and a column for each stratum within each replicate.
-new_policy <- function(rule, state, rows) {
+new_policy <- function(protocol, state, rows) {
+  rule <- protocol$rule
   policy <- rule$policy
   n_arms <- length(policy$share)
-  policy$weight <- cell_weights(rule, state, rows)
+  policy$weight <- cell_weights(protocol, state, rows)
   policy$stratum <- integer()
   cell <- state$arm
   cells <- n_arms
@@ -26,9 +27,10 @@ new_policy <- function(rule, state, rows) {
 }
 
 # What multiplies each arm's gain: one row for all units, or one for each.
-cell_weights <- function(rule, state, rows) {
+cell_weights <- function(protocol, state, rows) {
+  rule <- protocol$rule
   weight <- matrix(rule$policy$weight, 1)
-  if (!is.null(rule$cost$unit)) {
+  if (!is.null(rule$cost$unit) && !isTRUE(protocol$tilted)) {
     weight <- (1 / state$columns[[rule$cost$unit]][rows]) %*% weight
   }
   if (is.null(state$available)) {

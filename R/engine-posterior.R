@@ -13,7 +13,8 @@ prediction_chunk <- 5e4
 rows_per_factorised <- 20
 
 # The target's posterior `mean` and `variance`, and the `log_marginal`
-# likelihood. See `encoded_problem()` for `level`.
+# likelihood, with the `problem` that gave the variance. See `encoded_problem()`
+# for `level`.
 #
 # `influence` adds the `weights` that give the mean from `y`, and each unit's
 # leave-one-out `residual` and its `precision`. `by_size` gives only the mean
@@ -47,7 +48,8 @@ target_posterior <- function(
       !is.null(gp$landmarks) ||
       !depends_on_units(gp, target)
   ) {
-    return(run(problem_for(target), influence))
+    problem <- problem_for(target)
+    return(c(run(problem, influence), list(problem = problem)))
   }
   sampled <- problem_for(thin_target(target))
   whole <- problem_for(NULL)
@@ -56,7 +58,7 @@ target_posterior <- function(
   whole$target <- target_covariance(whole, sums, target$arms)
   posterior <- run(whole, influence)
   posterior$variance <- run(sampled, FALSE)$variance
-  posterior
+  c(posterior, list(problem = sampled))
 }
 
 # The target over a sample of its rows, in equal numbers from each group.

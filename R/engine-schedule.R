@@ -29,14 +29,13 @@ learn_if_due <- function(protocol, state) {
     return(NULL)
   }
   outcome <- new_outcome("", state_parts(protocol, state))
-  learned <- learn_from(
-    protocol$model,
-    n_arms,
-    state_encoder(protocol, state, state$unit),
-    state$unit[known],
-    arm,
-    blind_score(take_outcome(outcome, known))
-  )
+  encoder <- state_encoder(protocol, state, state$unit)
+  unit <- state$unit[known]
+  y <- blind_score(take_outcome(outcome, known))
+  if (!is.null(protocol$model$scale)) {
+    y <- y / state$columns[[protocol$model$scale]][unit]
+  }
+  learned <- learn_from(protocol$model, n_arms, encoder, unit, arm, y)
   if (is.null(learned)) {
     return(NULL)
   }
@@ -47,5 +46,18 @@ learn_if_due <- function(protocol, state) {
   least <- protocol$rule$learning$least_own *
     pmax(values$noise[1], values$shared)
   values$own[] <- pmax(values$own, least * learned$free$own)
+  if (isTRUE(protocol$tilted)) {
+    solved <- target_posterior(
+      learned$gp,
+      encoder,
+      unit,
+      arm,
+      learned$y,
+      NULL,
+      influence = TRUE
+    )
+    residual <- solved$residual * sqrt(solved$precision)
+    values$noise_slopes <- noise_slopes(encoder, unit, arm, residual)
+  }
   values
 }

@@ -31,7 +31,7 @@ new_state <- function(
         covariates,
         protocol$model,
         protocol$moments,
-        cluster_noise(size, protocol$size)
+        if (!isTRUE(protocol$tilted)) cluster_noise(size, protocol$size)
       )
     },
     ranked = ranked,

@@ -81,6 +81,7 @@ with_target <- function(problem, target) {
   }
   population <- problem$x[target$rows, , drop = FALSE]
   sums <- term_sums(problem, population, target$groups)
+  problem[c("aim", "sums")] <- list(target, sums)
   problem$target <- target_covariance(problem, sums, target$arms)
   problem$model$target_variance <- target_means(problem$target, target)
   problem

@@ -39,7 +39,8 @@ pooled_variance <- function(frame, model, measure) {
   model <- settle_model(plgp_model(
     kernel,
     "constant",
-    noise_sd = model$noise_sd
+    noise_sd = model$noise_sd,
+    scale = model$scale
   ))
   population <- new_population(thin_rows(
     frame$population$rows,

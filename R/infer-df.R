@@ -4,14 +4,19 @@ combined_variance <- function(vcov, cells, gradient) {
   max(0, sum(vcov[cells, cells] * tcrossprod(gradient)))
 }
 
-# Satterthwaite's (1946), with only the noise taken as estimated. They are fewer
-# where a few units carry the weight.
+# Satterthwaite's (1946), for the part of the variance that the outcomes
+# estimate. They are fewer where a few units carry it, or where the fit has used
+# up much of those units' residuals, as in Bell and McCaffrey (2002).
 satterthwaite_df <- function(means, cells, gradient) {
   influence <- means$influence
   weights <- drop(influence$weights[, cells, drop = FALSE] %*% gradient)
-  share <- weights^2 * influence$expected
-  estimated <- combined_variance(influence$noise, cells, gradient) /
+  part <- weights^2 * influence$variance
+  estimated <- combined_variance(influence$estimated, cells, gradient) /
     combined_variance(means$vcov, cells, gradient)
-  df <- sum(share)^2 / sum(share^2) / min(1, estimated)^2
-  min(df, length(share) - length(means$value), na.rm = TRUE)
+  df <- max(1, sum(part * influence$share) * sum(part) / sum(part^2))
+  min(
+    df / min(1, estimated)^2,
+    length(part) - length(means$value),
+    na.rm = TRUE
+  )
 }

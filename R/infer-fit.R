@@ -88,7 +88,9 @@ log_marginal <- function(fit) {
   }
   q <- length(frame$arms) - 1
   flat <- has_flat_prior(fit$model) * (q + fit$model$intercept)
-  value <- value - (length(fit$y) - flat) * log(fit$scaling$scale)
+  value <- value -
+    (length(fit$y) - flat) * log(fit$scaling$scale) -
+    sum(log(unit_scales(frame)))
   if (is.null(fit$model$prior)) {
     return(value)
   }
@@ -116,3 +118,8 @@ weigh_frame <- function(frame, model, measure, stopping) {
     fit = fit
   )
 }
+
+loo_scores <- function(fit) fit$means$model$loo / fit$means$model$loo_sd
+
+# The working outcome in its own units.
+fit_outcome <- function(fit) fit$y * unit_scales(fit$frame)

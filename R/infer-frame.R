@@ -10,6 +10,7 @@ as_frame <- function(x, ...) UseMethod("as_frame")
 # their `arms`. If the units are clusters, the outcome has a row for each of
 # their `members`. `weight`, if given, is each row's in the population's mean,
 # and `unit_weight` each row's when the units stand for the population.
+# With a `scaler`, the model is of each row's outcome over its `scale`.
 # `source` is for printing, and no estimate reads it.
 new_frame <- function(
   arms,
@@ -22,6 +23,7 @@ new_frame <- function(
   members = NULL,
   weight = NULL,
   unit_weight = weight,
+  scaler = NULL,
   source = list()
 ) {
   # For each row of the outcome, its unit's place in `unit`.
@@ -29,7 +31,31 @@ new_frame <- function(
   size <- tabulate(place, length(unit))
   outcome$arm <- arm[place]
   outcome$weight <- ((unit_weight[unit] %||% 1) / size)[place]
-  c(mget(names(formals())), list(place = place, size = size))
+  scale <- if (!is.null(scaler)) scale_of(scaler, columns)
+  c(mget(names(formals())), list(place = place, size = size, scale = scale))
+}
+
+# The outcome's mean is in proportion to a `power` of a `column`, and its noise SD
+# to the `noise_power`. The defaults are the ratio estimator's (Cochran, 1977),
+# which is right on average whatever the truth. A learned scaler takes a missing
+# size for a `usual` one, and none for less than the `least`.
+new_scaler <- function(
+  column,
+  power = 1,
+  noise_power = 1 / 2,
+  least = NULL,
+  usual = NULL
+) {
+  mget(names(formals()))
+}
+
+scale_of <- function(scaler, columns, power = scaler$power) {
+  size <- columns[[scaler$column]]
+  if (!is.null(scaler$usual)) {
+    size <- pmax(replace(size, is.na(size), scaler$usual), scaler$least)
+    size <- size / scaler$usual
+  }
+  size^power
 }
 
 # Whose average effect is wanted: some `rows` of a frame, or if they are
@@ -65,10 +91,24 @@ covariate_table <- function(frame) {
 # Noise in inverse proportion to a unit's weight makes its weight in the
 # estimate right even with no covariate.
 relative_noise <- function(frame) {
-  if (!is.null(frame$unit_weight)) {
-    weight <- frame$unit_weight[frame$unit]
+  scaler <- frame$scaler
+  by_size <- if (!is.null(scaler)) {
+    scale_of(scaler, frame$columns, 2 * (scaler$power - scaler$noise_power))
+  }
+  weight <- times(frame$unit_weight, by_size)[frame$unit]
+  if (!is.null(weight)) {
     replace(rep(1, nrow(frame$columns)), frame$unit, mean(weight) / weight)
   }
+}
+
+frame_encoder <- function(frame, model) {
+  analysis_encoder(
+    covariate_table(frame),
+    model,
+    frame$unit,
+    frame$population$rows,
+    relative_noise(frame)
+  )
 }
 
 # Each unit's events, if the outcome has events.

@@ -1,34 +1,24 @@
 # From a fit's means to an interim look. Live and simulated trials both come
 # through here.
 
-# The most that `monitored_means()` adds for the noise that a model overfits.
-most_overfitting <- 0.06
-
-# The means with the variance that a monitored trial uses. Such a trial tends to
-# stop when its variance happens to look small, by about 2 / df; a risk's does
-# not vary so. And a model takes some noise for signal that the design has
-# balanced, which a test must not count on.
+# The means with the variance that a monitored trial uses. A trial that stops on
+# its information tends to stop when its variance happens to look small, by a
+# share of about 2 / df. A risk's variance does not vary so.
 monitored_means <- function(means, measure, arms) {
   influence <- means$influence
-  if (is.null(influence)) {
+  if (is.null(influence) || (measure$risks && all(influence$size == 1))) {
     return(means)
   }
   if (!is.null(means$pairwise)) {
     means$pairwise <- lapply(means$pairwise, monitored_means, measure, arms)
     return(means)
   }
-  effects <- against_control(length(arms))
-  raw <- sum((influence$weights %*% effects * influence$loo)^2)
-  overfitting <- raw / sum(effects * means$vcov %*% effects) - 1
-  factor <- 1 + min(max(overfitting, 0), most_overfitting)
-  if (!measure$risks || any(influence$size > 1)) {
-    factor <- factor * (1 + 2 / min(pair_dfs(means, measure, arms)))
-  }
+  factor <- 1 + 2 / min(pair_dfs(means, measure, arms))
   means$vcov <- factor * means$vcov
   if (measure$risks) {
     means$estimated_vcov <- factor * means$estimated_vcov
   }
-  means$influence$noise <- factor * influence$noise
+  means$influence$estimated <- factor * influence$estimated
   means$influence$errors <- sqrt(factor) * influence$errors
   means
 }

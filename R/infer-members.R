@@ -20,7 +20,11 @@ new_members <- function(cluster, columns, seen) {
   model <- settle_model(plgp_model())
   encoder <- analysis_encoder(columns, model, seq_along(cluster), NULL)
   x <- encode(encoder, seq_along(cluster))
-  curves <- -seq_along(encoder$features$names)
+  linear <- c(
+    seq_along(encoder$features$names),
+    ncol(x) + 1 - seq_len(encoder$features$raw)
+  )
+  curves <- -linear
   x[, curves] <- x[, curves] * member_curvature
   means <- rowsum(x, cluster) / tabulate(cluster)
   seen_means <- rowsum(x * seen, cluster) / tabulate(cluster[seen])

@@ -9,7 +9,7 @@ overlap_constants <- list(
   rare_alarm = 0.001,
   # A floor's variance for each whitened feature, in the outcome's within-arm
   # variances.
-  floor = 0.25,
+  floor = 0.36,
   # Whitening leaves alone directions with less than this share of a
   # covariate's variance.
   ridge = 0.02,
@@ -17,7 +17,7 @@ overlap_constants <- list(
   sharpness = 10,
   # The prior variance of an arm's mean where no unit is near, in the same
   # units.
-  unseen = 4,
+  unseen = 6,
   # A larger population is represented by a sample of this size.
   sample_size = 4096
 )
@@ -32,12 +32,13 @@ find_overlap <- function(
   weight = NULL,
   unit_weight = weight
 ) {
-  reach <- population$reach
+  # A rule with a population of its own picks unevenly from its pool on purpose.
+  reach <- if (all(population$reach %in% population$rows)) population$reach
   population <- population$rows
   features <- encoder$features
   size <- overlap_constants$sample_size
   sets <- list(unit, thin_rows(population, size), thin_rows(reach, size))
-  x <- encode(encoder, unlist(sets))
+  x <- encode(encoder, unlist(sets), with_raw = FALSE)
   set <- rep(seq_along(sets), lengths(sets))
   compared <- comparisons(
     x,
@@ -47,7 +48,7 @@ find_overlap <- function(
     unlist(Map(
       function(rows, weight) weight[rows] %||% rep(1, length(rows)),
       sets,
-      list(unit_weight, weight, unit_weight)
+      list(unit_weight, weight, weight)
     ))
   )
   # The encoder gives each covariate that varies a variance of 1 / d.
@@ -65,14 +66,17 @@ find_overlap <- function(
       gate_block(covariance, gap, ridge, compared$alarm / tests)
     )
   }
-  blocks <- lapply(split(seq_len(ncol(x)), features$covariate), function(at) {
-    whole <- block(at, d)
-    # A plain shift is the commonest fault, and the curves would dilute it.
-    if (max(at) > length(plain)) {
-      whole$gate <- max(whole$gate, block(at[at %in% plain], d)$gate)
+  blocks <- lapply(
+    split(seq_len(ncol(x)), features$covariate[seq_len(ncol(x))]),
+    function(at) {
+      whole <- block(at, d)
+      # A plain shift is the commonest fault, and the curves would dilute it.
+      if (max(at) > length(plain)) {
+        whole$gate <- max(whole$gate, block(at[at %in% plain], d)$gate)
+      }
+      whole
     }
-    whole
-  })
+  )
   names(blocks) <- features$covariates
   overlap <- list(
     d = d,
@@ -124,10 +128,7 @@ with_unseen <- function(imbalance, gaps, target) {
   alone <- gaps$alone[gaps$rows %in% target$rows]
   share <- colSums(weights * alone) / colSums(weights)
   unseen <- overlap_constants$unseen * pmax(share - exp(-3), 0, na.rm = TRUE)^2
-  diag(imbalance) <- pmax(
-    diag(imbalance),
-    rep(unseen, each = nrow(target$arms))
-  )
+  diag(imbalance) <- diag(imbalance) + rep(unseen, each = nrow(target$arms))
   imbalance
 }
 
@@ -237,26 +238,20 @@ gate_pairs <- function(x, reference, features, compared, d) {
   )
 }
 
-# The floors that the gates open, or NULL if none. Each covariate's is at least
-# its share of `least`.
-open_floors <- function(overlap, least = 0) {
+# The floors that the gates open, or NULL if none.
+open_floors <- function(overlap) {
   floor <- overlap_constants$floor
   blocks <- c(overlap$blocks, list(overlap$together))
-  least <- c(rep(least / overlap$d, length(overlap$blocks)), 0)
-  variance <- pmax(floor * vapply(blocks, `[[`, 0, "gate"), least)
+  open <- Filter(function(block) block$gate > 0, blocks)
   pairs <- overlap$pairs
-  if (all(variance == 0) && length(pairs$gate) == 0) {
+  if (length(open) + length(pairs$gate) == 0) {
     return(NULL)
   }
-  open <- which(variance > 0)
+  floor_of <- function(block) {
+    list(key = block$key, map = sqrt(floor * block$gate) * block$map)
+  }
   list(
-    blocks = unname(Map(
-      function(block, variance) {
-        list(key = block$key, map = sqrt(variance) * block$map)
-      },
-      blocks[open],
-      variance[open]
-    )),
+    blocks = unname(lapply(open, floor_of)),
     pairs = c(pairs, list(size = sqrt(floor * pairs$gate)))
   )
 }

@@ -2,19 +2,13 @@
 
 # `model` is settled, and `measure` is from `new_measure()`. The result has
 # those, the `frame` and its `encoder`; the working outcome `y` and its
-# `scaling`; the `gp`, which of its values were `free`, and how the `search` for
-# them went; and the `overlap` of the units with the population.
+# `scaling`; the `gp`, its `expected` values, which were `free`, and how the
+# `search` for them went; and the `overlap` of the units with the population.
 learn_posterior <- function(frame, model, measure) {
   check_learnable(frame, model, measure)
-  frame <- with_member_score(frame, measure)
+  frame <- with_scale(with_member_score(frame, measure), model, measure)
   n <- length(frame$unit)
-  encoder <- analysis_encoder(
-    covariate_table(frame),
-    model,
-    frame$unit,
-    frame$population$rows,
-    relative_noise(frame)
-  )
+  encoder <- frame_encoder(frame, model)
   width <- length(encoder$features$key)
   check_memory(if (is_large(model, n)) 5 * n * width else 3 * n^2)
   y <- working_values(measure, frame)
@@ -41,7 +35,7 @@ learn_posterior <- function(frame, model, measure) {
   gp["floors"] <- list(if (!is.null(overlap)) open_floors(overlap))
   c(
     mget(c("frame", "model", "measure", "encoder", "y", "gp", "overlap")),
-    learned[c("scaling", "free", "search")]
+    learned[c("scaling", "expected", "free", "search")]
   )
 }
 
@@ -53,15 +47,11 @@ frame_overlap <- function(frame, model, encoder) {
   # A constant effect is the same in any population, so only the arms matter.
   varying <- model$effect == "varying"
   population <- if (varying) frame$population else new_population(frame$unit)
-  weight <- if (varying) frame$weight else frame$unit_weight
-  find_overlap(
-    encoder,
-    frame$unit,
-    frame$arm,
-    population,
-    weight,
-    frame$unit_weight
-  )
+  # No rule knew of a scale that the outcomes showed.
+  scale <- if (!is.null(model$scale)) frame$scale
+  unit_weight <- times(frame$unit_weight, scale)
+  weight <- if (varying) times(frame$weight, scale) else unit_weight
+  find_overlap(encoder, frame$unit, frame$arm, population, weight, unit_weight)
 }
 
 check_learnable <- function(frame, model, measure) {
@@ -97,6 +87,13 @@ check_model_suits <- function(model, measure, outcome, clustered = FALSE) {
       "argument",
       "A model's {.arg prior} and {.arg noise_sd} are in the outcome's units, so
        they do not suit the measure {.val {measure$name}}."
+    )
+  }
+  if (!is.null(model$scale) && (outcome$type != "number" || measure$pairwise)) {
+    refuse(
+      "argument",
+      "A model's {.arg scale} is for the mean of an amount, not for the measure
+       {.val {measure$name}} of {outcome_types[[outcome$type]]}."
     )
   }
   plain <- in_units && outcome$type %in% c("number", "binary") && !clustered

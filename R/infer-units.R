@@ -1,8 +1,8 @@
 # Single units' mean outcomes and effects.
 
 # Unit by arm, in the outcome's units, for the rows of `columns` after the fitted
-# ones: the `mean`, its `variance` and its `control_covariance`; how far a floor
-# would `move` it; and each arm's `noise` variance. `reread` names the columns
+# ones: the `mean`, its `variance` and its `control_covariance`; and the
+# `noise` variance. `reread` names the columns
 # whose type the new rows changed.
 unit_moments <- function(fit, columns, reread = NULL) {
   count <- nrow(columns) - length(fit$y)
@@ -17,22 +17,32 @@ unit_moments <- function(fit, columns, reread = NULL) {
     source$gp$floors,
     widen_landmarks(source$gp$landmarks, encoder)
   )
-  result <- floored_posterior(
-    source,
-    gp,
-    encoder,
-    length(fit$y) + seq_len(count)
-  )
-  scale <- source$scaling$scale
-  centre <- source$scaling$centre + prior_shifts(fit)
-  mean <- result$mean * scale + rep(centre, each = count)
+  rows <- length(fit$y) + seq_len(count)
+  result <- surface_posterior(source, gp, encoder, rows)
+  size <- new_scales(fit, columns, rows)
+  scale <- source$scaling$scale * size
+  mean <- result$mean *
+    scale +
+    source$scaling$centre * size +
+    rep(prior_shifts(fit), each = count)
   list(
     mean = if (is_rate) pmax(mean, 0) else mean,
-    move = result$move * scale,
     variance = result$variance * scale^2,
     control_covariance = result$control_covariance * scale^2,
-    noise = gp$values$noise * scale^2
+    noise = outer(noise_at(source, encoder, rows), gp$values$noise) * scale^2
   )
+}
+
+new_scales <- function(fit, columns, rows) {
+  if (is.null(fit$frame$scaler)) {
+    return(1)
+  }
+  name <- fit$model$scale
+  if (!is.null(name)) {
+    describe <- row_describer("row", seq_along(rows))
+    check_positive_column(columns[[name]][rows], name, describe)
+  }
+  scale_of(fit$frame$scaler, columns)[rows]
 }
 
 # New levels and gaps add columns, which leave the fitted units as they were.
@@ -41,7 +51,7 @@ widened_encoder <- function(fit, columns, reread) {
   columns <- take_columns(columns, fit$frame$covariates$labels)
   moments <- fit$encoder$moments
   for (name in intersect(reread, names(columns))) {
-    moments[[name]] <- analysis_moments(columns[[name]][fitted], fit$model)
+    moments[[name]] <- one_column_moments(columns[[name]][fitted], fit$model)
   }
   noise <- fit$encoder$noise[fit$frame$unit]
   if (!is.null(noise)) {
@@ -82,22 +92,19 @@ unit_rate_fit <- function(fit) {
   ))
 }
 
-# How much the surface is taken to vary with the covariates at least, in the
-# outcome's within-arm variances.
-prediction_floor <- 0.04
-
-# Learned variances shrink towards zero, which serves an average but would claim
-# that every unit is like it. So the variance is that under a floor on every
-# covariate, and `move` is how far that floor would move the mean.
-floored_posterior <- function(fit, gp, encoder, rows) {
+# The mean is that under the hyperparameters' mode, as the fitted values are. The
+# variance is that under the kernel's expected variances, as the imbalance is.
+surface_posterior <- function(fit, gp, encoder, rows) {
   unit <- seq_along(fit$y)
   arm <- fit$frame$arm
   y <- standardised(fit$y, fit$scaling)
   if (is.null(fit$overlap)) {
-    result <- unit_posterior(gp, encoder, unit, arm, y, rows)
-    return(c(result, list(move = 0 * result$mean)))
+    return(unit_posterior(gp, encoder, unit, arm, y, rows))
   }
-  alpha <- fit$scaling$scale * fit$means$model$loo / fit$means$model$loo_sd^2
+  alpha <- fit$scaling$scale *
+    unit_scales(fit$frame) *
+    loo_scores(fit) /
+    fit$means$model$loo_sd
   # Units that were spread out on purpose leave no part unseen, and floors would
   # only add noise to the surface.
   if (fit$frame$population$spread_out && !is.null(gp$floors)) {
@@ -119,11 +126,9 @@ floored_posterior <- function(fit, gp, encoder, rows) {
   left <- y - noise * alpha - surface[cbind(unit, arm)]
   coefficient <- c(rowsum(left, arm)) / tabulate(arm)
   mean <- surface[-unit, , drop = FALSE] + rep(coefficient, each = length(rows))
-  gp$floors <- open_floors(fit$overlap, prediction_floor)
-  result <- unit_posterior(gp, encoder, unit, arm, y, rows)
-  result$move <- result$mean - mean
-  result$mean <- mean
-  result
+  gp["floors"] <- list(fit$gp$floors)
+  gp$values[c("shared", "own")] <- fit$expected[c("shared", "own")]
+  replace(unit_posterior(gp, encoder, unit, arm, y, rows), "mean", list(mean))
 }
 
 # One test for the effects of many units, which run within units.
@@ -135,19 +140,18 @@ unit_effect_test <- function(fit, moments) {
   unit_test(
     fit,
     against_first(moments$mean),
-    variance[, -1, drop = FALSE] + against_first(moments$move)^2,
+    variance[, -1, drop = FALSE],
     c(-1, 1) * if (has_risks(fit)) 1 else Inf
   )
 }
 
 # The same for their mean outcomes or, `with_noise`, for the outcomes themselves.
 unit_outcome_test <- function(fit, moments, with_noise) {
-  noise <- rep(moments$noise * with_noise, each = nrow(moments$mean))
   least <- if (has_risks(fit) || fit$frame$outcome$type == "rate") 0 else -Inf
   unit_test(
     fit,
     moments$mean,
-    moments$variance + moments$move^2 + noise,
+    moments$variance + with_noise * moments$noise,
     c(least, if (has_risks(fit)) 1 else Inf)
   )
 }
@@ -158,4 +162,16 @@ has_risks <- function(fit) !is.null(fit$means$estimated_vcov)
 unit_test <- function(fit, mean, variance, range) {
   df <- min(pair_dfs(fit$means, fit$measure, fit$frame$arms))
   wald_test(clamp(c(t(mean)), range), sqrt(pmax(c(t(variance)), 0)), df, range)
+}
+
+# The noise variance of some new `rows` over that of the fitted units, by its
+# slopes on the covariates.
+noise_at <- function(fit, encoder, rows) {
+  if (!is_robust(fit$model)) {
+    return(rep(1, length(rows)))
+  }
+  fitted <- seq_along(fit$y)
+  slopes <- noise_slopes(encoder, fitted, fit$frame$arm, loo_scores(fit))
+  relative_sd(slopes, encoder, rows)^2 /
+    mean(relative_sd(slopes, encoder, fitted)^2)
 }

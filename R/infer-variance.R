@@ -21,7 +21,7 @@ model_summary <- function(solved, noise, scale, vcov) {
     residual = scale * solved$residual * noise * solved$precision,
     loo = scale * solved$residual,
     loo_sd = scale / sqrt(solved$precision),
-    vcov = vcov * scale^2,
+    vcov = vcov,
     log_marginal = solved$log_marginal
   )
 }
@@ -56,22 +56,6 @@ exact_means <- function(posterior, each_arm = FALSE) {
   new_means(value, vcov, model = model_summary(solved, noise, 1, vcov))
 }
 
-# A squared leave-one-out residual overstates a unit's noise, by the error in
-# its prediction. Part of that excess is kept, since the hyperparameters were
-# learned with the unit in: the more, the more of them there are for each unit.
-excess_kept <- function(gp, n) {
-  if (identical(gp$features$covariates, "(none)")) {
-    return(0)
-  }
-  min(1, 0.4 + (length(gp$values$relevance) / n)^2 / 2)
-}
-
-# For the same reason, the learned model understates what imbalance costs. That
-# fades with many units, unless floors show that it is extrapolating.
-imbalance_factor <- function(gp, n) {
-  1 + 0.5 * if (is.null(gp$floors)) min(1, 300 / n) else 1
-}
-
 # A cell's mean is sum(weights * y), and its error has three parts: the
 # outcomes' noise, judged from the residuals as a sandwich estimator does; what
 # the weights leave unbalanced, judged by the model; and, if the population is
@@ -84,7 +68,12 @@ sandwich_means <- function(posterior, y, scaling, group = NULL) {
   arm <- frame$arm[kept]
   rows <- frame$population$rows[in_some_group(frame$population$rows, group)]
   n_arms <- length(frame$arms)
-  target <- arm_means_target(rows, n_arms, frame$weight[rows], group[rows])
+  target <- arm_means_target(
+    rows,
+    n_arms,
+    times(frame$weight[rows], frame$scale[rows]),
+    group[rows]
+  )
   solved <- target_posterior(
     gp,
     posterior$encoder,
@@ -97,55 +86,114 @@ sandwich_means <- function(posterior, y, scaling, group = NULL) {
   )
   weights <- solved$weights
   assumed <- model_noise(posterior, unit, arm)
-  seen <- residual_noise(gp, solved, assumed)
+  # By the model, this share of a leave-one-out residual's variance is the unit's
+  # noise. The rest is error in its prediction.
+  share <- assumed * solved$precision
+  seen <- solved$residual^2 * share
+  if (!is.null(gp$model$noise_sd)) {
+    # The user's figure stands, unless the residuals show more.
+    seen <- seen + max(0, mean(assumed - seen))
+  }
   noise <- crossprod(weights, seen * weights)
   model_vcov <- matrix(solved$variance, ncol(weights))
-  imbalance <- model_vcov - crossprod(weights, assumed * weights)
-  imbalance <- imbalance_factor(gp, length(unit)) * imbalance
-  vcov <- noise + with_unseen(imbalance, posterior$overlap$gaps, target)
+  imbalance <- expected_imbalance(posterior, solved, assumed)
+  vcov <- noise + with_unseen(imbalance$total, posterior$overlap$gaps, target)
   if (frame$population$sampled) {
-    vcov <- vcov + sampling_variance(posterior, unit, arm, solved, target)
+    vcov <- vcov +
+      sampling_variance(posterior, unit, arm, solved, target, scaling)
   }
-  # The degrees of freedom go by each arm's own noise, which the model pools.
-  by_arm <- stats::ave(solved$residual^2 * solved$precision, arm)
   scale <- scaling$scale
+  # The model is of the outcome per unit of the frame's scale, if it has one.
+  to_means <- rep(mean_scales(frame, target), each = n_arms)
+  to_vcov <- tcrossprod(to_means) * scale^2
+  own_scale <- scale * (frame$scale[unit] %||% 1)
   new_means(
-    drop(solved$mean) * scale + scaling$centre,
-    (vcov + t(vcov)) / 2 * scale^2,
+    (drop(solved$mean) * scale + scaling$centre) * to_means,
+    (vcov + t(vcov)) / 2 * to_vcov,
     influence = list(
       # Unit by cell, and each cell's arm.
-      weights = weights,
+      weights = weights *
+        rep(to_means, each = length(unit)) *
+        (scale / own_scale),
       cell_arm = rep_len(seq_len(n_arms), ncol(weights)),
-      # For each unit: its arm, its number of members, its leave-one-out
-      # residual, that scaled to its noise, and what that residual's variance is expected to be.
+      # For each unit: its arm, its number of members, its residual scaled to its
+      # noise, the `variance` expected of that, and the `share` of a degree of
+      # freedom that it has.
       arm = arm,
       size = frame$size[kept],
-      loo = solved$residual * scale,
-      errors = sign(solved$residual) * sqrt(seen) * scale,
-      expected = by_arm / solved$precision,
-      # The part of `vcov` that is estimated from the errors.
-      noise = noise * scale^2
+      errors = sign(solved$residual) * sqrt(seen) * own_scale,
+      variance = expected_noise(posterior$encoder, unit, arm, solved) *
+        assumed *
+        own_scale^2,
+      share = share,
+      # The parts of `vcov` that are the noise, and that the outcomes estimate.
+      noise = noise * to_vcov,
+      estimated = (noise + imbalance$learned) * to_vcov
     ),
-    model = model_summary(solved, assumed, scale, model_vcov)
+    model = model_summary(solved, assumed, own_scale, model_vcov * to_vcov)
   )
+}
+
+# The mean of the frame's scale in each of a target's groups, whose weights are in
+# proportion to it.
+mean_scales <- function(frame, target) {
+  if (is.null(frame$scale)) {
+    return(rep(1, ncol(target$groups)))
+  }
+  1 / colSums(target$groups / frame$scale[target$rows])
+}
+
+# Each unit's noise variance over what the model assumed, as the residuals show it
+# to vary with the arm and the covariates. It sets the degrees of freedom, and
+# never a unit's weight: where the effect too is largest in the noisy units,
+# weighting them down would bias it.
+expected_noise <- function(encoder, unit, arm, solved) {
+  residual <- solved$residual * sqrt(solved$precision)
+  ratio <- relative_sd(
+    noise_slopes(encoder, unit, arm, residual),
+    encoder,
+    unit
+  )^2
+  ratio * stats::ave(residual^2, arm) / stats::ave(ratio, arm)
 }
 
 in_some_group <- function(rows, group) {
   if (is.null(group)) rep(TRUE, length(rows)) else !is.na(group[rows])
 }
 
-# Each unit's noise variance, as its residual shows it.
-residual_noise <- function(gp, solved, assumed) {
-  share <- assumed * solved$precision
-  seen <- solved$residual^2 *
-    (share + excess_kept(gp, length(share)) * (1 - share))
-  # A user's `noise_sd` stands, unless the residuals show more.
-  if (is.null(gp$model$noise_sd)) seen else seen + max(0, mean(assumed - seen))
+# The imbalance's `total` covariance, and the part that is `learned` and not a
+# floor's. It is linear in the kernel's variances, so its posterior mean is its
+# value at theirs. That is larger than at their mode, by what is not yet known of
+# them (Kass and Steffey, 1989). Past the size at which landmarks take over, the
+# two hardly differ.
+expected_imbalance <- function(posterior, solved, assumed) {
+  problem <- solved$problem
+  weights <- solved$weights
+  if (is.null(problem$sums)) {
+    total <- matrix(solved$variance, ncol(weights)) -
+      crossprod(weights, assumed * weights)
+    return(list(total = total, learned = total))
+  }
+  imbalance <- imbalance_of(problem, weights)
+  terms <- seq_along(posterior$expected$shared)
+  under <- function(floors) {
+    own <- floors * problem$model$own
+    own[terms, ] <- posterior$expected$own
+    imbalance(
+      replace(floors * problem$model$shared, terms, posterior$expected$shared),
+      own
+    )
+  }
+  learned <- under(0)
+  list(
+    total = if (is.null(posterior$gp$floors)) learned else under(1),
+    learned = learned
+  )
 }
 
 # The variance of the means of the fitted surfaces, from one sample of the
 # population to another.
-sampling_variance <- function(posterior, unit, arm, solved, target) {
+sampling_variance <- function(posterior, unit, arm, solved, target, scaling) {
   large <- length(target$rows) > variance_sample_size
   sample <- if (large) thin_target(target) else target
   fitted <- surface_means(
@@ -156,11 +204,17 @@ sampling_variance <- function(posterior, unit, arm, solved, target) {
     solved$residual * solved$precision,
     sample$rows
   )
+  scale <- posterior$frame$scale[sample$rows] %||% 1
+  # Cell by cell, and with the centre that standardising took away.
+  level <- matrix(solved$mean + scaling$centre / scaling$scale, ncol(fitted))
   shares <- lapply(seq_len(ncol(sample$groups)), function(group) {
     weight <- sample$groups[, group]
     deviation <- fitted - rep(colSums(weight * fitted), each = nrow(fitted))
+    # The mean of the scale is sampled too.
+    unscaled <- proportions(weight / scale)
+    part <- deviation * weight + outer(weight - unscaled, level[, group])
     thinning <- sum(target$groups[, group]^2) / sum(weight^2)
-    deviation * weight * sqrt(thinning / pmax(1 - weight, 1e-12))
+    part * sqrt(thinning / pmax(1 - unscaled, 1e-12))
   })
   crossprod(do.call(cbind, shares))
 }

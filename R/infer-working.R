@@ -8,8 +8,10 @@ working_values <- function(measure, frame, group = NULL) {
     group[frame$unit][frame$place],
     function(data) working_outcome(measure, data)
   )
-  unit_values(values, frame)
+  unit_values(values, frame) / unit_scales(frame)
 }
+
+unit_scales <- function(frame) frame$scale[frame$unit] %||% 1
 
 # `compute(data)` within each group, since an effect in a subgroup compares its
 # own units. It is zero outside them.

@@ -50,7 +50,7 @@ plot.plgp_fit <- function(
     variation = plot_variation(x, covariate, level) + noted(unit_notes(x)),
     relevance = plot_relevance(x),
     survival = plot_survival(x),
-    residuals = if (!is_binary(x$y)) {
+    residuals = if (!is_binary(fit_outcome(x))) {
       plot_residuals(x)
     } else {
       plot_calibration(x)
@@ -222,7 +222,7 @@ plot_variation <- function(fit, covariate, level) {
 
 plot_residuals <- function(fit) {
   data <- data.frame(
-    x = fit$y - fit$means$model$loo,
+    x = fit_outcome(fit) - fit$means$model$loo,
     y = loo_scores(fit),
     arm = arm_factor(fit$frame$arm, fit$frame$arms)
   )
@@ -242,12 +242,12 @@ plot_residuals <- function(fit) {
 }
 
 plot_calibration <- function(fit) {
-  risk <- pmin(pmax(fit$y - fit$means$model$loo, 0), 1)
+  risk <- pmin(pmax(fit_outcome(fit) - fit$means$model$loo, 0), 1)
   n <- length(risk)
   group <- ceiling(
     rank(risk, ties.method = "first") * min(10, max(2, n %/% 15)) / n
   )
-  events <- c(rowsum(fit$y, group))
+  events <- c(rowsum(fit_outcome(fit), group))
   size <- tabulate(group)
   data <- data.frame(
     x = c(rowsum(risk, group)) / size,

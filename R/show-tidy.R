@@ -89,7 +89,7 @@ augment.plgp_fit <- function(x, newdata = NULL, data = NULL, ...) {
   added <- c(
     list(
       .fitted = fitted,
-      .resid = x$y - fitted,
+      .resid = fit_outcome(x) - fitted,
       .loo.resid = x$means$model$loo,
       .std.resid = loo_scores(x)
     ),
@@ -101,7 +101,10 @@ augment.plgp_fit <- function(x, newdata = NULL, data = NULL, ...) {
     table <- user_table(c(kept, lapply(added, `[`, rows)), nrow(data))
     return(noted_table(table, unit_notes(x)))
   }
-  own <- c(x$frame$source$ids, list(arm_factor(x$frame$arm, x$frame$arms), x$y))
+  own <- c(
+    x$frame$source$ids,
+    list(arm_factor(x$frame$arm, x$frame$arms), fit_outcome(x))
+  )
   names(own)[2:3] <- c(x$frame$source$arm_column, x$frame$outcome$name)
   covariates <- fitted_columns(x)[x$frame$covariates$variables]
   names(covariates) <- avoid_names(names(covariates), names(own))

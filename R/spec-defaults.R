@@ -3,30 +3,32 @@
 
 defaults <- list(
   # The fields are those of `new_kernel()`. The additive term is a dot kernel on
-  # the encoder's curves. Arrivals cannot be chosen, so not everything about
+  # the encoder's curves, and the raw one on the values of the covariates that the
+  # others see as ranks. Arrivals cannot be chosen, so not everything about
   # them can be balanced, and `for_arrivals` gives priority to the covariates'
   # means. A trial can learn only the smooth part of how an effect varies, so
   # `for_conditional` gives priority to that.
   kernel = list(
-    shape = c("dot", "dot", "matern2.5"),
-    parameter = c(0, 0, NA),
-    on_curves = c(FALSE, TRUE, FALSE),
+    shape = c("dot", "dot", "matern2.5", "dot"),
+    parameter = c(0, 0, NA, 0),
+    on_curves = c(FALSE, TRUE, FALSE, FALSE),
+    on_raw = c(FALSE, FALSE, FALSE, TRUE),
     terms = list(
       linear = 1L,
       quadratic = c(1L, 1L),
       additive = 2L,
-      Matern = 3L
+      Matern = 3L,
+      raw = 4L
     ),
-    size = c(1, 0.2, 1, 1),
-    for_arrivals = c(1, 0.03, 0.03, 0.03),
-    for_conditional = c(3, 1, 1, 0.3)
+    size = c(1, 0.2, 1, 1, 1),
+    for_arrivals = c(1, 0.03, 0.03, 0.03, 1),
+    for_conditional = c(3, 1, 1, 0.3, 1)
   ),
   # See `write_curves()` in the core.
   curves = list(count = 6L, squeeze = 1.5, decay = 1.5),
-  # Outlying values count as missing if they are `gap` times the others' range
-  # away, and are at most a `share` of all or are one repeated value. See
-  # `WildSearch` in the core.
-  wild = list(gap = 3, share = 0.05),
+  # A rule begun under version 0.2.0 takes outlying values for missing, if they are
+  # `gap` times the others' range away and at most a `share` of all. No other does.
+  wild = list(gap = Inf, share = 0),
   # Log-normal priors, for an outcome of unit within-arm variance: the centre,
   # the SD of the log, and the logs' correlation between arms. The centres
   # expect mostly noise, so that a small trial does not overfit. Allocation
@@ -96,9 +98,10 @@ defaults <- list(
 )
 
 # A fit uses these, however old its trial. Real outcomes are mostly linear in
-# their covariates and alike in each arm, so its priors expect that.
+# their covariates and alike in each arm, so its priors expect that. Raw values
+# act alike in every arm, so that a stray code cannot move an effect.
 analysis_defaults <- defaults
-analysis_defaults$kernel$size <- c(3, 0.1, 0.5, 1)
-analysis_defaults$kernel$own_size <- c(0.5, 0.1, 0.25, 0.5)
+analysis_defaults$kernel$size <- c(3, 0.1, 0.5, 1, 3)
+analysis_defaults$kernel$own_size <- c(0.5, 0.1, 0.25, 0.5, 0)
 analysis_defaults$priors["noise", "correlation"] <- 0.97
 analysis_defaults$large$landmarks <- 400

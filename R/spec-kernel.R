@@ -41,7 +41,7 @@ shapes <- c("rbf", "matern0.5", "matern1.5", "matern2.5", "dot", "custom")
 
 # A kernel is a sum of `terms`, each a product of some of its leaves. Each leaf
 # has a `shape`, a `parameter` (NA to learn it), a `fun` if it is custom, and
-# reads the plain columns unless it is `on_curves`. `size` scales each term's
+# reads the plain columns unless it is `on_curves` or `on_raw`. `size` scales each term's
 # prior variance in the shared surface, and `own_size` in each arm's own.
 # `for_arrivals` scales it again when arrivals get arms, and
 # `for_conditional` the own variances when a rule aims at conditional effects.
@@ -51,6 +51,7 @@ new_kernel <- function(
   terms,
   fun = vector("list", length(shape)),
   on_curves = logical(length(shape)),
+  on_raw = logical(length(shape)),
   size = rep(1, length(terms)),
   own_size = size,
   for_arrivals = rep(1, length(terms)),
@@ -61,6 +62,7 @@ new_kernel <- function(
     parameter = parameter,
     fun = fun,
     on_curves = on_curves,
+    on_raw = on_raw,
     terms = terms,
     size = size,
     own_size = own_size,

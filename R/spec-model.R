@@ -59,6 +59,10 @@ plgp_model <- function(
   scale <- check_column_names(scale, "scale")
   if (!is.null(scale)) {
     check_string(scale)
+    refuse_given(
+      if (!is.null(noise_sd)) "noise_sd",
+      "a `scale`, as the noise grows with that"
+    )
   }
   new_model(
     title = sprintf("a Gaussian process model with a %s effect", effect),
@@ -166,7 +170,7 @@ rebuild_model <- function(model) {
 
 # The model with what it leaves open filled in from `constants`.
 settle_model <- function(model, constants = analysis_defaults) {
-  model$kernel <- model$kernel %||% do.call(new_kernel, constants$kernel)
+  model$kernel <- model$kernel %||% default_kernel(constants, model$scale)
   settled <- c("curves", "wild", "priors", "large", "search_tolerance")
   model[settled] <- constants[settled]
   # An exact posterior is never approximated.
@@ -174,6 +178,16 @@ settle_model <- function(model, constants = analysis_defaults) {
     model$large$exact_up_to <- Inf
   }
   model
+}
+
+# A scale already says how the effect grows with size, so with one the arms need
+# no slopes of their own on the raw values.
+default_kernel <- function(constants, scale) {
+  kernel <- do.call(new_kernel, constants$kernel)
+  if (!is.null(scale)) {
+    kernel$own_size[names(kernel$terms) == "raw"] <- 0
+  }
+  kernel
 }
 
 # Whether the interval rests on the residuals, and not on the model alone.

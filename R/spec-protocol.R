@@ -11,7 +11,7 @@
 # * `size`: where units are clusters, the column of their sizes.
 # * `weights`: the population's column of those. With `weights_apart`, the units
 #   themselves have none.
-# * `selected_on`: from `selection_covariates()`.
+# * `selected_on`, `tilted`: from `selection_covariates()` and `is_tilted()`.
 # * `stopping`: from `settle_stopping()`.
 # * `moments`: what standardises the rule's covariates, or NULL if that is
 #   renewed as units arrive.
@@ -39,7 +39,8 @@ new_protocol <- function(
   member_covariates = NULL,
   weights = NULL,
   weights_apart = NULL,
-  selected_on = NULL
+  selected_on = NULL,
+  tilted = NULL
 ) {
   check_target_suits(rule, model)
   protocol <- list(
@@ -62,6 +63,7 @@ new_protocol <- function(
     weights = weights,
     weights_apart = weights_apart,
     selected_on = selected_on,
+    tilted = tilted,
     moments = moments,
     model = settle_model(model, constants),
     analysis = model,
@@ -113,9 +115,13 @@ check_average <- function(average) {
 # fit adjusts for those, so a rule that ignored them would buy units from which
 # the fit cannot reach the rest.
 selection_covariates <- function(rule, model, columns, labels) {
-  if (rule$adaptive && rule$replayable && is_robust(model)) {
-    setdiff(c(rule$cost$unit, columns), labels)
-  }
+  if (is_tilted(rule, model)) setdiff(c(rule$cost$unit, columns), labels)
+}
+
+# Whether a rule that has a pool picks as R/engine-chances.R says. If the effect is
+# taken to be constant, any unit stands for all, and gain per cost is the measure.
+is_tilted <- function(rule, model) {
+  rule$adaptive && rule$replayable && model$effect == "varying"
 }
 
 rule_covariates <- function(protocol) {

@@ -81,6 +81,7 @@ simulated_frame <- function(trial, n, assigned = n, robust = TRUE) {
   state <- trial$state
   first <- seq_len(n)
   sampled <- trial$world$arrivals
+  chance <- pick_chances(trial$protocol, state, state$unit[first])
   new_frame(
     trial$protocol$arms,
     state$columns,
@@ -92,7 +93,8 @@ simulated_frame <- function(trial, n, assigned = n, robust = TRUE) {
       if (sampled) state$unit[seq_len(assigned)] else state$population,
       sampled,
       spread_out = is_conditional(trial$protocol$rule$target) && !sampled
-    )
+    ),
+    unit_weight = if (!is.null(chance)) 1 / chance
   )
 }
 

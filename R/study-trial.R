@@ -59,6 +59,7 @@ world_protocol <- function(world, strategy, seed) {
     measure = strategy$measure,
     horizon = strategy$horizon,
     selected_on = added,
+    tilted = !world$arrivals && is_tilted(rule, strategy$model),
     moments = if (!world$arrivals) {
       column_moments(
         .subset(world$columns, c(labels, added)),

@@ -79,7 +79,8 @@ with_selection_covariates <- function(design) {
     added
   )
   design$units <- borrow_values(design$units, absent, labels, everyone)
-  design$protocol["selected_on"] <- list(added)
+  tilted <- has_role(design, "pool") && is_tilted(protocol$rule, protocol$model)
+  design$protocol[c("selected_on", "tilted")] <- list(added, tilted)
   moments <- frozen_moments(design)
   # A scaling that was fixed already stands, for the audit to check.
   design$protocol$moments <- replace(

@@ -252,11 +252,11 @@ check_own_names <- function(recording, id, arm_column, rule) {
 }
 
 enter_first_units <- function(design, tables) {
+  protocol <- design$protocol
   if (!is.null(tables$pool)) {
     design <- enter_units(design, tables$pool, "pool", "pool")$design
   }
   if (!is.null(tables$population)) {
-    protocol <- design$protocol
     flag_unused_weights(
       tables$population,
       protocol$weights,
@@ -273,6 +273,9 @@ enter_first_units <- function(design, tables) {
   if (!is.null(design$units)) {
     design <- with_selection_covariates(design)
     flag_constant(design$protocol$covariates, design$units)
+    if (is.null(protocol$analysis$scale) && is_robust(protocol$analysis)) {
+      flag_sizes(design$protocol$covariates, design$units, protocol$size$column)
+    }
   }
   size <- design$protocol$size$column
   if (!is.null(size)) {

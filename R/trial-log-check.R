@@ -91,6 +91,8 @@ sound_look <- function(look, protocol) {
 
 # Hyperparameters that the rule learned.
 sound_values <- function(values, protocol) {
+  slopes <- values$noise_slopes
+  values$noise_slopes <- NULL
   # A mend may have added covariates since.
   count <- min(
     length(values$relevance),
@@ -99,7 +101,11 @@ sound_values <- function(values, protocol) {
   features <- list(covariates = seq_len(count), spread = 1)
   like <- new_hyperprior(protocol$model, length(protocol$arms), features)$centre
   identical(lapply(values, dim), lapply(like, dim)) &&
-    all(mapply(are_doubles, values, lengths(like)), values$noise > 0)
+    all(
+      mapply(are_doubles, values, lengths(like)),
+      values$noise > 0,
+      is.finite(slopes)
+    )
 }
 
 sound_correction <- function(earlier, design) {

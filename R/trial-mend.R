@@ -26,15 +26,11 @@ rule_mends <- list(
     change = function(design) mend_format_1_coin(design, "others")
   ),
   list(
-    reason = "the rule picked by cost or size without taking them as covariates",
+    reason = "by cost or size, the rule picked units unlike the rest",
     affects = function(protocol) {
-      added <- selection_covariates(
-        protocol$rule,
-        protocol$model,
-        protocol$size$column,
-        protocol$covariates$labels
-      )
-      !is.null(protocol$moments) && length(added) > 0
+      !is.null(c(protocol$rule$cost$unit, protocol$size)) &&
+        !is.null(protocol$moments) &&
+        is_tilted(protocol$rule, protocol$model)
     },
     change = function(design) with_selection_covariates(design)
   )

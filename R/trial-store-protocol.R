@@ -44,6 +44,7 @@ rebuild_protocol <- function(saved) {
     stopping = settle_stopping(stopping, length(saved$arms)),
     moments = saved$moments,
     member_covariates = saved$member_covariates,
+    tilted = if (!is.null(saved$tilted)) check_flag(saved$tilted),
     weights = check_weights_name(saved$weights),
     weights_apart = if (!is.null(saved$weights)) {
       check_flag(saved$weights_apart)
@@ -67,7 +68,7 @@ constant_ranges <- local({
   model <- list(
     kernel = list(
       size = positive,
-      own_size = positive,
+      own_size = size,
       for_arrivals = size,
       for_conditional = size
     ),

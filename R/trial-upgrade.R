@@ -106,6 +106,12 @@ upgrade_format_2 <- function(design) {
     none <- no_effect(planned_measure(design))
     design$protocol$stopping <- stopping_from_format_2(stopping, none)
   }
+  for (name in c("model", "analysis")) {
+    kernel <- design$protocol[[name]]$kernel
+    if (!is.null(kernel)) {
+      design$protocol[[name]]$kernel$on_raw <- logical(length(kernel$shape))
+    }
+  }
   design$format <- 3L
   design
 }

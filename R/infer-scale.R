@@ -1,0 +1,77 @@
+# An outcome whose mean, effect and noise grow with the size of a unit.
+
+# The frame with a `scaler`, if the model names a scale or the outcome shows one.
+with_scale <- function(frame, model, measure) {
+  if (is.null(model$scale)) {
+    learned <- if (may_learn_scale(model, measure, frame$outcome)) {
+      learn_scaler(frame, model, working_values(measure, frame))
+    }
+    return(if (is.null(learned)) frame else reframe(frame, scaler = learned))
+  }
+  rows <- c(frame$unit, frame$population$rows)
+  check_positive_column(
+    frame$columns[[model$scale]][rows] %||% NA,
+    model$scale,
+    function(row) "a unit"
+  )
+  reframe(frame, scaler = new_scaler(model$scale))
+}
+
+may_learn_scale <- function(model, measure, outcome) {
+  is_robust(model) &&
+    model$effect == "varying" &&
+    is.null(model$noise_sd) &&
+    outcome$type == "number" &&
+    !measure$pairwise &&
+    min(outcome$y) >= 0
+}
+
+# The column whose power best evens out the noise, by Box and Cox's (1964)
+# profile likelihood, if it passes Schwarz's (1978) criterion. Otherwise NULL.
+learn_scaler <- function(frame, model, y) {
+  named <- intersect(frame$covariates$variables, names(frame$columns))
+  columns <- Filter(can_be_scale, frame$columns[named])
+  if (length(columns) == 0 || min(y) < 0 || within_arms(y, frame$arm) == 0) {
+    return(NULL)
+  }
+  n_arms <- length(frame$arms)
+  encoder <- frame_encoder(frame, model)
+  rows <- learning_rows(model, encoder, frame$unit, frame$arm, y)
+  unit <- frame$unit[rows]
+  arm <- frame$arm[rows]
+  y <- y[rows]
+  centre <- new_hyperprior(model, n_arms, encoder$features, 1)$centre
+  gp <- new_gp(model, encoder$features, centre)
+  precision <- in_core(cpp_precision(
+    encoded_problem(gp, encoder, unit, arm),
+    0 * y
+  ))
+  # The logs are centred, so dividing by a power has no Jacobian.
+  logs <- lapply(columns, function(x) log(x[unit]) - mean(log(x[unit])))
+  deviance <- function(power, logs) {
+    z <- y * exp(-power * logs)
+    (length(z) - n_arms) * log(max(sum(z * (precision %*% z)), tiny))
+  }
+  fits <- lapply(logs, function(logs) stats::optimize(deviance, 0:1, logs))
+  best <- which.min(vapply(fits, `[[`, 0, "objective"))
+  if (deviance(0, logs[[best]]) - fits[[best]]$objective <= log(length(y))) {
+    return(NULL)
+  }
+  new_scaler(
+    names(columns)[best],
+    power = mean_power(y, arm, logs[[best]]),
+    noise_power = fits[[best]]$minimum,
+    least = min(columns[[best]]),
+    usual = exp(mean(log(columns[[best]][unit])))
+  )
+}
+
+# The power of a size to which the mean is proportional, by Poisson
+# pseudo-likelihood (Santos Silva and Tenreyro, 2006), between none and one.
+mean_power <- function(y, arm, logs) {
+  totals <- c(rowsum(y, arm))
+  deviance <- function(power) {
+    sum(totals * log(c(rowsum(exp(power * logs), arm)))) - power * sum(y * logs)
+  }
+  stats::optimize(deviance, 0:1, tol = 1e-8)$minimum
+}
