@@ -11,17 +11,21 @@
 #' which it has.
 #'
 #' The default model needs two outcomes in each arm. It adjusts for a rule's
-#' costs and strata as well as for the formula's covariates. Where an arm does
-#' not mirror the population, the interval widens and the fit names the part
-#' that is missing. A 0/1 outcome gets a score interval, which holds with few
-#' events or none. See `vignette("model")`.
+#' costs, sizes and strata as well as for the formula's covariates. Where the
+#' rule gave units unequal chances, it weights each one back by its chance.
+#' Where an arm still does not mirror the population, the interval widens and
+#' the fit names the part that is missing. An outcome that grows with a skewed
+#' covariate is modelled in proportion to it; see [plgp_model()]. A 0/1 outcome
+#' gets a score interval, which holds with few events or none.
+#' `vignette("model")` states the whole interval.
 #'
 #' @section After interim looks:
 #' For a trial that has had a [plgp_look()], the estimate is median-unbiased,
 #' and the interval and p-value allow for the looks, by the stagewise ordering.
 #' Futility bounds do not bind, so they move nothing. All outcomes count, even
-#' those that came in after the trial stopped. The variance is a few percent
-#' larger, as at the looks, and the plain estimate is printed too.
+#' those that came in after the trial stopped. As at the looks, the variance is
+#' multiplied by `1 + 2 / df`, unless it is a risk's. The plain estimate is
+#' printed too.
 #'
 #' With several arms, intervals and p-values share the error rate among the
 #' comparisons with control, as the looks do. A comparison that another's
@@ -67,7 +71,8 @@
 #' @param control The control arm's value or label. `NULL` is 0, `FALSE` or a
 #'   factor's first level; failing those, the arm named "control".
 #' @param model A [plgp_model()]. For a design, its own by default; a secondary
-#'   outcome takes no `prior` or `noise_sd` from that, as its units differ.
+#'   outcome takes no `prior`, `noise_sd` or `scale` from that, as its units
+#'   differ.
 #' @param population A data frame of the units whose average effect is wanted.
 #'   `NULL` is described above.
 #' @param measure A string naming the measure of effect, from the table below.
@@ -89,9 +94,10 @@
 #' @param member_covariates A one-sided formula of the columns of `members` to
 #'   adjust for, such as `~ pretest + sex`. They must have been measured before
 #'   the arms were given. `NULL` is the design's own, and `~ 1` is none.
-#' @param weights A string naming a column of the `population`, or else of the
-#'   `data` or the pool: how many units each row stands for, as in a survey.
-#'   `NULL` is a design's own, or else none.
+#' @param weights A string naming a positive column of the `population`, or else
+#'   of the `data` or the pool: how many units each row stands for, as in a
+#'   survey. The effect is then the weighted mean. `NULL` is a design's own, or
+#'   else none; another `population` keeps those only if it has their column.
 #' @return A `plgp_fit`, which records the package `version` that made it. See
 #'   [summary.plgp_fit()], [coef.plgp_fit()],
 #'   [predict.plgp_fit()], [plot.plgp_fit()], [tidy.plgp_fit()],

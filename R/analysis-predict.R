@@ -1,9 +1,12 @@
 #' Conditional effects and outcomes
 #'
 #' The effect, or the mean outcome, of units with given covariates. These
-#' intervals lean on the model more than the average effect's does, so they
-#' allow for more variation with each covariate than was learned;
-#' `vignette("model")` says how. Risks stay within 0 and 1.
+#' intervals are the model's posterior, with allowance for its variances being
+#' learned, so they lean on the model more than the average effect's does. They
+#' aim at their level on average over units, not for each one. Only a
+#' `"prediction"` interval follows noise that varies with the covariates. For a
+#' group's effect, [plgp_subgroups()] assumes less. Risks stay within 0 and 1.
+#'
 #' An effect here is a difference, even if the fit's measure is a ratio; a
 #' hazard ratio and a win probability have none for one unit. A `prior` on the
 #' effect shifts them as it shifts the average, and does not narrow them.
@@ -12,6 +15,7 @@
 #' @param newdata A data frame or matrix of covariates, matched by name; the
 #'   fitted units if left out. For outcomes it may have the arm column too. A
 #'   rule's cost or stratum that it lacks is taken from the most similar unit.
+#'   It needs the model's `scale`, if that names one.
 #' @param type A string: each arm's `"effect"` against control, or the
 #'   `"outcome"`.
 #' @param interval A string. For outcomes, `"confidence"` is for their mean and

@@ -100,9 +100,15 @@
 #' @section What is pointed out:
 #' * **Wild values**, such as -999 or a slipped decimal point: those beyond a
 #'   gap of 1.5 times the other outcomes' range, or 3 times a covariate's (more
-#'   among few values, less for a run of nines). Outcomes are analysed as given.
-#'   Wild covariate values count as missing under [plgp_model()], if they are
-#'   one repeated code or at most 5% of the column.
+#'   among few values, less for a run of nines). All are analysed as given, so
+#'   change a missing-value code to `NA` yourself. Under [plgp_model()], a
+#'   covariate with values more than three interquartile ranges beyond a
+#'   quartile enters by its ranks, and by a line in its raw values. So a real
+#'   giant counts, and a stray code does little harm.
+#' * **A covariate that looks like a size**, in a design with no `scale`; see
+#'   [plgp_design()].
+#' * **A population's column `weights`** that the `weights` argument does not
+#'   name.
 #' * **A constant term.**
 #' * **Covariates that give away the outcome or the arm**, such as `AVAL` beside
 #'   `CHG`. If a fit's `.` took them in, they are refused.

@@ -18,6 +18,26 @@
 #' conditional design favours unusual units. Either leaves the average effect's
 #' interval right, but wider. With no pool, only the arms can serve the target.
 #'
+#' @section Units that differ in size, noise or cost:
+#' From a pool, the rule follows Neyman's allocation: it picks units that mirror
+#' the population with each unit counted in proportion to these, multiplied.
+#'
+#' | Factor | From |
+#' |---|---|
+#' | The units that it stands for | `weights` in [plgp_design()] |
+#' | Its scale | `scale` in [plgp_model()] |
+#' | A cluster's members, if the average is over them | `size` |
+#' | The noise SD of a cluster's mean, at a correlation of 0.05 | `size` |
+#' | The noise SD that its covariates predict | `learn = TRUE` |
+#' | One over the square root of its cost | `cost` |
+#'
+#' So a unit at four times the price is about half as likely to be picked, and
+#' dear units are not left out. The fit weights each unit back by its chance.
+#' Costs by unit and clusters' sizes are covariates of the rule and the fit.
+#'
+#' If the model's effect is constant, any unit stands for all, and the rule
+#' ranks by gain per unit of cost.
+#'
 #' @section The coin:
 #' With equal shares, the best arms share probability `coin` and the others the
 #' rest. Where most arms tie for best, the others get less still, so that no arm
@@ -50,13 +70,15 @@
 #'   The default model's fit adjusts for them, and for a cost by unit.
 #' @param cost `NULL`; a string naming a column with each unit's cost; a
 #'   positive number per arm; or both, as `list(unit = , arm = )`, which
-#'   multiply. The rule then ranks by gain per unit of cost, and [plgp_next()]
-#'   takes a `budget`. Costs by arm set the arms' sizes, so they cannot be
+#'   multiply. [plgp_next()] then takes a `budget`. Cheaper units are picked
+#'   more often; see below. Costs by arm set the arms' sizes, so they cannot be
 #'   combined with `ratio` or `strata`.
 #' @param learn A flag. With `FALSE`, allocation never reads an outcome. With
 #'   `TRUE`, it learns the hyperparameters once there are ten outcomes per arm,
-#'   and again when they have grown by half or one is amended. [plgp_test()] is
-#'   then approximate.
+#'   and again when they have grown by half or one is amended. From a pool it
+#'   also learns how the noise varies with the covariates, and picks more of the
+#'   noisy units; it never favours a noisier arm. [plgp_test()] is then
+#'   approximate.
 #' @param target `NULL`, a one-sided formula or `"conditional"`; see below.
 #' @return A `plgp_rule`, for [plgp_design()] or [plgp_simulate()].
 #' @examples

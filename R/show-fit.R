@@ -5,9 +5,10 @@
 #'
 #' @section Diagnostics:
 #' * **Lopsided units.** An arm differs from the population, or from another
-#'   arm, by more than chance. The estimate adjusts for that, and the interval
-#'   allows for what the outcomes cannot show. To narrow it, enrol units from
-#'   the part that is named, or ask about another `population`.
+#'   arm, by more than chance and the rule's own unequal chances explain. The
+#'   estimate adjusts for that, and the interval allows for what the outcomes
+#'   cannot show. To narrow it, enrol units from the part that is named, or ask
+#'   about another `population`.
 #' * **A prior in conflict with the data.** The prior gave an estimate as far
 #'   from its mean a chance of under 1%. The posterior is then a compromise that
 #'   neither supports, so report the `plain` estimate too.
@@ -28,10 +29,10 @@
 #' @return A list with the `estimand` in words; data frames of the `effects`,
 #'   the `plain` effects without a prior or looks if the fit has either,
 #'   the arms' `means`, their `coverage` and the `hyperparameters`; and the
-#'   `verdict`. Variances are in the outcome's units, squared. `coverage` has a
-#'   row per arm: its `outcomes`; the `effective` number that its weights are
-#'   worth; the `covariate` or level whose mean is furthest from the
-#'   population's; and that `gap`, in SDs.
+#'   `verdict`. Variances are in the outcome's units, squared, and per unit of
+#'   any scale. `coverage` has a row per arm: its `outcomes`; the `effective`
+#'   number that its weights are worth; the `covariate` or level whose mean is
+#'   furthest from the population's; and that `gap`, in SDs.
 #' @examples
 #' fit <- plgp_fit(y_factual ~ bw + momage, ihdp[1:150, ], "treatment")
 #' summary(fit)

@@ -6,6 +6,18 @@
 #' where the units do not mirror the population. `vignette("model")` explains
 #' it. For the paper's own model, see [plgp_paper_model()].
 #'
+#' @section Units that differ in size:
+#' Where units are shops, schools or counties, the outcome and the effect often
+#' grow in proportion to a size. Name that column as the `scale`. The rule then
+#' picks units in proportion to it, and the fit models the outcome per unit of
+#' it, as a ratio estimator does. The effect is still a mean over units, in the
+#' outcome's own units.
+#'
+#' With no `scale`, a fit looks for one among the covariates that are positive,
+#' complete and have far-out values, if the outcome is an amount that is never
+#' negative. By then the units have been picked: only a declared scale lets the
+#' rule pick by size. `vignette("outcomes")` has an example.
+#'
 #' @param kernel A [kernel][kernels], or `NULL` for the default. Each term of a
 #'   kernel gets a learned variance. Each covariate gets a learned relevance,
 #'   unless the kernel has a custom part or no parameter left to learn.
@@ -17,10 +29,10 @@
 #'   The fit prints the estimate without it too.
 #' @param noise_sd `NULL` to learn the noise's standard deviation, or a positive
 #'   number in the outcome's units.
-#' @param scale `NULL`, or a string naming a positive column that the outcome grows
-#'   in proportion to, such as last year's sales or a school's roll. The rule then
-#'   picks large units more often, and the fit models the outcome per unit of it.
-#'   The effect is still a mean over units, in the outcome's own units.
+#' @param scale `NULL`, or a string naming a positive column that the outcome
+#'   grows in proportion to, such as last year's sales or a school's roll. It
+#'   joins the covariates, and every unit of the population needs a value. It is
+#'   for the mean of a number, and cannot be combined with `noise_sd`.
 #' @return A `plgp_model`.
 #' @examples
 #' plgp_model(effect = "constant", prior = c(0, 10))

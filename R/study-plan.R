@@ -33,8 +33,9 @@
 #' power is that of the data alone. With no pool, future arrivals are drawn from
 #' the population, or else from the units so far. With fewer than ten of those,
 #' the covariates are taken to be independent and normal. Made-up outcomes have
-#' normal noise of one size, and no effect that varies. Past 500 units the
-#' plan extrapolates, even beyond the pool.
+#' normal noise and no effect that varies. They are in proportion to the model's
+#' `scale`, if it has one. Otherwise their noise differs only with a cluster's
+#' size. Past 500 units the plan extrapolates, even beyond the pool.
 #'
 #' For a time or a count, sizes are of units whose follow-up is complete, so a
 #' trial will have enrolled more by each look. A plan from the outcomes so far
@@ -45,7 +46,8 @@
 #' @param sizes A vector of whole numbers: totals of assigned units, counting
 #'   those so far. `NULL` spans a range.
 #' @param sd A positive number: the outcome's standard deviation within an arm.
-#'   The paper's model, which fixes its own scale, takes no assumption at all.
+#'   With a `scale` in [plgp_model()], it is that of a unit of average scale.
+#'   The paper's model takes no assumption at all.
 #' @param r2 A number from 0 to 0.999: the share of the variance that the
 #'   covariates explain in a linear regression. Zero if left out. With `icc`, it
 #'   is of the variance between clusters.

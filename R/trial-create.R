@@ -11,6 +11,11 @@
 #' kernel supplies interactions, so `a * b` means `a + b`. [plgp_data] says how
 #' each kind of column is read, and what is refused.
 #'
+#' A message says "Units differ widely in" a covariate that is positive, has
+#' far-out values and has an SD at least as large as its mean. If the outcome
+#' grows in proportion to it, name it in `plgp_model(scale = )` before any unit
+#' is picked. If not, there is nothing to do.
+#'
 #' @param formula A formula. Its left side is the primary outcome: a column, a
 #'   call such as `log(y)`, or `Surv(time, status)` of either. For a count, add
 #'   `offset(log(exposure))`. The columns are recorded as they come, but for any
@@ -49,8 +54,8 @@
 #'   outcome of its own.
 #' @param measure,horizon The primary outcome's, as in [plgp_fit()].
 #' @param size Where the units are clusters, `NULL` or a string naming the
-#'   pool's column of their sizes. The rule then knows that a larger cluster is
-#'   less noisy, taking its members' correlation to be 0.05.
+#'   pool's column of their sizes. It joins the covariates, and sets a cluster's
+#'   chance of being picked; see [plgp_rule()].
 #' @param average A string: whether the effect is to be averaged over the
 #'   clusters' `"members"`, or over the `"clusters"`.
 #' @param stopping `NULL` for a trial with no interim looks, or a
@@ -58,9 +63,9 @@
 #' @param member_covariates Where the units are clusters, `NULL` or a one-sided
 #'   formula of their members' baseline columns: `~ pretest + sex`. Fits, looks
 #'   and tests that are given `members` adjust for these, and for no other.
-#' @param weights `NULL`, or a string naming a column of the `population`, or else
-#'   of the units: how many units each row stands for, as in a survey. The rule
-#'   and the fit both aim at the weighted population.
+#' @param weights `NULL`, or a string naming a positive column of the
+#'   `population`, or else of the units: how many units each row stands for, as
+#'   in a survey. The rule and the fit both aim at the weighted population.
 #' @return A `plgp_design`.
 #' @seealso [plgp_next()], [plgp_record()], [plgp_fit()], [plgp_limits]
 #' @examples

@@ -5,6 +5,11 @@
 #' paper's model this is \eqn{\frac12 \log(s_{n+1} / s_n)}. Under a rule with a
 #' `target`, it is half the fall in the log of those effects' total variance.
 #'
+#' Where units differ in size, noise or cost, the average is over the population
+#' as the rule counts it; see [plgp_rule()]. The gain then allows for a unit's
+#' cost already, so do not divide by that. It never allows for an arm's cost, or
+#' for any cost if the model's effect is constant.
+#'
 #' @param design A [plgp_design()].
 #' @return A data frame with a row per free unit and arm: the id, `arm` and
 #'   `gain`. Under a flat prior the gain is `NA` until every arm has a unit.

@@ -40,6 +40,12 @@
 #' `_numerical` or `_user_code`. A design is a value, so a refused call leaves
 #' it as it was.
 #'
+#' Warnings have class `plgp_warning` and messages `plgp_message`, each with a
+#' second class for its kind. So
+#' `suppressWarnings(code, classes = "plgp_warning_outlier")` silences only wild
+#' values, and `suppressMessages(code, classes = "plgp_message_scale")` the
+#' advice to name a scale.
+#'
 #' @name plgp_limits
 #' @examples
 #' old <- options(plgp.threads = 1)

@@ -124,9 +124,15 @@ columns are all blank has no outcome, whatever the call would give.
 \itemize{
 \item \strong{Wild values}, such as -999 or a slipped decimal point: those beyond a
 gap of 1.5 times the other outcomes' range, or 3 times a covariate's (more
-among few values, less for a run of nines). Outcomes are analysed as given.
-Wild covariate values count as missing under \code{\link[=plgp_model]{plgp_model()}}, if they are
-one repeated code or at most 5\% of the column.
+among few values, less for a run of nines). All are analysed as given, so
+change a missing-value code to \code{NA} yourself. Under \code{\link[=plgp_model]{plgp_model()}}, a
+covariate with values more than three interquartile ranges beyond a
+quartile enters by its ranks, and by a line in its raw values. So a real
+giant counts, and a stray code does little harm.
+\item \strong{A covariate that looks like a size}, in a design with no \code{scale}; see
+\code{\link[=plgp_design]{plgp_design()}}.
+\item \strong{A population's column \code{weights}} that the \code{weights} argument does not
+name.
 \item \strong{A constant term.}
 \item \strong{Covariates that give away the outcome or the arm}, such as \code{AVAL} beside
 \code{CHG}. If a fit's \code{.} took them in, they are refused.

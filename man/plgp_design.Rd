@@ -82,8 +82,8 @@ outcome of its own.}
 \item{measure, horizon}{The primary outcome's, as in \code{\link[=plgp_fit]{plgp_fit()}}.}
 
 \item{size}{Where the units are clusters, \code{NULL} or a string naming the
-pool's column of their sizes. The rule then knows that a larger cluster is
-less noisy, taking its members' correlation to be 0.05.}
+pool's column of their sizes. It joins the covariates, and sets a cluster's
+chance of being picked; see \code{\link[=plgp_rule]{plgp_rule()}}.}
 
 \item{average}{A string: whether the effect is to be averaged over the
 clusters' \code{"members"}, or over the \code{"clusters"}.}
@@ -95,9 +95,9 @@ clusters' \code{"members"}, or over the \code{"clusters"}.}
 formula of their members' baseline columns: \code{~ pretest + sex}. Fits, looks
 and tests that are given \code{members} adjust for these, and for no other.}
 
-\item{weights}{\code{NULL}, or a string naming a column of the \code{population}, or else
-of the units: how many units each row stands for, as in a survey. The rule
-and the fit both aim at the weighted population.}
+\item{weights}{\code{NULL}, or a string naming a positive column of the
+\code{population}, or else of the units: how many units each row stands for, as
+in a survey. The rule and the fit both aim at the weighted population.}
 }
 \value{
 A \code{plgp_design}.
@@ -114,6 +114,11 @@ Numbers, logicals, dates, text, factors and labelled columns all work, and so
 do calls such as \code{log(x)}. Every variable must be a column of the data. The
 kernel supplies interactions, so \code{a * b} means \code{a + b}. \link{plgp_data} says how
 each kind of column is read, and what is refused.
+
+A message says "Units differ widely in" a covariate that is positive, has
+far-out values and has an SD at least as large as its mean. If the outcome
+grows in proportion to it, name it in \code{plgp_model(scale = )} before any unit
+is picked. If not, there is nothing to do.
 }
 
 \examples{

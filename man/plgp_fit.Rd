@@ -35,7 +35,8 @@ in the population.}
 factor's first level; failing those, the arm named "control".}
 
 \item{model}{A \code{\link[=plgp_model]{plgp_model()}}. For a design, its own by default; a secondary
-outcome takes no \code{prior} or \code{noise_sd} from that, as its units differ.}
+outcome takes no \code{prior}, \code{noise_sd} or \code{scale} from that, as its units
+differ.}
 
 \item{population}{A data frame of the units whose average effect is wanted.
 \code{NULL} is described above.}
@@ -67,9 +68,10 @@ design's own, or else members.}
 adjust for, such as \code{~ pretest + sex}. They must have been measured before
 the arms were given. \code{NULL} is the design's own, and \code{~ 1} is none.}
 
-\item{weights}{A string naming a column of the \code{population}, or else of the
-\code{data} or the pool: how many units each row stands for, as in a survey.
-\code{NULL} is a design's own, or else none.}
+\item{weights}{A string naming a positive column of the \code{population}, or else
+of the \code{data} or the pool: how many units each row stands for, as in a
+survey. The effect is then the weighted mean. \code{NULL} is a design's own, or
+else none; another \code{population} keeps those only if it has their column.}
 }
 \value{
 A \code{plgp_fit}, which records the package \code{version} that made it. See
@@ -91,18 +93,22 @@ from, and the interval allows for their being a sample of it. The fit says
 which it has.
 
 The default model needs two outcomes in each arm. It adjusts for a rule's
-costs and strata as well as for the formula's covariates. Where an arm does
-not mirror the population, the interval widens and the fit names the part
-that is missing. A 0/1 outcome gets a score interval, which holds with few
-events or none. See \code{vignette("model")}.
+costs, sizes and strata as well as for the formula's covariates. Where the
+rule gave units unequal chances, it weights each one back by its chance.
+Where an arm still does not mirror the population, the interval widens and
+the fit names the part that is missing. An outcome that grows with a skewed
+covariate is modelled in proportion to it; see \code{\link[=plgp_model]{plgp_model()}}. A 0/1 outcome
+gets a score interval, which holds with few events or none.
+\code{vignette("model")} states the whole interval.
 }
 \section{After interim looks}{
 
 For a trial that has had a \code{\link[=plgp_look]{plgp_look()}}, the estimate is median-unbiased,
 and the interval and p-value allow for the looks, by the stagewise ordering.
 Futility bounds do not bind, so they move nothing. All outcomes count, even
-those that came in after the trial stopped. The variance is a few percent
-larger, as at the looks, and the plain estimate is printed too.
+those that came in after the trial stopped. As at the looks, the variance is
+multiplied by \code{1 + 2 / df}, unless it is a risk's. The plain estimate is
+printed too.
 
 With several arms, intervals and p-values share the error rate among the
 comparisons with control, as the looks do. A comparison that another's

@@ -19,6 +19,12 @@ average effect: the fall in its posterior's entropy, in nats. Under the
 paper's model this is \eqn{\frac12 \log(s_{n+1} / s_n)}. Under a rule with a
 \code{target}, it is half the fall in the log of those effects' total variance.
 }
+\details{
+Where units differ in size, noise or cost, the average is over the population
+as the rule counts it; see \code{\link[=plgp_rule]{plgp_rule()}}. The gain then allows for a unit's
+cost already, so do not divide by that. It never allows for an arm's cost, or
+for any cost if the model's effect is constant.
+}
 \examples{
 trial <- plgp_design(y ~ bw + momage, ihdp, n = 10, seed = 1)
 gains <- plgp_gain(trial)

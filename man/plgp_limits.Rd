@@ -51,6 +51,12 @@ Every error has class \code{plgp_error}, and one of \code{plgp_error_argument},
 \verb{_data}, \verb{_id}, \verb{_state}, \verb{_fit}, \verb{_limit}, \verb{_format}, \verb{_file},
 \verb{_numerical} or \verb{_user_code}. A design is a value, so a refused call leaves
 it as it was.
+
+Warnings have class \code{plgp_warning} and messages \code{plgp_message}, each with a
+second class for its kind. So
+\code{suppressWarnings(code, classes = "plgp_warning_outlier")} silences only wild
+values, and \code{suppressMessages(code, classes = "plgp_message_scale")} the
+advice to name a scale.
 }
 
 \examples{

@@ -28,10 +28,10 @@ The fit prints the estimate without it too.}
 \item{noise_sd}{\code{NULL} to learn the noise's standard deviation, or a positive
 number in the outcome's units.}
 
-\item{scale}{\code{NULL}, or a string naming a positive column that the outcome grows
-in proportion to, such as last year's sales or a school's roll. The rule then
-picks large units more often, and the fit models the outcome per unit of it.
-The effect is still a mean over units, in the outcome's own units.}
+\item{scale}{\code{NULL}, or a string naming a positive column that the outcome
+grows in proportion to, such as last year's sales or a school's roll. It
+joins the covariates, and every unit of the population needs a value. It is
+for the mean of a number, and cannot be combined with \code{noise_sd}.}
 }
 \value{
 A \code{plgp_model}.
@@ -43,6 +43,20 @@ hyperparameters. Its interval rests on leave-one-out residuals, and widens
 where the units do not mirror the population. \code{vignette("model")} explains
 it. For the paper's own model, see \code{\link[=plgp_paper_model]{plgp_paper_model()}}.
 }
+\section{Units that differ in size}{
+
+Where units are shops, schools or counties, the outcome and the effect often
+grow in proportion to a size. Name that column as the \code{scale}. The rule then
+picks units in proportion to it, and the fit models the outcome per unit of
+it, as a ratio estimator does. The effect is still a mean over units, in the
+outcome's own units.
+
+With no \code{scale}, a fit looks for one among the covariates that are positive,
+complete and have far-out values, if the outcome is an amount that is never
+negative. By then the units have been picked: only a declared scale lets the
+rule pick by size. \code{vignette("outcomes")} has an example.
+}
+
 \examples{
 plgp_model(effect = "constant", prior = c(0, 10))
 }

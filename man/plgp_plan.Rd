@@ -33,7 +33,8 @@ plgp_plan(
 those so far. \code{NULL} spans a range.}
 
 \item{sd}{A positive number: the outcome's standard deviation within an arm.
-The paper's model, which fixes its own scale, takes no assumption at all.}
+With a \code{scale} in \code{\link[=plgp_model]{plgp_model()}}, it is that of a unit of average scale.
+The paper's model takes no assumption at all.}
 
 \item{r2}{A number from 0 to 0.999: the share of the variance that the
 covariates explain in a linear regression. Zero if left out. With \code{icc}, it
@@ -129,8 +130,9 @@ A \code{prior} in the model narrows the planned interval as it will the fit's, b
 power is that of the data alone. With no pool, future arrivals are drawn from
 the population, or else from the units so far. With fewer than ten of those,
 the covariates are taken to be independent and normal. Made-up outcomes have
-normal noise of one size, and no effect that varies. Past 500 units the
-plan extrapolates, even beyond the pool.
+normal noise and no effect that varies. They are in proportion to the model's
+\code{scale}, if it has one. Otherwise their noise differs only with a cluster's
+size. Past 500 units the plan extrapolates, even beyond the pool.
 
 For a time or a count, sizes are of units whose follow-up is complete, so a
 trial will have enrolled more by each look. A plan from the outcomes so far

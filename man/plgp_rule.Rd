@@ -33,14 +33,16 @@ The default model's fit adjusts for them, and for a cost by unit.}
 
 \item{cost}{\code{NULL}; a string naming a column with each unit's cost; a
 positive number per arm; or both, as \code{list(unit = , arm = )}, which
-multiply. The rule then ranks by gain per unit of cost, and \code{\link[=plgp_next]{plgp_next()}}
-takes a \code{budget}. Costs by arm set the arms' sizes, so they cannot be
+multiply. \code{\link[=plgp_next]{plgp_next()}} then takes a \code{budget}. Cheaper units are picked
+more often; see below. Costs by arm set the arms' sizes, so they cannot be
 combined with \code{ratio} or \code{strata}.}
 
 \item{learn}{A flag. With \code{FALSE}, allocation never reads an outcome. With
 \code{TRUE}, it learns the hyperparameters once there are ten outcomes per arm,
-and again when they have grown by half or one is amended. \code{\link[=plgp_test]{plgp_test()}} is
-then approximate.}
+and again when they have grown by half or one is amended. From a pool it
+also learns how the noise varies with the covariates, and picks more of the
+noisy units; it never favours a noisier arm. \code{\link[=plgp_test]{plgp_test()}} is then
+approximate.}
 
 \item{target}{\code{NULL}, a one-sided formula or \code{"conditional"}; see below.}
 }
@@ -67,6 +69,28 @@ Subgroups are written as for \code{\link[=plgp_subgroups]{plgp_subgroups()}}, an
 covariates. Each level counts alike, so small ones are over-sampled. A
 conditional design favours unusual units. Either leaves the average effect's
 interval right, but wider. With no pool, only the arms can serve the target.
+}
+
+\section{Units that differ in size, noise or cost}{
+
+From a pool, the rule follows Neyman's allocation: it picks units that mirror
+the population with each unit counted in proportion to these, multiplied.\tabular{ll}{
+   Factor \tab From \cr
+   The units that it stands for \tab \code{weights} in \code{\link[=plgp_design]{plgp_design()}} \cr
+   Its scale \tab \code{scale} in \code{\link[=plgp_model]{plgp_model()}} \cr
+   A cluster's members, if the average is over them \tab \code{size} \cr
+   The noise SD of a cluster's mean, at a correlation of 0.05 \tab \code{size} \cr
+   The noise SD that its covariates predict \tab \code{learn = TRUE} \cr
+   One over the square root of its cost \tab \code{cost} \cr
+}
+
+
+So a unit at four times the price is about half as likely to be picked, and
+dear units are not left out. The fit weights each unit back by its chance.
+Costs by unit and clusters' sizes are covariates of the rule and the fit.
+
+If the model's effect is constant, any unit stands for all, and the rule
+ranks by gain per unit of cost.
 }
 
 \section{The coin}{

@@ -18,7 +18,8 @@
 
 \item{newdata}{A data frame or matrix of covariates, matched by name; the
 fitted units if left out. For outcomes it may have the arm column too. A
-rule's cost or stratum that it lacks is taken from the most similar unit.}
+rule's cost or stratum that it lacks is taken from the most similar unit.
+It needs the model's \code{scale}, if that names one.}
 
 \item{type}{A string: each arm's \code{"effect"} against control, or the
 \code{"outcome"}.}
@@ -37,9 +38,13 @@ Outcomes are for the row's own arm, or for every arm if it has none.
 }
 \description{
 The effect, or the mean outcome, of units with given covariates. These
-intervals lean on the model more than the average effect's does, so they
-allow for more variation with each covariate than was learned;
-\code{vignette("model")} says how. Risks stay within 0 and 1.
+intervals are the model's posterior, with allowance for its variances being
+learned, so they lean on the model more than the average effect's does. They
+aim at their level on average over units, not for each one. Only a
+\code{"prediction"} interval follows noise that varies with the covariates. For a
+group's effect, \code{\link[=plgp_subgroups]{plgp_subgroups()}} assumes less. Risks stay within 0 and 1.
+}
+\details{
 An effect here is a difference, even if the fit's measure is a ratio; a
 hazard ratio and a win probability have none for one unit. A \code{prior} on the
 effect shifts them as it shifts the average, and does not narrow them.

@@ -20,10 +20,10 @@ too.}
 A list with the \code{estimand} in words; data frames of the \code{effects},
 the \code{plain} effects without a prior or looks if the fit has either,
 the arms' \code{means}, their \code{coverage} and the \code{hyperparameters}; and the
-\code{verdict}. Variances are in the outcome's units, squared. \code{coverage} has a
-row per arm: its \code{outcomes}; the \code{effective} number that its weights are
-worth; the \code{covariate} or level whose mean is furthest from the
-population's; and that \code{gap}, in SDs.
+\code{verdict}. Variances are in the outcome's units, squared, and per unit of
+any scale. \code{coverage} has a row per arm: its \code{outcomes}; the \code{effective}
+number that its weights are worth; the \code{covariate} or level whose mean is
+furthest from the population's; and that \code{gap}, in SDs.
 }
 \description{
 The effects with their intervals and p-values, each arm's adjusted mean, what
@@ -33,9 +33,10 @@ they rest on, and whether the diagnostics raise a concern.
 
 \itemize{
 \item \strong{Lopsided units.} An arm differs from the population, or from another
-arm, by more than chance. The estimate adjusts for that, and the interval
-allows for what the outcomes cannot show. To narrow it, enrol units from
-the part that is named, or ask about another \code{population}.
+arm, by more than chance and the rule's own unequal chances explain. The
+estimate adjusts for that, and the interval allows for what the outcomes
+cannot show. To narrow it, enrol units from the part that is named, or ask
+about another \code{population}.
 \item \strong{A prior in conflict with the data.} The prior gave an estimate as far
 from its mean a chance of under 1\%. The posterior is then a compromise that
 neither supports, so report the \code{plain} estimate too.
