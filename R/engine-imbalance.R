@@ -3,8 +3,11 @@
 # A function of the kernel's variances, `shared` and `own`, that gives the prior
 # covariance of the surfaces' part in the error: the `weights` on the problem's
 # enrolled units, less its `target`. It is linear in them. The problem is from
-# `with_target()`, and the target's rows are its own.
+# `with_target()` or `with_landmarks()`.
 imbalance_of <- function(problem, weights) {
+  if (!is.null(problem$landmarks)) {
+    return(landmark_imbalance(problem, weights))
+  }
   target <- problem$aim
   n_arms <- nrow(target$arms)
   units <- replace(problem, "x", list(problem$x[problem$unit, , drop = FALSE]))
@@ -34,5 +37,43 @@ imbalance_of <- function(problem, weights) {
       cross -
       t(cross) +
       target_means(with_target, target)
+  }
+}
+
+# What the core adds to the landmarks' covariance, as a share of its diagonal:
+# `kJitter` in src/core/features.h.
+landmark_jitter <- 1e-6
+
+# The same where the surfaces are interpolated from landmarks Z, as
+# g(x) = k(x, Z) k(Z, Z)^-1 g(Z). Each arm's error is then a weighted sum of its
+# g(Z), whose covariance is known term by term.
+landmark_imbalance <- function(problem, weights) {
+  landmarks <- problem$landmarks
+  count <- nrow(landmarks$x)
+  at_landmarks <- replace(problem, "x", list(landmarks$x))
+  # A column for each term, each of them a flattened matrix.
+  by_term <- function(x, weights) {
+    matrix(term_sums(at_landmarks, x, weights), ncol = length(landmarks$mix))
+  }
+  mixed <- function(terms, mix = landmarks$mix) matrix(terms %*% mix, count)
+  among <- by_term(landmarks$x, diag(count))
+  total <- mixed(among)
+  root <- chol(total + diag(landmark_jitter * mean(diag(total)) + tiny, count))
+  by_arm <- lapply(seq_len(ncol(problem$model$own)), function(arm) {
+    own <- problem$arm == arm
+    units <- problem$x[problem$unit[own], , drop = FALSE]
+    error <- mixed(by_term(units, weights[own, , drop = FALSE])) -
+      landmarks$target[(arm - 1) * count + seq_len(count), , drop = FALSE]
+    backsolve(root, backsolve(root, error, transpose = TRUE))
+  })
+  covariance <- function(error, variances) {
+    crossprod(error, mixed(among, variances) %*% error)
+  }
+  function(shared, own) {
+    Reduce(
+      `+`,
+      Map(covariance, by_arm, asplit(own, 2)),
+      covariance(Reduce(`+`, by_arm), shared)
+    )
   }
 }

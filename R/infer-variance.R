@@ -96,7 +96,7 @@ sandwich_means <- function(posterior, y, scaling, group = NULL) {
   }
   noise <- crossprod(weights, seen * weights)
   model_vcov <- matrix(solved$variance, ncol(weights))
-  imbalance <- expected_imbalance(posterior, solved, assumed)
+  imbalance <- expected_imbalance(posterior, solved)
   vcov <- noise + with_unseen(imbalance$total, posterior$overlap$gaps, target)
   if (frame$population$sampled) {
     vcov <- vcov +
@@ -164,17 +164,10 @@ in_some_group <- function(rows, group) {
 # The imbalance's `total` covariance, and the part that is `learned` and not a
 # floor's. It is linear in the kernel's variances, so its posterior mean is its
 # value at theirs. That is larger than at their mode, by what is not yet known of
-# them (Kass and Steffey, 1989). Past the size at which landmarks take over, the
-# two hardly differ.
-expected_imbalance <- function(posterior, solved, assumed) {
+# them (Kass and Steffey, 1989).
+expected_imbalance <- function(posterior, solved) {
   problem <- solved$problem
-  weights <- solved$weights
-  if (is.null(problem$sums)) {
-    total <- matrix(solved$variance, ncol(weights)) -
-      crossprod(weights, assumed * weights)
-    return(list(total = total, learned = total))
-  }
-  imbalance <- imbalance_of(problem, weights)
+  imbalance <- imbalance_of(problem, solved$weights)
   terms <- seq_along(posterior$expected$shared)
   under <- function(floors) {
     own <- floors * problem$model$own
