@@ -8,22 +8,6 @@ far_out <- 3
 # Ranks are interpolated between this many values at most.
 rank_knots <- 129
 
-# A number's moments. If it has far-out values they are those of its ranks, with
-# the `knots` that give them and the `raw` values' own moments.
-ranked_moments <- function(x) {
-  raw <- cpp_moments(x)
-  if (!raw$curved || !has_far_values(x)) {
-    return(raw)
-  }
-  sorted <- sort(x)
-  at <- seq(1, length(sorted), length.out = min(length(sorted), rank_knots))
-  value <- unique(sorted[round(at)])
-  below <- findInterval(value, sorted, left.open = TRUE)
-  rank <- (below + findInterval(value, sorted)) / (2 * length(sorted))
-  ranking <- list(knots = list(value = value, rank = rank), raw = raw)
-  c(cpp_moments(as_ranks(x, ranking)), ranking)
-}
-
 has_far_values <- function(x) {
   quartiles <- stats::quantile(x, c(0.25, 0.75), na.rm = TRUE, names = FALSE)
   reach <- far_out * diff(quartiles)

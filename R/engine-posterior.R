@@ -116,11 +116,16 @@ surface_means <- function(gp, encoder, unit, arm, alpha, rows) {
   means
 }
 
-# The matrix that takes outcomes to their leave-one-out residuals, for a small
-# trial.
-residual_maker <- function(gp, encoder, unit, arm) {
+# The outcomes' precision matrix with the arms' means integrated out, for a
+# small trial.
+outcome_precision <- function(gp, encoder, unit, arm) {
   problem <- encoded_problem(gp, encoder, unit, arm)
-  precision <- in_core(cpp_precision(problem, numeric(length(unit))))
+  in_core(cpp_precision(problem, numeric(length(unit))))
+}
+
+# The matrix that takes those outcomes to their leave-one-out residuals.
+residual_maker <- function(gp, encoder, unit, arm) {
+  precision <- outcome_precision(gp, encoder, unit, arm)
   precision / diag(precision)
 }
 

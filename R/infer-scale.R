@@ -42,10 +42,7 @@ learn_scaler <- function(frame, model, y) {
   y <- y[rows]
   centre <- new_hyperprior(model, n_arms, encoder$features, 1)$centre
   gp <- new_gp(model, encoder$features, centre)
-  precision <- in_core(cpp_precision(
-    encoded_problem(gp, encoder, unit, arm),
-    0 * y
-  ))
+  precision <- outcome_precision(gp, encoder, unit, arm)
   # The logs are centred, so dividing by a power has no Jacobian.
   logs <- lapply(columns, function(x) log(x[unit]) - mean(log(x[unit])))
   deviance <- function(power, logs) {
