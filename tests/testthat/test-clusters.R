@@ -109,23 +109,30 @@ test_that("a design's members are joined by id", {
   )
 })
 
-test_that("allocation knows that larger clusters are less noisy", {
-  pool <- transform(make_pool(30, 2), pupils = c(3, 12, 90))
-  trial <- plgp_design(
+sized_pool <- transform(make_pool(30, 2), pupils = c(3, 12, 90))
+
+sized_trial <- function(effect) {
+  model <- plgp_model(fixed_kernel(), effect)
+  plgp_design(
     y ~ x1 + x2,
-    pool,
+    sized_pool,
     8,
     size = "pupils",
-    model = plgp_model(fixed_kernel()),
+    model = model,
     seed = 1
   )
+}
+
+# The gains of a trial on that pool by refitting, given the rule's `covariates`,
+# each arm's `own` variance, and each cluster's `noise` and `weight`.
+dense_sized_gains <- function(trial, covariates, own, noise, weight) {
   covariance <- joint_covariance(
-    fixed_terms(standardise(covariate_matrix(pool))),
+    fixed_terms(standardise(as.matrix(sized_pool[covariates]))),
     c(0.3, 0.3),
-    matrix(0.1, 2, 2)
+    matrix(own, 2, 2)
   )
-  noise <- 0.06 * (0.05 + 0.95 / pool$pupils) / (0.05 + 0.95 / 35)
-  target <- kronecker(rbind(-1, 1), pool$pupils / sum(pool$pupils))
+  noise <- rep_len(noise, 30)
+  target <- kronecker(rbind(-1, 1), proportions(weight))
   entropy <- function(cells) {
     # The units' own noise goes on the diagonal of the observed cells alone.
     basis <- kronecker(diag(2), rep(1, 30))
@@ -143,10 +150,33 @@ test_that("allocation knows that larger clusters are less noisy", {
   }
   cell <- function(units) units$id + 30 * (as.integer(units$arm) - 1)
   enrolled <- cell(plgp_pending(trial))
-  gains <- plgp_gain(trial)
-  dense <- entropy(enrolled) -
-    vapply(cell(gains), function(new) entropy(c(enrolled, new)), 0)
-  expect_equal(gains$gain, dense, tolerance = exact)
+  entropy(enrolled) -
+    vapply(cell(plgp_gain(trial)), function(new) entropy(c(enrolled, new)), 0)
+}
+
+test_that("allocation knows that larger clusters are less noisy", {
+  pupils <- sized_pool$pupils
+  noise <- 0.06 * (0.05 + 0.95 / pupils) / (0.05 + 0.95 / 35)
+  constant <- sized_trial("constant")
+  expect_equal(
+    plgp_gain(constant)$gain,
+    dense_sized_gains(constant, c("x1", "x2"), 0, noise, pupils),
+    tolerance = exact
+  )
+  # Where the effect may vary, the noise enters through Neyman's allocation: the
+  # rule mirrors the clusters, weighted by their size times their noise SD.
+  trial <- sized_trial("varying")
+  expect_equal(
+    plgp_gain(trial)$gain,
+    dense_sized_gains(
+      trial,
+      c("x1", "x2", "pupils"),
+      0.1,
+      0.06,
+      pupils * sqrt(noise)
+    ),
+    tolerance = exact
+  )
   expect_true(plgp_verify(trial)$ok)
 
   units <- plgp_pending(plgp_next(trial, 6))

@@ -69,6 +69,20 @@ for (arms in 2:3) {
         tolerance = 1e-4,
         ignore_attr = TRUE
       )
+      # The imbalance is that of the interpolated terms, at their expected
+      # variances.
+      error <- diag(60 * arms)[, seen] %*%
+        dense$weights -
+        average_effects(60, arms)
+      expected <- fit$scaling$scale^2 *
+        joint_covariance(terms, fit$expected$shared, fit$expected$own)
+      effects <- rbind(-1, diag(arms - 1))
+      parts <- fit$means$influence
+      expect_equal(
+        t(effects) %*% (parts$estimated - parts$noise) %*% effects,
+        t(error) %*% expected %*% error,
+        tolerance = 1e-4
+      )
       # Control: the exact model is told apart.
       expect_gt(
         abs(krige(fixed_terms(x))$log_marginal - dense$log_marginal),

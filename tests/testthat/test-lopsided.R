@@ -62,8 +62,8 @@ test_that("a floor is the dense model with its features in each arm", {
     x %*% solve(crossprod(x) / 70 + diag(0.01, ncol(x)), t(x))
   }
   floor <- sigma(lm(y ~ arm, data))^2 *
-    (whitened(x[, 1, drop = FALSE]) + whitened(x)) /
-    4
+    (whitened(x[, 1, drop = FALSE]) + whitened(x)) *
+    0.36
   covariance <- joint_covariance(
     c(fixed_terms(x), list(floor)),
     c(learned_values(fit, "^shared"), 0),
@@ -101,7 +101,15 @@ test_that("costs and strata are adjusted for, named or not", {
     population = pool
   )
   fit <- plgp_fit(trial)
-  expect_equal(confint(fit), confint(named), tolerance = exact)
+  # Chances were in inverse proportion to the root of the price, but at most one.
+  chances <- function(factor) pmin(1, factor / sqrt(pool$price))
+  factor <- uniroot(function(x) sum(chances(x)) - 45, 0:1, tol = 1e-12)$root
+  weight <- 1 / chances(factor)[as.data.frame(trial)$id]
+  expect_equal(
+    confint(fit),
+    confint(with_unit_weights(named, weight)),
+    tolerance = exact
+  )
   expect_equal(summary(fit)$coverage$covariate, c("price", "price"))
   # A table without them takes those of the units most like its own.
   units <- as.data.frame(trial)

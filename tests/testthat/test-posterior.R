@@ -1,3 +1,41 @@
+# The variances' posterior means by Laplace's approximation. The covariance of
+# `y` is the sum of the `parts`, one for each variance at its mode, and `prior`
+# is the covariance of their logs. The result multiplies the modes.
+dense_growth <- function(parts, basis, y, prior) {
+  inverse <- solve(Reduce(`+`, parts))
+  fitted <- inverse %*% basis
+  p <- inverse - fitted %*% solve(crossprod(basis, fitted), t(fitted))
+  moved <- vapply(parts, function(part) drop(part %*% p %*% y), y)
+  slope <- drop(y %*% p %*% moved - vapply(parts, function(x) sum(p * x), 0)) /
+    2
+  # The average information (Gilmour, Thompson and Cullis, 1995).
+  information <- t(moved) %*% p %*% moved / 2
+  exp(diag(solve(information + solve(prior) + diag(pmax(-slope, 0)))) / 2)
+}
+
+# The prior covariance of the logs of the noise, shared and own variances.
+dense_hyperprior <- function(arms, terms) {
+  kind <- rep(c("noise", "shared", "own"), c(arms, terms, terms * arms))
+  family <- c(rep(0, arms), seq_len(terms), rep(-seq_len(terms), arms))
+  prior <- analysis_defaults$priors[kind, ]
+  correlation <- outer(family, family, `==`) * prior[, "correlation"]
+  diag(correlation) <- 1
+  correlation * tcrossprod(prior[, "sd"])
+}
+
+# For each row of standard scores `z`, the noise variance up to a factor: a ridge
+# regression of the sizes of the first rows' standardised residuals.
+dense_noise_ratio <- function(z, arm, residual) {
+  z <- z / sqrt(1 + z^2)
+  size <- abs(residual) / ave(abs(residual), arm) - 1
+  gram <- tcrossprod(scale(z[seq_along(arm), ], scale = FALSE))
+  excess <- drop(size %*% gram %*% size) / var(size) - sum(diag(gram))
+  prior <- max(excess, 0) / sum(gram^2)
+  dual <- solve(prior * gram + diag(length(arm)), prior * size)
+  slopes <- crossprod(scale(z[seq_along(arm), ], scale = FALSE), dual)
+  exp(2 * drop(z %*% slopes))
+}
+
 for (arms in 2:3) {
   n <- 45
   data <- make_data(n, arms = arms)
@@ -11,11 +49,19 @@ for (arms in 2:3) {
   sampled <- plgp_fit(y ~ ., data, model = plgp_model(fixed_kernel()))
   x <- covariate_matrix(data)
   noise <- learned_values(fit, "^noise")
-  covariance <- joint_covariance(
-    fixed_terms(standardise(x, rbind(x[1:30, ], x))),
+  z <- standardise(x, rbind(x[1:30, ], x))
+  variances <- c(
     learned_values(fit, "^shared"),
-    matrix(learned_values(fit, "^variance in"), 2)
+    learned_values(fit, "^variance in")
   )
+  covariance_at <- function(variances) {
+    joint_covariance(
+      fixed_terms(z),
+      variances[1:2],
+      matrix(variances[-1:-2], 2)
+    )
+  }
+  covariance <- covariance_at(variances)
   seen <- (1:30) + n * (as.integer(data$arm[1:30]) - 1)
   y <- data$y[1:30]
   krige <- function(target, keep = 1:30) {
@@ -23,6 +69,23 @@ for (arms in 2:3) {
   }
   cells <- diag(n * arms)
   dense <- krige(average_effects(n, arms))
+  arm <- data$arm[1:30]
+  basis <- diag(arms)[arm, ]
+  parts <- c(
+    lapply(seq_len(arms), function(t) diag(noise[t] * basis[, t])),
+    lapply(seq_along(variances), function(j) {
+      covariance_at(variances * (seq_along(variances) == j))[seen, seen]
+    })
+  )
+  growth <- dense_growth(parts, basis, y, dense_hyperprior(arms, 2))
+  expected <- covariance_at(variances * growth[-seq_len(arms)])
+  residual <- vapply(
+    1:30,
+    function(i) y[i] - krige(cells[, seen[i], drop = FALSE], -i)$mean,
+    0
+  )
+  standardised <- residual * sqrt(dense$precision)
+  ratio <- dense_noise_ratio(z * sqrt(3), arm, standardised)
 
   test_that(
     paste("the posterior matches a dense joint Gaussian:", arms, "arms"),
@@ -37,33 +100,27 @@ for (arms in 2:3) {
   )
 
   test_that(paste("the interval uses leave-one-out refits:", arms, "arms"), {
-    residual <- vapply(
-      1:30,
-      function(i) {
-        y[i] - krige(cells[, seen[i], drop = FALSE], -i)$mean
-      },
-      0
-    )
     expect_equal(augment(fit)$.loo.resid, residual, tolerance = exact)
-    own_noise <- noise[data$arm[1:30]]
-    kept <- 0.4 + 0.6 * own_noise * dense$precision
-    from_noise <- crossprod(dense$weights, residual^2 * kept * dense$weights)
-    imbalance <- dense$variance -
-      crossprod(dense$weights, own_noise * dense$weights)
+    share <- noise[arm] * dense$precision
+    from_noise <- crossprod(dense$weights, residual^2 * share * dense$weights)
+    error <- cells[, seen] %*% dense$weights - average_effects(n, arms)
+    imbalance <- function(covariance) t(error) %*% covariance %*% error
     expect_equal(
       unname(vcov(fit)),
-      from_noise + 1.5 * imbalance,
+      from_noise + imbalance(expected),
       tolerance = exact
     )
+    # Control: the imbalance at the mode is told apart.
+    expect_gt(vcov(fit)[1] / (from_noise + imbalance(covariance))[1], 1.01)
     effects <- matrix(krige(cells)$mean, n) %*% rbind(-1, diag(arms - 1))
     expect_equal(
       unname(vcov(sampled) - vcov(fit)),
       var(effects) / n,
       tolerance = exact
     )
-    by_arm <- ave(residual^2 * dense$precision, data$arm[1:30])
-    share <- by_arm * dense$weights[, 1]^2 / dense$precision
-    df <- sum(share)^2 / sum(share^2) * (vcov(fit)[1] / from_noise[1])^2
+    by_unit <- ratio[1:30] / ave(ratio[1:30], arm) * ave(standardised^2, arm)
+    part <- dense$weights[, 1]^2 * noise[arm] * by_unit
+    df <- sum(part * share) * sum(part) / sum(part^2)
     df <- min(30 - arms, df)
     expect_equal(
       unname(confint(fit)[1, 2] - coef(fit)[1]),
@@ -75,27 +132,21 @@ for (arms in 2:3) {
     outcomes <- predict(fit, data[40, 1:3], type = "outcome")
     at <- cells[, 40 + n * (seq_len(arms) - 1)]
     expect_equal(outcomes$estimate, krige(at)$mean, tolerance = exact)
-    # Under a floor of 0.04 / d on each whitened covariate, in each arm.
-    z <- standardise(x, rbind(x[1:30, ], x))
-    floor <- deviance(lm(y ~ arm, data)) /
-      (30 - arms) *
-      0.04 /
-      1.02 *
-      tcrossprod(z)
-    floored <- covariance + kronecker(diag(arms), floor)
-    wary_variance <- function(target) {
-      wary <- dense_kriging(floored, noise, seen, y, target)
-      diag(wary$variance) + (wary$mean - krige(target)$mean)^2
+    expected_variance <- function(target) {
+      diag(dense_kriging(expected, noise, seen, y, target)$variance)
     }
-    expect_equal(outcomes$std.error^2, wary_variance(at), tolerance = exact)
+    expect_equal(outcomes$std.error^2, expected_variance(at), tolerance = exact)
     wider <- predict(fit, data[40, 1:3], "outcome", interval = "prediction")
-    expect_equal(wider$std.error^2 - outcomes$std.error^2, noise)
+    expect_equal(
+      wider$std.error^2 - outcomes$std.error^2,
+      noise * ratio[40] / mean(ratio[1:30])
+    )
     effects <- predict(fit, data[40, ])
     contrast <- krige(at %*% rbind(-1, diag(arms - 1)))
     expect_equal(effects$estimate, contrast$mean, tolerance = exact)
     expect_equal(
       effects$std.error^2,
-      wary_variance(at %*% rbind(-1, diag(arms - 1))),
+      expected_variance(at %*% rbind(-1, diag(arms - 1))),
       tolerance = exact
     )
   })

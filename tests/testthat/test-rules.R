@@ -67,7 +67,7 @@ test_that("permuted blocks close at the ratio", {
   expect_equal(colSums(matrix(units$arm == "control", 6)), rep(2, 40))
 })
 
-test_that("costs steer towards cheap units and the square-root rule", {
+test_that("costs steer units and arms by the square-root rule", {
   pool <- transform(make_pool(300), price = rep(c(1, 5), 150))
   run <- function(cost) {
     plgp_pending(plgp_design(
@@ -78,7 +78,8 @@ test_that("costs steer towards cheap units and the square-root rule", {
       seed = 1
     ))
   }
-  expect_gt(mean(run("price")$price == 1), 0.9)
+  cheap <- mean(run("price")$price == 1)
+  expect_equal(cheap, sqrt(5) / (sqrt(5) + 1), tolerance = 0.05)
   expect_equal(mean(run(c(1, 4))$arm == "control"), 2 / 3, tolerance = 0.08)
   pool$price[7] <- 0
   expect_refusal(run("price"), 'positive number, but unit "7"')

@@ -142,27 +142,34 @@ goes_on_alike <- function(name) {
   ))
 }
 
-# For each constant, a fixture that depends on it and another value.
-other_constants <- list(
-  pool = list(kernel = list(size = c(1, 0.3, 1, 1))),
-  pool = list(kernel = list(shape = c("dot", "dot", "matern1.5"))),
-  `walk-ins` = list(kernel = list(for_arrivals = c(1, 0.1, 0.03, 0.03))),
-  pool = list(curves = list(squeeze = 2)),
-  pool = list(priors = replace(format_1_constants$priors, 16, 0.1)),
-  learning = list(priors = replace(format_1_constants$priors, 7, 1)),
-  learning = list(learning = list(growth = 1.1)),
-  blocks = list(block_repeats = 3L),
-  pool = list(tie = 0.1),
-  shortlist = list(round_size = 1024),
-  pool = list(streams = format_1_constants$streams + 1)
-)
+# For each of some `constants`, a fixture that depends on it and another value.
+other_constants <- function(constants) {
+  in_kernel <- function(field, at, value) {
+    changed <- replace(constants$kernel[[field]], at, value)
+    list(kernel = setNames(list(changed), field))
+  }
+  list(
+    pool = in_kernel("size", 2, 0.3),
+    pool = in_kernel("shape", 3, "matern1.5"),
+    `walk-ins` = in_kernel("for_arrivals", 2, 0.1),
+    pool = list(curves = list(squeeze = 2)),
+    pool = list(priors = replace(constants$priors, 16, 0.1)),
+    learning = list(priors = replace(constants$priors, 7, 1)),
+    learning = list(learning = list(growth = 1.1)),
+    blocks = list(block_repeats = 3L),
+    pool = list(tie = 0.1),
+    shortlist = list(round_size = 1024),
+    pool = list(streams = constants$streams + 1)
+  )
+}
 
 test_that("control: the picks change with any constant that is migrated", {
-  for (i in seq_along(other_constants)) {
+  others <- other_constants(format_1_constants)
+  for (i in seq_along(others)) {
     local({
-      changed <- modifyList(format_1_constants, other_constants[[i]])
+      changed <- modifyList(format_1_constants, others[[i]])
       local_internal("format_1_constants", changed)
-      expect_false(goes_on_alike(names(other_constants)[i]), label = i)
+      expect_false(goes_on_alike(names(others)[i]), label = i)
     })
   }
 })
@@ -171,7 +178,8 @@ test_that("new defaults change new trials, and no saved one", {
   saved <- make_trial(25, rule = plgp_rule(ratio = 1:2, learn = TRUE))
   expected <- picks(plgp_next(saved, 20))
   fresh <- picks(make_trial(25))
-  local_internal("defaults", Reduce(modifyList, other_constants, defaults))
+  others <- other_constants(defaults)
+  local_internal("defaults", Reduce(modifyList, others, defaults))
   expect_identical(picks(plgp_next(saved, 20)), expected)
   expect_true(plgp_verify(saved)$ok)
   for (name in names(fixtures)) {
@@ -243,7 +251,7 @@ test_that("a damaged protocol is refused, whichever part is at fault", {
     list(c("model", "kernel"), NULL),
     list(c("stopping", "planned", "efficacy"), 2),
     # What the core would trust.
-    list(c("model", "kernel", "terms", "linear"), 4L),
+    list(c("model", "kernel", "terms", "linear"), 5L),
     list(c("model", "kernel", "shape"), c("dot", "dot", "matern2.50")),
     list(c("model", "curves", "count"), -1L),
     list(c("rule", "round_size"), 0)
@@ -252,6 +260,26 @@ test_that("a damaged protocol is refused, whichever part is at fault", {
     damaged <- trial
     damaged$protocol[[damage[[1]]]] <- damage[[2]]
     expect_refusal(plgp_next(damaged), "damaged.*protocol", "format")
+  }
+})
+
+test_that("a kernel whose fields differ in length is refused", {
+  trials <- list(
+    model = make_trial(6),
+    model = readRDS(test_path("fixtures", "format-2", "looks.rds"))$trial,
+    analysis = make_trial(6, model = plgp_model(fixed_kernel()))
+  )
+  for (i in seq_along(trials)) {
+    trial <- check_design(trials[[i]])
+    path <- c(names(trials)[i], "kernel")
+    for (field in names(trial$protocol[[path]])) {
+      value <- trial$protocol[[c(path, field)]]
+      for (other in list(value[-1], c(value, value[1]), NULL)) {
+        damaged <- trial
+        damaged$protocol[[c(path, field)]] <- other
+        expect_refusal(plgp_next(damaged), "damaged.*protocol", "format")
+      }
+    }
   }
 })
 
@@ -329,6 +357,13 @@ test_that("random sequences of every verb keep the trial sound", {
       as.data.frame(trial),
       population = source[population, ]
     )
-    expect_equal(confint(plgp_fit(trial)), confint(fresh), tolerance = 1e-6)
+    fit <- plgp_fit(trial)
+    # A rule that learns picks noisy units more often, which no table shows.
+    if (trial$protocol$rule$learn) {
+      ids <- as.data.frame(trial)$id[fresh$frame$unit]
+      rows <- fit$frame$unit[match(ids, fit$frame$source$ids$id)]
+      fresh <- with_unit_weights(fresh, fit$frame$unit_weight[rows])
+    }
+    expect_equal(confint(fit), confint(fresh), tolerance = 1e-6)
   }
 })

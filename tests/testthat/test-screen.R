@@ -22,12 +22,12 @@ test_that("wild outcomes are named, however many and at either end", {
   expect_no_warning(plgp_record(later, setNames(y[31:60], 31:60)))
 })
 
-test_that("wild covariates are named, and count as missing", {
+test_that("wild covariates are named, kept, and do little harm", {
+  local_quiet()
   pool <- transform(make_pool(120), x2 = 60 + 8 * x2)
   run <- function(rows, values) {
     pool$x2[rows] <- values
-    trial <- make_trial(40, pool)
-    list(picks(trial), confint(plgp_fit(trial)))
+    plgp_fit(make_trial(40, pool))
   }
   for (case in list(
     list(17, 6100),
@@ -38,7 +38,12 @@ test_that("wild covariates are named, and count as missing", {
       wild <- run(case[[1]], case[[2]]),
       sprintf('"%d"', case[[1]][1])
     )
-    expect_equal(wild, run(case[[1]], NA))
+    x2 <- replace(pool$x2, case[[1]], case[[2]])
+    raw <- encode(wild$encoder, 1:120)[, length(wild$encoder$features$key)]
+    expect_equal(cor(raw, x2), 1)
+    blanked <- run(case[[1]], NA)
+    expect_lt(sqrt(vcov(wild) / vcov(blanked)), 1.1)
+    expect_lt(abs(coef(wild) - coef(blanked)), sqrt(vcov(blanked)))
   }
   trial <- plgp_design(y ~ ., pool, seed = 1)
   expect_warning(

@@ -258,7 +258,23 @@ test_that("a budget buys the picks that it covers, whatever their arms", {
   )
   expect_refusal(plgp_next(aimed(NULL), budget = 10), "needs costs")
   plan <- plgp_plan(trial, 60, sd = 1, width = 1.5)
-  expect_equal(plan$table$cost[1], sum(paid), tolerance = 0.15)
-  each <- plan$needed$cost / plan$needed$n
-  expect_lt(each[1], each[2])
+  # One trial's cost is at the mercy of its coin.
+  spent <- vapply(
+    1:20,
+    function(seed) {
+      rule <- plgp_rule(cost = list(unit = "price", arm = c(10, 30)))
+      other <- plgp_design(
+        y ~ x1 + x2 + x3,
+        large,
+        60,
+        rule = rule,
+        seed = seed
+      )
+      units <- plgp_pending(other)
+      sum(units$price * c(10, 30)[units$arm])
+    },
+    0
+  )
+  expect_equal(plan$table$cost[1], mean(spent), tolerance = 0.05)
+  expect_lt(plan$needed$cost[1], plan$needed$cost[2])
 })
