@@ -88,9 +88,9 @@ log_marginal <- function(fit) {
   }
   q <- length(frame$arms) - 1
   flat <- has_flat_prior(fit$model) * (q + fit$model$intercept)
-  value <- value -
-    (length(fit$y) - flat) * log(fit$scaling$scale) -
-    sum(log(unit_scales(frame)))
+  # A flat prior is in the outcome's units, for a unit of the usual size.
+  log_scale <- log(fit$scaling$scale) + mean(log(unit_scales(frame)))
+  value <- value - (length(fit$y) - flat) * log_scale
   if (is.null(fit$model$prior)) {
     return(value)
   }
