@@ -65,6 +65,10 @@ tidy.plgp_fit <- function(
 glance.plgp_fit <- function(x, ...) {
   checked(rlang::check_dots_empty())
   noise <- x$gp$values$noise
+  if (!is.null(x$frame$scale)) {
+    relative <- x$encoder$noise[x$frame$unit]
+    noise <- noise * mean(relative * unit_scales(x$frame)^2)
+  }
   user_table(list(
     nobs = length(x$frame$outcome$y),
     logLik = log_marginal(x),
