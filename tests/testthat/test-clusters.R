@@ -191,7 +191,7 @@ test_that("allocation knows that larger clusters are less noisy", {
   )
   expect_lt(plgp_test(trial, 99, members = members)$p.value, 0.1)
   expect_refusal(
-    plgp_design(y ~ x1, transform(pool, pupils = 0), size = "pupils"),
+    plgp_design(y ~ x1, transform(sized_pool, pupils = 0), size = "pupils"),
     "positive number"
   )
 })
