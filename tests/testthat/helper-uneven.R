@@ -49,9 +49,9 @@ regression_width <- function(formula, data) {
   unname(diff(confint(lm(formula, data))[2, ]))
 }
 
-# `dense_kriging()` of the effect under `fixed_kernel()`, with the variances that
-# a two-arm `fit` learned. `x` has the units and then the population, whose rows
-# have a `weight`. Each unit's noise is its arm's times its `relative` one.
+# `dense_kriging()` of the effect under `fixed_kernel()`, with the variances
+# that a two-arm `fit` learned. `x` has the units and then the population, whose
+# rows have a `weight`. A unit's noise is its arm's times its `relative` one.
 dense_effect <- function(fit, x, arm, y, weight, relative = 1) {
   unit <- seq_along(y)
   seen <- unit + nrow(x) * (as.integer(arm) - 1)
