@@ -4,16 +4,18 @@
 
 # `statistic(values, p)` takes the distinct outcomes and their chances, with a
 # column for each arm. `share` is the groups' in the population. If that is
-# NULL they are the sample's, and their sampling error counts. Rows with the
-# same id are a cluster.
-stratified <- function(rows, share, statistic) {
+# NULL they are the sample's, and their sampling error counts. In that a row
+# `stands_for` its group's number of units, if given. Rows with the same id are
+# a cluster.
+stratified <- function(rows, share, statistic, stands_for = NULL) {
   outcomes <- rows[setdiff(names(rows), c("id", "group", "arm"))]
   key <- do.call(paste, outcomes)
   values <- as.list(outcomes[!duplicated(key), , drop = FALSE])
   value <- match(key, unique(key))
   is_sampled <- is.null(share)
   if (is_sampled) {
-    share <- c(prop.table(table(rows$group)))
+    own <- proportions(stands_for[rows$group] %||% rep(1, nrow(rows)))
+    share <- c(tapply(own, rows$group, sum))
   }
   arm <- as.integer(rows$arm)
   weight <- share[rows$group] / ave(value, rows$group, arm, FUN = length)
@@ -27,8 +29,8 @@ stratified <- function(rows, share, statistic) {
   influence <- weight * (slope - cell_mean) * sqrt(in_cell / (in_cell - 1))
   if (is_sampled) {
     by_group <- rowsum(weight * slope, rows$group)[rows$group, , drop = FALSE]
-    by_group <- scale(by_group / share[rows$group], scale = FALSE)
-    influence <- influence + by_group / nrow(rows)
+    by_group <- by_group / share[rows$group]
+    influence <- influence + own * sweep(by_group, 2, colSums(own * by_group))
   }
   list(
     estimate = unname(statistic(values, p)),
@@ -55,9 +57,13 @@ by_hand <- function(case, run, statistic, rows = run$rows) {
   share <- NULL
   if (!is.null(units)) {
     size <- if (case$clusters) units$size else rep(1, nrow(units))
+    if (case$weighted) {
+      size <- size * units$stands_for
+    }
     share <- c(prop.table(tapply(size, units$group, sum)))
   }
-  stratified(independent_rows(case, rows), share, statistic)
+  stands_for <- if (case$weighted) crossing_world$stands_for
+  stratified(independent_rows(case, rows), share, statistic, stands_for)
 }
 
 independent_rows <- function(case, rows) {
@@ -146,7 +152,8 @@ normal_update <- function(vcov, effects, gap, sd) {
 # The effect under which a trial has `chance` of crossing `bound` at its first
 # look, or else of ending above `estimate`: the stagewise ordering.
 stagewise_root <- function(chance, estimate, se, first_se, bound) {
-  rho <- se / first_se
+  # An oracle that is wrong on purpose may end with less information.
+  rho <- min(se / first_se, 0.99)
   as_extreme <- function(effect) {
     ends_lower <- function(z) {
       dnorm(z) * pnorm(((estimate - effect) / se - rho * z) / sqrt(1 - rho^2))

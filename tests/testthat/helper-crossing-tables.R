@@ -14,8 +14,8 @@ crossing_table <- function(read, expected, tolerance = crossing_tolerance) {
 }
 
 crossing_tables <- function() {
-  sizes <- crossing_world$members
-  new_units <- data.frame(group = names(sizes), size = unname(sizes))
+  group <- names(crossing_world$share)
+  new_units <- cbind(group, group_columns(group))
   list(
     effects = crossing_table(\(case, run) tidy(run$fit), expected_effects),
     contrasts = crossing_table(
@@ -128,7 +128,19 @@ expected_subgroups <- function(case, run) {
   do.call(rbind, tables)
 }
 
-# The groups' effects' errors if each arm has one noise, per row or per year.
+# The noise variance that the model takes a `group` to have: its scale, over its
+# units' weight. A rule picks from a pool in proportion to scale and survey
+# weight, which leaves a weight of one over the scale.
+assumed_noise <- function(case, group) {
+  scale <- group_scales(case, group)
+  if (!case$walk_ins) {
+    return(scale^2)
+  }
+  scale / if (case$weighted) crossing_world$stands_for[group] else 1
+}
+
+# The groups' effects' errors if each arm has one noise, per row or per year,
+# but for `assumed_noise()`.
 pooled_errors <- function(case, run) {
   rows <- independent_rows(case, run$rows)
   by_cell <- \(x, f) tapply(x, rows[c("arm", "group")], f)
@@ -136,6 +148,7 @@ pooled_errors <- function(case, run) {
     if (is.null(rows$years)) rep(1, nrow(rows)) else rows$years,
     sum
   )
+  amount <- sweep(amount, 2, assumed_noise(case, colnames(amount)), "/")
   units <- by_cell(rows$id, \(id) length(unique(id)))
   own <- sapply(split(rows, rows$group), function(level) {
     diag(stratified(level, NULL, mean_statistic(case))$vcov)

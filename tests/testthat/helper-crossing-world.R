@@ -12,14 +12,22 @@ crossing_world <- list(
   effect = c(common = 1.6, rare = -0.7),
   years = list(common = c(1, 2), rare = c(3, 6)),
   members = c(common = 4, rare = 6),
-  icc = 0.3
+  icc = 0.3,
+  # A survey's weights, and a size for the model's scale.
+  stands_for = c(common = 1, rare = 2),
+  extent = c(common = 2, rare = 3)
 )
 
 crossing_units <- function(n, share = crossing_world$share) {
   group <- sample(rep(names(share), round(n * share)))
   units <- data.frame(id = seq_along(group), group = group)
-  units$size <- unname(crossing_world$members[group])
-  units
+  cbind(units, group_columns(group))
+}
+
+group_columns <- function(group) {
+  columns <- crossing_world[c("members", "stands_for", "extent")]
+  names(columns)[1] <- "size"
+  list2DF(lapply(columns, \(x) unname(x[group])))
 }
 
 # Normal scores in a random order within each cell. No seed then gives a freak
@@ -27,6 +35,8 @@ crossing_units <- function(n, share = crossing_world$share) {
 even_noise <- function(cell) {
   ave(numeric(length(cell)), cell, FUN = \(x) sample(qnorm(ppoints(length(x)))))
 }
+
+draw_amounts <- function(latent, group) data.frame(y = round(10 + 2 * latent))
 
 draw_grades <- function(latent, group) {
   data.frame(y = cut(latent, c(-Inf, -1:1, Inf), ordered_result = TRUE))
@@ -60,7 +70,16 @@ crossing_outcomes <- function(case, units, effect) {
   latent <- units$latent +
     world$baseline[units$group] +
     dose * effect[units$group]
-  cbind(units[c("id", "group", "arm")], case$draw(unname(latent), units$group))
+  outcomes <- case$draw(unname(latent), units$group)
+  if (identical(case$draw, draw_amounts)) {
+    # The noise's variance is in proportion to a scale, as the model takes it.
+    outcomes$y <- outcomes$y * sqrt(group_scales(case, units$group))
+  }
+  cbind(units[c("id", "group", "arm")], outcomes)
+}
+
+group_scales <- function(case, group) {
+  if (is.null(case$scale)) 1 else unname(crossing_world[[case$scale]][group])
 }
 
 arm_ratio <- function(case) {
@@ -74,6 +93,8 @@ crossing_design <- function(case, pool) {
     pool = if (!case$walk_ins) pool,
     arms = case$arms,
     rule = plgp_rule(ratio = ratio, target = case$target),
+    model = plgp_model(scale = case$scale),
+    weights = if (case$weighted) "stands_for",
     measure = case$measure,
     horizon = case$horizon,
     size = if (case$clusters && !case$walk_ins) "size",
@@ -152,7 +173,7 @@ crossing_run <- function(case) {
   }
   run$fit <- plgp_fit(
     run$trial,
-    model = plgp_model(prior = run$prior),
+    model = plgp_model(prior = run$prior, scale = case$scale),
     population = if (case$population) run$other,
     members = run$members
   )

@@ -8,6 +8,7 @@ crossing_defaults <- list(
   walk_ins = FALSE,
   clusters = FALSE,
   unequal = FALSE,
+  weighted = FALSE,
   population = FALSE,
   prior = FALSE,
   looks = FALSE,
@@ -46,7 +47,7 @@ outcome_feature <- function(type, measure, ...) {
 outcome_features <- function() {
   number <- list(
     formula = y ~ group,
-    draw = \(latent, group) data.frame(y = round(10 + 2 * latent)),
+    draw = draw_amounts,
     mean = weighted_outcome
   )
   binary <- modifyList(
@@ -111,6 +112,8 @@ design_features <- function() {
     clusters = feature(clusters = TRUE, overlooked = list(clusters = FALSE)),
     three_arms = feature(arms = c("control", "low", "high")),
     unequal = feature(unequal = TRUE, overlooked = list(unequal = FALSE)),
+    weights = feature(weighted = TRUE, overlooked = list(weighted = FALSE)),
+    scale = feature(scale = "extent"),
     subgroup_target = feature(target = ~group, slot = "target"),
     conditional_target = feature(target = "conditional", slot = "target")
   )
@@ -162,6 +165,11 @@ crossing_refusals <- list(
     these = c("number_win", "ordered_win"),
     with = "prior",
     words = "`prior`.* do not suit the measure \"win_probability\""
+  ),
+  list(
+    these = setdiff(names(outcome_features()), c("difference", "ratio")),
+    with = "scale",
+    words = "`scale` is for the mean of an amount"
   ),
   list(these = "hazard_ratio", with = "prediction", words = "hazard.ratio"),
   list(
