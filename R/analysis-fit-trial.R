@@ -19,8 +19,8 @@ trial_fit <- function(
   new_fit(posterior, looks = length(looks), monitoring = monitoring)
 }
 
-# The fit as if the trial's size had been fixed, or NULL while the outcomes cannot
-# support one.
+# The fit as if the trial's size had been fixed, or NULL while the outcomes
+# cannot support one.
 fit_so_far <- function(design, frame = as_frame(design)) {
   analysis <- trial_analysis(design$protocol)
   unless_unfit(new_fit(analysis_posterior(frame, analysis)))

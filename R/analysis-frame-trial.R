@@ -131,8 +131,9 @@ own_weights <- function(design, name) {
   replace(weights, is.na(weights), 1)
 }
 
-# For each of `count` rows, its weight when the units stand for the population: its
-# size and its own weight, over its chance of being picked. NULL if they are alike.
+# For each of `count` rows, its weight when the units stand for the population:
+# its size and its own weight, over its chance of being picked. NULL if they are
+# alike.
 unit_weights <- function(design, history, size, own, count) {
   protocol <- design$protocol
   picked <- intersect(history$unit, picked_rows(design))

@@ -200,7 +200,8 @@ trial_progress <- function(design, frame = as_frame(design)) {
     length(frame$arms),
     full = recruited && count_pending(design, frame) == 0
   )
-  # Times and counts gain information by their events, with or without new units.
+  # Times and counts gain information by their events, with or without new
+  # units.
   events <- if (frame$outcome$type != "binary") event_counts(frame$outcome)
   if (!is.null(events)) {
     progress$events <- sum(events) * progress$next_look / progress$fraction

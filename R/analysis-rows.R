@@ -1,7 +1,8 @@
 # Units that a user gives beside a fit's own: a population, or some to predict.
 
-# `extend_columns()` for a user's table of units that have no ids. Also returns that
-# `table`, and its `rows` in the columns. It may lack the `optional` covariates.
+# `extend_columns()` for a user's table of units that have no ids. Also returns
+# that `table`, and its `rows` in the columns. It may lack the `optional`
+# covariates.
 add_rows <- function(covariates, columns, x, arg) {
   table <- as_table(x, arg)
   old <- nrow(columns)

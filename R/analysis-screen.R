@@ -1,5 +1,5 @@
-# Names what in a frame is likely a mistake. A covariate in `refusable` is refused
-# if it gives the outcome or the arm away.
+# Names what in a frame is likely a mistake. A covariate in `refusable` is
+# refused if it gives the outcome or the arm away.
 screen_frame <- function(frame, refusable = NULL) {
   columns <- covariate_table(frame)
   flag_constant(frame$covariates, columns)

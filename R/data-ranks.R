@@ -1,6 +1,6 @@
-# A number with far-out values enters the kernel twice. Its ranks serve the terms
-# that a few giants or stray codes would otherwise dominate. Its raw values have a
-# linear term of their own, through which a real giant acts.
+# A number with far-out values enters the kernel twice. Its ranks serve the
+# terms that a few giants or stray codes would otherwise dominate. Its raw
+# values have a linear term of their own, through which a real giant acts.
 
 # Tukey's "far out": this many interquartile ranges beyond a quartile.
 far_out <- 3

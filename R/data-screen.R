@@ -101,8 +101,9 @@ flag_constant <- function(covariates, columns) {
   }
 }
 
-# Where the outcome is in proportion to a size, picking by size divides the units
-# needed by about mean(x^2) / mean(x)^2 (Kish, 1965). This much is worth a word.
+# Where the outcome is in proportion to a size, picking by size divides the
+# units needed by about mean(x^2) / mean(x)^2 (Kish, 1965). This much is worth a
+# word.
 telling_skew <- 2
 
 # The column that is `known` to be the clusters' size is already picked by.

@@ -1,8 +1,8 @@
 # Neyman's (1934) allocation. A unit's chance of being picked should be in
-# proportion to its weight in the average, times its noise SD, over the root of its
-# cost. A `tilted` rule gets there by mirroring the population with those weights,
-# and the fit weights each unit back by its chance. So neither has to extrapolate
-# from cheap or quiet units to the rest.
+# proportion to its weight in the average, times its noise SD, over the root of
+# its cost. A `tilted` rule gets there by mirroring the population with those
+# weights, and the fit weights each unit back by its chance. So neither has to
+# extrapolate from cheap or quiet units to the rest.
 
 # The weights of some `rows` in the rule's target, or NULL if they are alike.
 target_weights <- function(protocol, state, rows) {
@@ -54,8 +54,8 @@ pick_chances <- function(protocol, state, picked) {
   replace(rep(1, nrow(state$columns)), picked, merit / mean(merit))
 }
 
-# The merit from which a unit is sure to be among `n`, if the others' chances are
-# in proportion to theirs.
+# The merit from which a unit is sure to be among `n`, if the others' chances
+# are in proportion to theirs.
 certain_from <- function(merit, n) {
   sorted <- sort(merit, decreasing = TRUE)
   taken <- seq_len(n) - 1

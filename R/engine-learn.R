@@ -44,9 +44,8 @@ learning_rows <- function(model, encoder, unit, arm, y) {
 
 # Scales the outcome and learns from it. Returns the `scaling`, the scaled `y`,
 # the `gp`, its `expected` values, which were `free`, and how the `search` went.
-# If the
-# outcome does not vary there is nothing to learn. The result is then NULL or,
-# given a `flat_scale` to divide by, has the prior's centre.
+# If the outcome does not vary there is nothing to learn. The result is then
+# NULL or, given a `flat_scale` to divide by, has the prior's centre.
 learn_from <- function(
   model,
   n_arms,

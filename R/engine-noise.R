@@ -2,8 +2,8 @@
 # absolute residuals are regressed on them (Davidian and Carroll, 1987), and the
 # slopes are shrunk by empirical Bayes: to nothing, where chance explains them.
 
-# The slopes of the noise's log SD on the `noise_columns()`, named by their keys.
-# `residual` has each unit's standardised leave-one-out one.
+# The slopes of the noise's log SD on the `noise_columns()`, named by their
+# keys. `residual` has each unit's standardised leave-one-out one.
 noise_slopes <- function(encoder, unit, arm, residual) {
   size <- abs(residual)
   size <- size / pmax(stats::ave(size, arm), tiny) - 1
@@ -11,8 +11,8 @@ noise_slopes <- function(encoder, unit, arm, residual) {
   z <- z - rep(colMeans(z), each = nrow(z))
   information <- crossprod(z)
   score <- drop(crossprod(z, size))
-  # The slopes' prior variance, over that of the sizes, by the method of moments:
-  # how far the squared scores exceed what chance gives.
+  # The slopes' prior variance, over that of the sizes, by the method of
+  # moments: how far the squared scores exceed what chance gives.
   excess <- sum(score^2) / max(stats::var(size), tiny) - sum(z^2)
   prior <- max(excess, 0) / max(sum(information^2), tiny)
   slopes <- solve(diag(length(score)) + prior * information, prior * score)
@@ -25,8 +25,8 @@ noise_columns <- function(encoder, rows) {
   x / sqrt(1 + x^2)
 }
 
-# The noise SD that the `slopes` give some `rows`, up to a common factor. A column
-# that came after they were learned has none.
+# The noise SD that the `slopes` give some `rows`, up to a common factor. A
+# column that came after they were learned has none.
 relative_sd <- function(slopes, encoder, rows) {
   if (all(slopes == 0)) {
     return(rep(1, length(rows)))

@@ -111,9 +111,9 @@ match_secant <- function(hessian, step, change) {
     tcrossprod(change) / sum(step * change)
 }
 
-# The hyperparameters' `values` at the mode, their `expected` values, and how the
-# search went. `data` has the units' encoded `x`, `arm`, `y` and any relative
-# `noise`.
+# The hyperparameters' `values` at the mode, their `expected` values, and how
+# the search went. `data` has the units' encoded `x`, `arm`, `y` and any
+# relative `noise`.
 learn <- function(
   model,
   features,

@@ -1,7 +1,7 @@
 # The frame: all that an analysis knows of its units. Trials, formulas and
 # simulations differ only in how they make one.
 #
-#   frame -> posterior -> means -> estimate -> test -> table
+# From it come, in turn, the posterior, means, estimate, test and table.
 
 as_frame <- function(x, ...) UseMethod("as_frame")
 
@@ -35,10 +35,10 @@ new_frame <- function(
   c(mget(names(formals())), list(place = place, size = size, scale = scale))
 }
 
-# The outcome's mean is in proportion to a `power` of a `column`, and its noise SD
-# to the `noise_power`. The defaults are the ratio estimator's (Cochran, 1977),
-# which is right on average whatever the truth. A learned scaler takes a missing
-# size for a `usual` one, and none for less than the `least`.
+# The outcome's mean is in proportion to a `power` of a `column`, and its noise
+# SD to the `noise_power`. The defaults are the ratio estimator's (Cochran,
+# 1977), which is right on average whatever the truth. A learned scaler takes a
+# missing size for a `usual` one, and none for less than the `least`.
 new_scaler <- function(
   column,
   power = 1,

@@ -40,7 +40,8 @@ rate_means <- function(posterior, first, scaling, group) {
 # arm's mean.
 least_weight <- 0.01
 
-# In the order of `arm_pairs()`. `base` are the means of the working outcome `y`.
+# In the order of `arm_pairs()`. `base` are the means of the working outcome
+# `y`.
 pairwise_means <- function(posterior, measure, base, y, group) {
   frame <- posterior$frame
   kept <- in_some_group(frame$unit, group)

@@ -71,9 +71,10 @@ member_scores <- function(members, values) {
   drop(members$means %*% ridge$slopes)
 }
 
-# How far each cluster's mean would move if all its members were seen. Each `arm`
-# has its own slopes, since the effect may vary with the covariates. A cluster's
-# influence on those slopes is added, so that the interval allows for them.
+# How far each cluster's mean would move if all its members were seen. Each
+# `arm` has its own slopes, since the effect may vary with the covariates. A
+# cluster's influence on those slopes is added, so that the interval allows for
+# them.
 unseen_shifts <- function(members, values, arm) {
   shifts <- numeric(length(arm))
   for (own in if (!is.null(members$gap)) split(seq_along(arm), arm)) {

@@ -22,8 +22,9 @@ overlap_constants <- list(
   sample_size = 4096
 )
 
-# For some units in their arms: the `blocks` of columns, each with its `gate`; the `pairs`
-# of columns whose gate is open; and, from `find_gaps()`, the `gaps`.
+# For some units in their arms: the `blocks` of columns, each with its `gate`;
+# the `pairs` of columns whose gate is open; and, from `find_gaps()`, the
+# `gaps`.
 find_overlap <- function(
   encoder,
   unit,

@@ -1,6 +1,7 @@
 # An outcome whose mean, effect and noise grow with the size of a unit.
 
-# The frame with a `scaler`, if the model names a scale or the outcome shows one.
+# The frame with a `scaler`, if the model names a scale or the outcome shows
+# one.
 with_scale <- function(frame, model, measure) {
   if (is.null(model$scale)) {
     learned <- if (may_learn_scale(model, measure, frame$outcome)) {

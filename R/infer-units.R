@@ -1,9 +1,8 @@
 # Single units' mean outcomes and effects.
 
-# Unit by arm, in the outcome's units, for the rows of `columns` after the fitted
-# ones: the `mean`, its `variance` and its `control_covariance`; and the
-# `noise` variance. `reread` names the columns
-# whose type the new rows changed.
+# Unit by arm, in the outcome's units, for the rows of `columns` after the
+# fitted ones: the `mean`, its `variance` and its `control_covariance`; and the
+# `noise` variance. `reread` names the columns whose type the new rows changed.
 unit_moments <- function(fit, columns, reread = NULL) {
   count <- nrow(columns) - length(fit$y)
   check_memory(20 * count * length(fit$frame$arms))
@@ -92,8 +91,9 @@ unit_rate_fit <- function(fit) {
   ))
 }
 
-# The mean is that under the hyperparameters' mode, as the fitted values are. The
-# variance is that under the kernel's expected variances, as the imbalance is.
+# The mean is that under the hyperparameters' mode, as the fitted values are.
+# The variance is that under the kernel's expected variances, as the imbalance
+# is.
 surface_posterior <- function(fit, gp, encoder, rows) {
   unit <- seq_along(fit$y)
   arm <- fit$frame$arm
@@ -145,7 +145,8 @@ unit_effect_test <- function(fit, moments) {
   )
 }
 
-# The same for their mean outcomes or, `with_noise`, for the outcomes themselves.
+# The same for their mean outcomes or, `with_noise`, for the outcomes
+# themselves.
 unit_outcome_test <- function(fit, moments, with_noise) {
   least <- if (has_risks(fit) || fit$frame$outcome$type == "rate") 0 else -Inf
   unit_test(

@@ -86,8 +86,8 @@ sandwich_means <- function(posterior, y, scaling, group = NULL) {
   )
   weights <- solved$weights
   assumed <- model_noise(posterior, unit, arm)
-  # By the model, this share of a leave-one-out residual's variance is the unit's
-  # noise. The rest is error in its prediction.
+  # By the model, this share of a leave-one-out residual's variance is the
+  # unit's noise. The rest is error in its prediction.
   share <- assumed * solved$precision
   seen <- solved$residual^2 * share
   if (!is.null(gp$model$noise_sd)) {
@@ -116,9 +116,9 @@ sandwich_means <- function(posterior, y, scaling, group = NULL) {
         rep(to_means, each = length(unit)) *
         (scale / own_scale),
       cell_arm = rep_len(seq_len(n_arms), ncol(weights)),
-      # For each unit: its arm, its number of members, its residual scaled to its
-      # noise, the `variance` expected of that, and the `share` of a degree of
-      # freedom that it has.
+      # For each unit: its arm, its number of members, its residual scaled to
+      # its noise, the `variance` expected of that, and the `share` of a degree
+      # of freedom that it has.
       arm = arm,
       size = frame$size[kept],
       errors = sign(solved$residual) * sqrt(seen) * own_scale,
@@ -134,8 +134,8 @@ sandwich_means <- function(posterior, y, scaling, group = NULL) {
   )
 }
 
-# The mean of the frame's scale in each of a target's groups, whose weights are in
-# proportion to it.
+# The mean of the frame's scale in each of a target's groups, whose weights are
+# in proportion to it.
 mean_scales <- function(frame, target) {
   if (is.null(frame$scale)) {
     return(rep(1, ncol(target$groups)))
@@ -143,9 +143,9 @@ mean_scales <- function(frame, target) {
   1 / colSums(target$groups / frame$scale[target$rows])
 }
 
-# Each unit's noise variance over what the model assumed, as the residuals show it
-# to vary with the arm and the covariates. It sets the degrees of freedom, and
-# never a unit's weight: where the effect too is largest in the noisy units,
+# Each unit's noise variance over what the model assumed, as the residuals show
+# it to vary with the arm and the covariates. It sets the degrees of freedom,
+# and never a unit's weight: where the effect too is largest in the noisy units,
 # weighting them down would bias it.
 expected_noise <- function(encoder, unit, arm, solved) {
   residual <- solved$residual * sqrt(solved$precision)
@@ -163,8 +163,8 @@ in_some_group <- function(rows, group) {
 
 # The imbalance's `total` covariance, and the part that is `learned` and not a
 # floor's. It is linear in the kernel's variances, so its posterior mean is its
-# value at theirs. That is larger than at their mode, by what is not yet known of
-# them (Kass and Steffey, 1989).
+# value at theirs. That is larger than at their mode, by what is not yet known
+# of them (Kass and Steffey, 1989).
 expected_imbalance <- function(posterior, solved) {
   problem <- solved$problem
   imbalance <- imbalance_of(problem, solved$weights)

@@ -167,8 +167,8 @@ allowance_text <- function(fit) {
   c(effect_notes(fit), non_inferiority_sentence(fit), decision_sentence(fit))
 }
 
-# The `effects` with no allowance for looks and no prior, under a `heading`. NULL
-# if the fit's own have neither.
+# The `effects` with no allowance for looks and no prior, under a `heading`.
+# NULL if the fit's own have neither.
 plain_effects <- function(fit, level = 0.95) {
   without <- c(
     if (!is.null(fit$monitoring$last)) "any allowance for the looks",

@@ -3,8 +3,8 @@
 
 defaults <- list(
   # The fields are those of `new_kernel()`. The additive term is a dot kernel on
-  # the encoder's curves, and the raw one on the values of the covariates that the
-  # others see as ranks. Arrivals cannot be chosen, so not everything about
+  # the encoder's curves, and the raw one on the values of the covariates that
+  # the others see as ranks. Arrivals cannot be chosen, so not everything about
   # them can be balanced, and `for_arrivals` gives priority to the covariates'
   # means. A trial can learn only the smooth part of how an effect varies, so
   # `for_conditional` gives priority to that.
@@ -26,8 +26,9 @@ defaults <- list(
   ),
   # See `write_curves()` in the core.
   curves = list(count = 6L, squeeze = 1.5, decay = 1.5),
-  # A rule begun under version 0.2.0 takes outlying values for missing, if they are
-  # `gap` times the others' range away and at most a `share` of all. No other does.
+  # A rule begun under version 0.2.0 takes outlying values for missing, if they
+  # are `gap` times the others' range away and at most a `share` of all. No
+  # other does.
   wild = list(gap = Inf, share = 0),
   # Log-normal priors, for an outcome of unit within-arm variance: the centre,
   # the SD of the log, and the logs' correlation between arms. The centres

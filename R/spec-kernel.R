@@ -41,9 +41,9 @@ shapes <- c("rbf", "matern0.5", "matern1.5", "matern2.5", "dot", "custom")
 
 # A kernel is a sum of `terms`, each a product of some of its leaves. Each leaf
 # has a `shape`, a `parameter` (NA to learn it), a `fun` if it is custom, and
-# reads the plain columns unless it is `on_curves` or `on_raw`. `size` scales each term's
-# prior variance in the shared surface, and `own_size` in each arm's own.
-# `for_arrivals` scales it again when arrivals get arms, and
+# reads the plain columns unless it is `on_curves` or `on_raw`. `size` scales
+# each term's prior variance in the shared surface, and `own_size` in each arm's
+# own. `for_arrivals` scales it again when arrivals get arms, and
 # `for_conditional` the own variances when a rule aims at conditional effects.
 new_kernel <- function(
   shape,

@@ -1,11 +1,12 @@
 # A trial's protocol: all that its picks depend on, settled when it is made and
 # stored as plain data. Allocation reads the protocol, never `defaults`.
 
-# * `outcomes`: for each, by label and the primary first, the names of its parts.
+# * `outcomes`: for each, by label and the primary first, the names of its
+#   parts.
 # * `numbered`: whether the trial numbers its units, as they came with no ids.
 # * `covariates`, `member_covariates`: from `read_formula()`.
-# * `model`: as the user chose it. The protocol keeps that as `analysis`, so that
-#   later versions can fit it with better defaults. Its own `model` is for
+# * `model`: as the user chose it. The protocol keeps that as `analysis`, so
+#   that later versions can fit it with better defaults. Its own `model` is for
 #   allocation, with the `constants` filled in for good.
 # * `readings`: from `new_readings()`.
 # * `size`: where units are clusters, the column of their sizes.
@@ -111,15 +112,16 @@ check_average <- function(average) {
 }
 
 # What a rule that picks from a pool must take as covariates, besides the
-# formula's `labels`: the `columns` that make it prefer some units to others. The
-# fit adjusts for those, so a rule that ignored them would buy units from which
-# the fit cannot reach the rest.
+# formula's `labels`: the `columns` that make it prefer some units to others.
+# The fit adjusts for those, so a rule that ignored them would buy units from
+# which the fit cannot reach the rest.
 selection_covariates <- function(rule, model, columns, labels) {
   if (is_tilted(rule, model)) setdiff(c(rule$cost$unit, columns), labels)
 }
 
-# Whether a rule that has a pool picks as R/engine-chances.R says. If the effect is
-# taken to be constant, any unit stands for all, and gain per cost is the measure.
+# Whether a rule that has a pool picks as R/engine-chances.R says. If the effect
+# is taken to be constant, any unit stands for all, and gain per cost is the
+# measure.
 is_tilted <- function(rule, model) {
   rule$adaptive && rule$replayable && model$effect == "varying"
 }

@@ -36,8 +36,8 @@ made_up_fit <- function(design, run, n, truth, seed) {
 }
 
 # Outcomes `y` with no effect for some `steps` of a run, and their `vcov`. They
-# are a line in the covariates, with slopes of random sign, plus normal noise, in
-# proportion to any scale that the model has.
+# are a line in the covariates, with slopes of random sign, plus normal noise,
+# in proportion to any scale that the model has.
 #
 # Most of the chance in a fit's variance is that in the outcomes' own spread.
 # One who knew `vcov` could measure that, by each unit's `squared` residual and
