@@ -89,7 +89,7 @@ check_model_suits <- function(model, measure, outcome, clustered = FALSE) {
        they do not suit the measure {.val {measure$name}}."
     )
   }
-  if (!is.null(model$scale) && (outcome$type != "number" || measure$pairwise)) {
+  if (!is.null(model$scale) && !is_mean_amount(measure, outcome)) {
     refuse(
       "argument",
       "A model's {.arg scale} is for the mean of an amount, not for the measure

@@ -22,9 +22,12 @@ may_learn_scale <- function(model, measure, outcome) {
   is_robust(model) &&
     model$effect == "varying" &&
     is.null(model$noise_sd) &&
-    outcome$type == "number" &&
-    !measure$pairwise &&
+    is_mean_amount(measure, outcome) &&
     min(outcome$y) >= 0
+}
+
+is_mean_amount <- function(measure, outcome) {
+  outcome$type == "number" && !measure$pairwise
 }
 
 # The column whose power best evens out the noise, by Box and Cox's (1964)

@@ -100,6 +100,16 @@ next_numbers <- function(ids, rows, arg) {
   max(ids, 0L, na.rm = TRUE) + rows
 }
 
+# The columns that must be positive for units in a `role`.
+positive_columns_of <- function(protocol, role, weighted) {
+  c(
+    protocol$size$column,
+    protocol$model$scale,
+    if (weighted) protocol$weights,
+    if (role != "population") protocol$rule$cost$unit
+  )
+}
+
 # A population needs no ids, strata or costs.
 append_units <- function(design, table, ids, role, arg) {
   old <- length(design$ids)
@@ -136,12 +146,7 @@ append_units <- function(design, table, ids, role, arg) {
     refuse_unrepeatable(read$covariates$unrepeatable[1], arg)
   }
   rows <- old + seq_len(nrow(table))
-  for (name in c(
-    protocol$size$column,
-    protocol$model$scale,
-    if (weighted) protocol$weights,
-    if (role != "population") protocol$rule$cost$unit
-  )) {
+  for (name in positive_columns_of(protocol, role, weighted)) {
     check_positive_column(read$columns[[name]][rows], name, describe_rows)
   }
   check_target_levels(protocol$rule, read$columns)
