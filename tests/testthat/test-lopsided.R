@@ -101,7 +101,7 @@ test_that("costs and strata are adjusted for, named or not", {
     population = pool
   )
   fit <- plgp_fit(trial)
-  # Chances were in inverse proportion to the root of the price, but at most one.
+  # Chances were in inverse proportion to the root of the price, up to one.
   chances <- function(factor) pmin(1, factor / sqrt(pool$price))
   factor <- uniroot(function(x) sum(chances(x)) - 45, 0:1, tol = 1e-12)$root
   weight <- 1 / chances(factor)[as.data.frame(trial)$id]

@@ -23,8 +23,8 @@ dense_hyperprior <- function(arms, terms) {
   correlation * tcrossprod(prior[, "sd"])
 }
 
-# For each row of standard scores `z`, the noise variance up to a factor: a ridge
-# regression of the sizes of the first rows' standardised residuals.
+# For each row of standard scores `z`, the noise variance up to a factor: a
+# ridge regression of the sizes of the first rows' standardised residuals.
 dense_noise_ratio <- function(z, arm, residual) {
   z <- z / sqrt(1 + z^2)
   size <- abs(residual) / ave(abs(residual), arm) - 1
