@@ -98,6 +98,8 @@
 #'   of the `data` or the pool: how many units each row stands for, as in a
 #'   survey. The effect is then the weighted mean. `NULL` is a design's own, or
 #'   else none; another `population` keeps those only if it has their column.
+#'   If the units and a given population both have the column, it is adjusted
+#'   for as a covariate.
 #' @return A `plgp_fit`, which records the package `version` that made it. See
 #'   [summary.plgp_fit()], [coef.plgp_fit()],
 #'   [predict.plgp_fit()], [plot.plgp_fit()], [tidy.plgp_fit()],

@@ -40,6 +40,7 @@ as_frame.formula <- function(x, data, asked, ...) {
     asked$model,
     skipped = c("id", cluster, outcomes, asked$weights)
   )
+  covariates <- with_shared_weights(covariates, data, asked)
   ids <- if (!is.null(cluster)) cluster_ids(data, cluster)
   if (is.null(cluster)) {
     check_one_row_each(data, "data", covariates)
@@ -77,6 +78,19 @@ as_frame.formula <- function(x, data, asked, ...) {
   }
   name <- paste(cluster, collapse = ":")
   by_cluster(frame, ids, as.integer(arm), name, asked$average %||% "members")
+}
+
+# A given population's weights are a covariate if the `data` have them too, as
+# in `with_rule_covariates()`.
+with_shared_weights <- function(covariates, data, asked) {
+  name <- setdiff(
+    intersect(asked$weights, names(data)),
+    names(covariates$expressions)
+  )
+  shared <- !is.null(asked$population) &&
+    length(name) > 0 &&
+    !all_missing(data[[name]])
+  if (shared) add_covariates(covariates, name) else covariates
 }
 
 # The columns that together tell a row's cluster, or NULL.

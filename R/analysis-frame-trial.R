@@ -79,11 +79,13 @@ as_frame.plgp_design <- function(
   protocol <- x$protocol
   history <- trial_at(x)
   observed <- observed %||% observed_outcome(x, history, analysis)
-  read <- with_rule_covariates(x, analysis$model)
+  given <- !is.null(analysis$population)
+  apart <- given || has_role(x, "population")
+  read <- with_rule_covariates(x, analysis$model, if (apart) analysis$weights)
   read$covariates$of_members <- observed$variables
   rows <- population_rows(x, history)
   whom <- describe_population(x, history, rows)
-  if (!is.null(analysis$population)) {
+  if (given) {
     read <- add_population(read, analysis$population, analysis$weights)
     rows <- read$rows
     whom <- "of the given population"
@@ -92,7 +94,6 @@ as_frame.plgp_design <- function(
     cluster_sizes(protocol, read, observed$counts)
   }
   population <- trial_population(x, history, rows)
-  given <- !is.null(analysis$population)
   own <- own_weights(x, if (given) protocol$weights else analysis$weights)
   clustered <- !is.null(observed$members) || !is.null(protocol$size)
   dropped <- is.null(analysis$members) && count_events(x, "drop") > 0

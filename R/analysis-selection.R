@@ -1,9 +1,12 @@
 # What the rule selected or stratified on is adjusted for, whether or not the
-# formula names it.
+# formula names it. So are a given population's weights, if the units have that
+# column too: the effect may follow it, and then nothing else could carry the
+# units' effect over to the weighted population.
 
 # The design's `covariates` and `columns`, with the rule's among them. Those
-# that were `added` need not be in a later table.
-with_rule_covariates <- function(design, model) {
+# that were `added` need not be in a later table. `weights` names those of a
+# given population.
+with_rule_covariates <- function(design, model, weights = NULL) {
   protocol <- design$protocol
   covariates <- protocol$covariates
   columns <- design$units %||% new_table(list(), 0)
@@ -15,7 +18,11 @@ with_rule_covariates <- function(design, model) {
     trial_column(design, model$scale, "scale")
   }
   added <- setdiff(
-    union(selection_columns(protocol), protocol$selected_on),
+    c(
+      selection_columns(protocol),
+      protocol$selected_on,
+      held_by_units(design, weights)
+    ),
     named
   )
   if (!is_robust(model) || nrow(columns) == 0) {
@@ -36,10 +43,7 @@ with_rule_covariates <- function(design, model) {
       covariates$labels,
       role_rows(design, "population")
     )
-    covariates$optional <- setdiff(added, covariates$variables)
-    covariates$expressions[added] <- lapply(added, as.name)
-    covariates$labels <- c(covariates$labels, added)
-    covariates$variables <- union(covariates$variables, added)
+    covariates <- add_covariates(covariates, added)
   }
   kept <- unique(c(
     covariates$variables,
@@ -50,6 +54,26 @@ with_rule_covariates <- function(design, model) {
   list(
     covariates = covariates,
     columns = take_columns(columns, intersect(kept, names(columns)))
+  )
+}
+
+# The `covariates` with the columns `added`, which a later table may lack.
+add_covariates <- function(covariates, added) {
+  covariates$optional <- setdiff(added, covariates$variables)
+  covariates$expressions[added] <- lapply(added, as.name)
+  covariates$labels <- c(covariates$labels, added)
+  covariates$variables <- union(covariates$variables, added)
+  covariates
+}
+
+# Those of the columns `names` that have a value outside a given population.
+held_by_units <- function(design, names) {
+  Filter(
+    function(name) {
+      known <- which(!is.na(design$units[[name]]))
+      length(without(known, role_rows(design, "population"))) > 0
+    },
+    names
   )
 }
 

@@ -39,6 +39,10 @@ target_weights <- function(protocol, state, rows) {
 # Each row's chance of being one of the `picked` rows, relative to the mean of
 # theirs, or NULL if all had the same. Other units count as average.
 pick_chances <- function(protocol, state, picked) {
+  # Such weights say whom the units should mirror, and favour no candidate.
+  if (isTRUE(protocol$weights_apart)) {
+    protocol["weights"] <- list(NULL)
+  }
   merit <- if (
     isTRUE(protocol$tilted) && protocol$rule$adaptive && length(picked) > 0
   ) {

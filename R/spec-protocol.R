@@ -11,7 +11,7 @@
 # * `readings`: from `new_readings()`.
 # * `size`: where units are clusters, the column of their sizes.
 # * `weights`: the population's column of those. With `weights_apart`, the units
-#   themselves have none.
+#   themselves are not weighted.
 # * `selected_on`, `tilted`: from `selection_covariates()` and `is_tilted()`.
 # * `stopping`: from `settle_stopping()`.
 # * `moments`: what standardises the rule's covariates, or NULL if that is

@@ -105,7 +105,13 @@ imagine_arrivals <- function(design, labels, n) {
   if (source == "population") {
     rows <- role_rows(design, "population")
     rows <- rows[sample.int(length(rows), n, replace = n > length(rows))]
-    return(take_rows(design$units, c(seq_len(known), rows)))
+    columns <- take_rows(design$units, c(seq_len(known), rows))
+    # Arrivals have the population's weights only if earlier ones did.
+    weights <- design$protocol$weights
+    for (name in setdiff(weights, held_by_units(design, weights))) {
+      columns[[name]][known + seq_len(n)] <- NA
+    }
+    return(columns)
   }
   columns <- if (source == "normal") {
     lapply(stats::setNames(nm = labels), function(label) {

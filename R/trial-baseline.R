@@ -64,13 +64,12 @@ design_at <- function(design, event) {
 with_selection_covariates <- function(design) {
   protocol <- design$protocol
   everyone <- role_rows(design, "population")
-  own_weights <- if (length(everyone) == 0) protocol$weights
   labels <- protocol$covariates$labels
   added <- if (has_role(design, "pool")) {
     selection_covariates(
       protocol$rule,
       protocol$model,
-      c(protocol$size$column, own_weights),
+      c(protocol$size$column, held_by_units(design, protocol$weights)),
       labels
     )
   }

@@ -65,7 +65,8 @@
 #'   and tests that are given `members` adjust for these, and for no other.
 #' @param weights `NULL`, or a string naming a positive column of the
 #'   `population`, or else of the units: how many units each row stands for, as
-#'   in a survey. The rule and the fit both aim at the weighted population.
+#'   in a survey. The rule and the fit both aim at the weighted population. If
+#'   the units and a `population` both have the column, it is a covariate too.
 #' @return A `plgp_design`.
 #' @seealso [plgp_next()], [plgp_record()], [plgp_fit()], [plgp_limits]
 #' @examples

@@ -16,7 +16,8 @@ enrolled$y <- outcomes(enrolled)
 
 test_that("a population's weights count as copies of its rows", {
   copies <- survey[rep(1:200, 8 * survey$pw), ]
-  weighted <- plgp_fit(y ~ type, enrolled, population = survey, weights = "pw")
+  units <- enrolled[names(enrolled) != "pw"]
+  weighted <- plgp_fit(y ~ type, units, population = survey, weights = "pw")
   expect_equal(
     coef(weighted),
     coef(plgp_fit(y ~ type, enrolled, population = copies)),
@@ -26,7 +27,7 @@ test_that("a population's weights count as copies of its rows", {
   expect_match(flat_text(weighted), "weighted by pw")
   trial <- plgp_design(
     y ~ type,
-    data = enrolled[-3],
+    data = units,
     population = survey,
     weights = "pw"
   )
@@ -72,4 +73,45 @@ test_that("weights that cannot be used are named", {
     plgp_fit(y ~ (1 | site), clusters, weights = "pw"),
     "whole clusters"
   )
+})
+
+test_that("an effect that follows a given population's weights comes out", {
+  pool <- transform(make_pool(200, 1), w = c(1, 10))
+  truth <- weighted.mean(pool$w, pool$w)
+  outcome <- function(units) {
+    noise <- with_seed(1, rnorm(nrow(units), sd = 0.1))
+    units$x1 + units$w * is_treated(units) + noise
+  }
+  expect_right <- \(fit) expect_equal(coef(fit)[[1]], truth, tolerance = 0.02)
+  design <- function(...) {
+    plgp_design(y ~ x1, ..., population = pool, weights = "w", seed = 1)
+  }
+  picked <- record_pending(design(pool, 40), pool, outcome)
+  expect_right(plgp_fit(picked))
+  expect_gt(mean(as.data.frame(picked)$w), 8)
+  expect_true(plgp_verify(picked)$ok)
+  random <- design(pool, 40, rule = plgp_random_rule())
+  units <- pending_units(random, pool)
+  units$y <- outcome(units)
+  expect_right(plgp_fit(record_pending(random, pool, outcome)))
+  expect_right(plgp_fit(design(data = units)))
+  own <- plgp_design(y ~ x1, data = units, weights = "w")
+  expect_right(plgp_fit(own, population = pool))
+  fit <- \(formula) plgp_fit(formula, units, population = pool, weights = "w")
+  expect_right(fit(y ~ x1))
+  expect_equal(confint(fit(y ~ x1)), confint(fit(y ~ x1 + w)))
+  expect_equal(nrow(predict(fit(y ~ x1), pool[1:3, "x1", drop = FALSE])), 3)
+})
+
+test_that("a given population's weights are no part of a unit's chance", {
+  trial <- plgp_design(
+    y ~ 1,
+    survey,
+    20,
+    population = survey,
+    weights = "pw",
+    seed = 1
+  )
+  fit <- plgp_fit(record_pending(trial, survey, outcomes))
+  expect_null(fit$frame$unit_weight)
 })
