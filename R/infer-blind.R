@@ -36,12 +36,8 @@ pooled_variance <- function(frame, model, measure) {
   kernel <- if (is_robust(model) && is.null(names(model$kernel$terms))) {
     model$kernel
   }
-  model <- settle_model(plgp_model(
-    kernel,
-    "constant",
-    noise_sd = model$noise_sd,
-    scale = model$scale
-  ))
+  pooled <- plgp_model(kernel, "constant", noise_sd = model$noise_sd)
+  model <- settle_model(replace(pooled, "scale", list(model$scale)))
   population <- new_population(thin_rows(
     frame$population$rows,
     blind_population
