@@ -11,8 +11,8 @@
 #' grow in proportion to a size. Name that column as the `scale`. The rule then
 #' picks units in proportion to it, and the fit models the outcome per unit of
 #' it, as a ratio estimator does. The effect is still a mean over units, in the
-#' outcome's own units. With `effect = "constant"`, it is the effect per unit of
-#' scale that is the same for all.
+#' outcome's own units. A scale cannot go with `effect = "constant"`: an effect
+#' that grows with size is not the same for every unit.
 #'
 #' With no `scale`, a fit looks for one among the covariates that are positive,
 #' complete and have far-out values, if the outcome is an amount that is never
@@ -76,6 +76,15 @@ plgp_model <- function(
       if (!is.null(noise_sd)) "noise_sd",
       "a `scale`, as the noise grows with that"
     )
+    if (effect == "constant") {
+      refuse(
+        "argument",
+        "With a {.arg scale} the effect grows with size, so it cannot be
+         {.val constant}.",
+        i = "For the same effect in every unit, make {.field {scale}} a
+             covariate in place of the scale."
+      )
+    }
   }
   new_model(
     title = sprintf("a Gaussian process model with a %s effect", effect),

@@ -166,3 +166,11 @@ test_that("a design says when its units differ enough to pick by size", {
   expect_lt(kish(milder), 2)
   expect_no_message(design(milder))
 })
+
+test_that("a scale cannot go with a constant effect", {
+  expect_refusal(
+    plgp_model(scale = "size", effect = "constant"),
+    "effect grows with size",
+    "argument"
+  )
+})
