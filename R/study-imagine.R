@@ -70,7 +70,8 @@ imagined_protocol <- function(real, rule, index, source) {
   )
   protocol <- c(own, real[setdiff(names(real), names(own))])
   if (source == "normal") {
-    protocol$weights <- NULL
+    # The field stays, or `$weights` would partly match `weights_apart`.
+    protocol["weights"] <- list(NULL)
     protocol$model$scale <- protocol$analysis$scale <- NULL
   }
   protocol

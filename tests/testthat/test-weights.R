@@ -115,3 +115,11 @@ test_that("a given population's weights are no part of a unit's chance", {
   fit <- plgp_fit(record_pending(trial, survey, outcomes))
   expect_null(fit$frame$unit_weight)
 })
+
+test_that("a weighted trial can be planned before any unit arrives", {
+  plan <- function(...) {
+    design <- plgp_design(y ~ x1, ..., seed = 1)
+    as.data.frame(plgp_plan(design, sizes = 30, sd = 2))
+  }
+  expect_equal(plan(weights = "pw"), plan())
+})
