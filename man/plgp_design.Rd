@@ -97,7 +97,8 @@ and tests that are given \code{members} adjust for these, and for no other.}
 
 \item{weights}{\code{NULL}, or a string naming a positive column of the
 \code{population}, or else of the units: how many units each row stands for, as
-in a survey. The rule and the fit both aim at the weighted population.}
+in a survey. The rule and the fit both aim at the weighted population. If
+the units and a \code{population} both have the column, it is a covariate too.}
 }
 \value{
 A \code{plgp_design}.

@@ -71,7 +71,9 @@ the arms were given. \code{NULL} is the design's own, and \code{~ 1} is none.}
 \item{weights}{A string naming a positive column of the \code{population}, or else
 of the \code{data} or the pool: how many units each row stands for, as in a
 survey. The effect is then the weighted mean. \code{NULL} is a design's own, or
-else none; another \code{population} keeps those only if it has their column.}
+else none; another \code{population} keeps those only if it has their column.
+If the units and a given population both have the column, it is adjusted
+for as a covariate.}
 }
 \value{
 A \code{plgp_fit}, which records the package \code{version} that made it. See

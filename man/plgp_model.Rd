@@ -49,8 +49,8 @@ Where units are shops, schools or counties, the outcome and the effect often
 grow in proportion to a size. Name that column as the \code{scale}. The rule then
 picks units in proportion to it, and the fit models the outcome per unit of
 it, as a ratio estimator does. The effect is still a mean over units, in the
-outcome's own units. With \code{effect = "constant"}, it is the effect per unit of
-scale that is the same for all.
+outcome's own units. A scale cannot go with \code{effect = "constant"}: an effect
+that grows with size is not the same for every unit.
 
 With no \code{scale}, a fit looks for one among the covariates that are positive,
 complete and have far-out values, if the outcome is an amount that is never
