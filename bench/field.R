@@ -87,20 +87,18 @@ run_pools <- function(pools, method, reps, folder, afresh = FALSE) {
     readRDS(file)
   }
   names <- stats::setNames(nm = names(pools))
-  parallel::mclapply(names, run, mc.preschedule = FALSE)
+  parallel::mclapply(names, run, mc.cores = 2, mc.preschedule = FALSE)
 }
 
-# A row for each analysis. `excess` is the width over what is needed: intervals
-# divided by it would cover exactly 95% of the time.
+# A row for each analysis. `excess` is the width over what is needed.
 score <- function(errors) {
   as.data.frame(t(apply(errors, 1, function(error) {
-    half <- (error[3, ] - error[2, ]) / 2
-    miss <- abs(error[3, ] + error[2, ]) / 2 / half
+    misses <- miss(error[2, ], error[3, ], 0)
     c(
-      width = 2 * mean(half),
-      coverage = mean(miss <= 1),
+      width = mean(error[3, ] - error[2, ]),
+      coverage = mean(misses <= 1),
       error = sqrt(mean(error[1, ]^2)),
-      excess = 1 / stats::quantile(miss, 0.95, names = FALSE)
+      excess = over_needed(misses)
     )
   })))
 }

@@ -21,6 +21,20 @@ percent <- function(hits) {
   )
 }
 
+# How far the truth is from an interval's middle, in half-widths.
+miss <- function(low, high, truth) abs(low + high - 2 * truth) / (high - low)
+
+# The width over what is needed: intervals divided by it would cover exactly 95%
+# of the time.
+over_needed <- function(misses) {
+  1 / stats::quantile(misses, 0.95, names = FALSE)
+}
+
+coverage_cell <- function(misses) {
+  misses <- misses[!is.na(misses)]
+  sprintf("%s, %.2f", percent(misses <= 1), over_needed(misses))
+}
+
 # Each case has a seed of its own, so the cores may share them out.
 by_row <- function(cases, measure) {
   rows <- parallel::mclapply(

@@ -51,7 +51,7 @@ error_rates <- function() {
       ))
     }
     covered <- function(x) {
-      percent(x$conf.low <= x$effect & x$effect <= x$conf.high)
+      coverage_cell(miss(x$conf.low, x$conf.high, x$effect))
     }
     none <- run(0)
     some <- run(case[[2]])

@@ -9,13 +9,13 @@ lopsided_coverage <- function() {
       case <- quietly(generate())
       limits <- stats::confint(case$fit)
       c(
-        covered = limits[1] <= case$truth && case$truth <= limits[2],
+        miss = miss(limits[1], limits[2], case$truth),
         width = diff(c(limits)),
         flagged = any(grepl("lopsided", summary(case$fit)$verdict))
       )
     })
     list(
-      Coverage = percent(runs["covered", ]),
+      Coverage = coverage_cell(runs["miss", ]),
       `Mean width` = sprintf("%.2f", mean(runs["width", ])),
       `Called lopsided` = sprintf("%.0f%%", 100 * mean(runs["flagged", ]))
     )
@@ -89,7 +89,7 @@ subgroup_validity <- function() {
   )
   by_row(cases, function(case) {
     n <- case[[1]]
-    runs <- replicate(500, {
+    runs <- replicate(500, simplify = FALSE, {
       data <- normal_pool(n)
       data$group <- sample(letters[seq_along(case[[2]])], n, TRUE, case[[2]])
       data$arm <- rep_len(seq_len(case[[3]]) - 1, n)
@@ -102,23 +102,32 @@ subgroup_validity <- function() {
         y ~ .,
         cbind(data, y = null + 0.6 * (data$arm > 0) * (data$group != "a"))
       ))
-      covers <- function(table) mean(table$conf.low <= 0 & 0 <= table$conf.high)
-      c(
-        same$p.interaction[1] < 0.05,
-        covers(plgp_subgroups(fit, ~group)[1, ]),
-        covers(stats::predict(fit, data[data$group == "a", ]))
+      misses <- function(table) miss(table$conf.low, table$conf.high, 0)
+      list(
+        found = same$p.interaction[1] < 0.05,
+        subgroup = misses(plgp_subgroups(fit, ~group)[1, ]),
+        unit = misses(stats::predict(fit, data[data$group == "a", ]))
       )
     })
-    cells <- apply(runs, 1, function(hits) percent(hits[!is.na(hits)]))
-    stats::setNames(
-      as.list(cells),
-      c(
-        "Interaction test's size",
-        "`plgp_subgroups()` covers",
-        "`predict()` covers"
-      )
+    each <- function(name) lapply(runs, `[[`, name)
+    list(
+      `Interaction test's size` = percent(stats::na.omit(unlist(each(
+        "found"
+      )))),
+      `Subgroup covered` = coverage_cell(unlist(each("subgroup"))),
+      `Its units covered` = units_cell(each("unit"))
     )
   })
+}
+
+# As `coverage_cell()`, from a list with the misses of each trial's units.
+units_cell <- function(misses) {
+  shares <- vapply(misses, function(x) mean(x <= 1), 0)
+  sprintf(
+    "%s, %.2f",
+    percent(stats::na.omit(shares)),
+    over_needed(unlist(misses))
+  )
 }
 
 small_trial_power <- function() {
@@ -145,13 +154,13 @@ small_trial_power <- function() {
       c(
         limits[1] > 0,
         ancova(data)$conf.low > 0,
-        limits[1] < effect && effect < limits[2]
+        miss(limits[1], limits[2], effect)
       )
     })
     list(
       Ours = percent(runs[1, ]),
       ANCOVA = percent(runs[2, ]),
-      `Our coverage` = percent(runs[3, ])
+      `Our coverage` = coverage_cell(runs[3, ])
     )
   })
 }
@@ -174,7 +183,7 @@ weak_covariates <- function() {
       500,
       1
     ))
-    covered <- results$conf.low <= 1 & 1 <= results$conf.high
-    lapply(split(covered, results$strategy), percent)
+    misses <- miss(results$conf.low, results$conf.high, 1)
+    lapply(split(misses, results$strategy), coverage_cell)
   })
 }

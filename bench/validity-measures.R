@@ -88,17 +88,17 @@ with_covariates <- function(case, terms) {
 
 # The share of the runs that cover, among those that gave an interval.
 coverage_of <- function(truth, reps, fit) {
-  covered <- replicate(reps, {
+  misses <- replicate(reps, {
     limits <- tryCatch(
       stats::confint(quietly(fit())),
       plgp_error_fit = function(error) NA
     )
-    limits[1] <= truth && truth <= limits[2]
+    miss(limits[1], limits[2], truth)
   })
-  refused <- sum(is.na(covered))
+  refused <- sum(is.na(misses))
   paste0(
-    percent(covered[!is.na(covered)]),
-    if (refused > 0) paste0(", ", refused, " refused")
+    coverage_cell(misses),
+    if (refused > 0) paste0("; ", refused, " refused")
   )
 }
 

@@ -49,10 +49,8 @@ false_positives <- function() {
     )
     results <- as.data.frame(plgp_simulate(scenario, strategies, 100, 1000, 1))
     results <- results[is.na(results$error), ]
-    lapply(
-      split(results$conf.low > 0 | results$conf.high < 0, results$strategy),
-      percent
-    )
+    misses <- miss(results$conf.low, results$conf.high, 0)
+    lapply(split(misses, results$strategy), coverage_cell)
   })
 }
 
@@ -131,16 +129,9 @@ arrival_balance <- function() {
 }
 
 conditional_coverage <- function() {
-  cases <- made_up[c(
-    "Linear, d = 10",
-    "Friedman, varying effect",
-    "Bump, d = 4",
-    "Factors",
-    "Steps, varying effect"
-  )]
-  by_row(cases, function(scenario) {
+  by_row(made_up, function(scenario) {
     lapply(c(`n = 100` = 100, `n = 300` = 300), function(n) {
-      percent(replicate(50, {
+      units_cell(replicate(50, simplify = FALSE, {
         world <- scenario$draw()
         trial <- observe(
           plgp_design(y ~ ., world$pool, n = n),
@@ -150,7 +141,7 @@ conditional_coverage <- function() {
         )
         effects <- stats::predict(plgp_fit(trial), world$pool)
         truth <- world$mean[, 2] - world$mean[, 1]
-        mean(effects$conf.low <= truth & truth <= effects$conf.high)
+        miss(effects$conf.low, effects$conf.high, truth)
       }))
     })
   })
