@@ -105,3 +105,31 @@ unit_gains <- function(protocol, state, rows) {
   }
   gains
 }
+
+# Arms that the rule might have given to units with these `columns`. They are as
+# well balanced as the real ones, and say nothing of them.
+stand_in_arms <- function(protocol, columns, arrivals) {
+  n <- nrow(columns)
+  model <- protocol$model
+  n_arms <- length(protocol$arms)
+  protocol$rule[c("strata", "cost")] <- list(NULL)
+  policy <- new_policy(protocol, list(arm = matrix(integer())), seq_len(n))
+  u <- with_seed(1, matrix(stats::runif(n)))
+  if (!protocol$rule$adaptive || is_large(model, n)) {
+    return(c(cpp_randomise(policy, n, NULL, u)$arm))
+  }
+  encoder <- new_encoder(columns, model, column_moments(columns, model))
+  values <- arrival_values(
+    new_hyperprior(model, n_arms, encoder$features)$centre,
+    if (arrivals) model$kernel$for_arrivals else 1
+  )
+  problem <- encoded_problem(
+    new_gp(model, encoder$features, values),
+    encoder,
+    integer(),
+    matrix(integer()),
+    average_effects_target(NULL, n_arms),
+    seq_len(n)
+  )
+  c(in_core(cpp_assign(problem, policy, u))$arm)
+}

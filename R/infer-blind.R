@@ -7,32 +7,43 @@ blind_population <- 2000
 # The share of its goal that the least informed comparison is expected to have,
 # if the arms' shares and the effect are as planned.
 blind_fraction <- function(frame, model, protocol, stopping) {
-  shares <- protocol$rule$policy$share
-  frame <- without_arms(frame)
-  n <- length(frame$unit)
-  df <- n - length(shares)
-  if (df < length(shares)) {
+  pooled <- without_arms(frame)
+  n_arms <- length(frame$arms)
+  df <- length(frame$unit) - n_arms
+  if (df < n_arms) {
     return(0)
   }
-  measure <- new_measure(protocol$measure, protocol$horizon, frame$outcome)
+  measure <- new_measure(protocol$measure, protocol$horizon, pooled$outcome)
   aim <- stopping_aim(stopping, measure)
-  variance <- unless_unfit(pooled_variance(frame, model, measure))
+  posterior <- unless_unfit(pooled_posterior(pooled, model, measure))
+  arm <- stand_in_arms(
+    protocol,
+    take_rows(covariate_table(frame), frame$unit),
+    frame$population$sampled
+  )
+  if (is.null(posterior) || length(unique(arm)) < n_arms) {
+    return(0)
+  }
+  shares <- protocol$rule$policy$share
+  # With no events, a risk's interval is as wide as z^2 of them would make it.
+  least <- measure$risks * (stats::qnorm(0.975) / length(frame$place))^2
+  to_effect <- 1 / shares[1] + 1 / min(shares[-1])
+  variance <- max(blind_variance(posterior, frame$arms, arm), least * to_effect)
+  variance <- variance * measure$slope(measure, pooled$outcome)^2
   if (!isTRUE(is.finite(variance) && variance > 0)) {
     return(0)
   }
   # The pooled spread includes the gap between the arms, which is not noise
   # (Zucker and others, 1999). A ratio's information does not gain so.
   gap <- if (measure$logged) 0 else stopping$effect - no_effect(measure)
-  between <- gap^2 * shares[1] * (1 - shares[1]) / n
+  between <- gap^2 * shares[1] * (1 - shares[1]) / length(arm) * to_effect
   variance <- variance^2 / (variance + between)
-  variance <- variance * (1 / shares[1] + 1 / min(shares[-1]))
   known <- measure$risks && is.null(frame$members)
   expected_information(variance, df, known) / aim$goal
 }
 
-# The variance of the mean of all the units' outcomes, adjusted for their
-# covariates, on the scale of the effect.
-pooled_variance <- function(frame, model, measure) {
+# The model of all the units' outcomes as one group.
+pooled_posterior <- function(frame, model, measure) {
   kernel <- if (is_robust(model) && is.null(names(model$kernel$terms))) {
     model$kernel
   }
@@ -42,15 +53,32 @@ pooled_variance <- function(frame, model, measure) {
     frame$population$rows,
     blind_population
   ))
-  posterior <- learn_posterior(
-    reframe(frame, population = population),
-    model,
-    measure
+  learn_posterior(reframe(frame, population = population), model, measure)
+}
+
+# The largest variance of an effect, if the `pooled` model held in each of the
+# `arms` and the units had these. It has the imbalance as well as the noise.
+blind_variance <- function(pooled, arms, arm) {
+  alone <- sandwich_means(pooled, pooled$y, pooled$scaling)$influence
+  in_each <- function(values) {
+    values$noise <- rep(values$noise, length(arms))
+    values$own <- values$own[, rep(1, length(arms)), drop = FALSE]
+    values
+  }
+  apart <- pooled
+  apart$frame <- reframe(pooled$frame, arms = arms, arm = arm)
+  apart$gp$values <- in_each(pooled$gp$values)
+  apart$expected <- in_each(pooled$expected)
+  apart$model$noise_sd <- apart$gp$model$noise_sd <- NULL
+  # Outcomes with no spread leave only the imbalance.
+  level <- rep(pooled$scaling$centre, length(arm))
+  means <- sandwich_means(apart, level, pooled$scaling)
+  effects <- against_control(length(arms))
+  weights <- means$influence$weights %*% effects
+  max(
+    colSums(weights^2 * alone$errors^2) +
+      diag(crossprod(effects, means$vcov %*% effects))
   )
-  means <- sandwich_means(posterior, posterior$y, posterior$scaling)
-  # With no events, a risk's interval is as wide as z^2 of them would make it.
-  least <- measure$risks * (stats::qnorm(0.975) / length(frame$place))^2
-  max(means$influence$noise, least) * measure$slope(measure, frame$outcome)^2
 }
 
 one_arm_model <- function() settle_model(plgp_model(effect = "constant"))
