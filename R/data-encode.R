@@ -7,10 +7,11 @@
 # a rule begun under version 0.2.0 has `fences`, beyond which a number counts as
 # missing.
 column_moments <- function(columns, model) {
-  lapply(columns, one_column_moments, model)
+  scale <- if (!is.null(model$scale)) .subset2(columns, model$scale)
+  lapply(columns, one_column_moments, model, scale)
 }
 
-one_column_moments <- function(x, model) {
+one_column_moments <- function(x, model, weight = NULL) {
   if (!is.null(attr(x, "levels"))) {
     share <- c(tabulate(x, nlevels(x)), sum(is.na(x))) / max(length(x), 1)
     spread <- sqrt(sum(share * (1 - share)))
@@ -18,7 +19,9 @@ one_column_moments <- function(x, model) {
   }
   x <- as.numeric(x)
   if (any(model$kernel$on_raw)) {
-    return(ranked_moments(x))
+    raw <- cpp_moments(x)
+    ranked <- raw$curved && has_far_values(x)
+    return(if (ranked) ranked_moments(x, raw, weight) else raw)
   }
   if (!model$standardise_covariates || is.infinite(model$wild$gap)) {
     return(cpp_moments(x))
@@ -201,20 +204,4 @@ analysis_encoder <- function(columns, model, unit, population, noise = NULL) {
   rows <- c(unit, population)
   moments <- lapply(columns, function(x) one_column_moments(x[rows], model))
   new_encoder(columns, model, moments, noise)
-}
-
-# A number's moments. If it has far-out values they are those of its ranks, with
-# the `knots` that give them and the `raw` values' own moments.
-ranked_moments <- function(x) {
-  raw <- cpp_moments(x)
-  if (!raw$curved || !has_far_values(x)) {
-    return(raw)
-  }
-  sorted <- sort(x)
-  at <- seq(1, length(sorted), length.out = min(length(sorted), rank_knots))
-  value <- unique(sorted[round(at)])
-  below <- findInterval(value, sorted, left.open = TRUE)
-  rank <- (below + findInterval(value, sorted)) / (2 * length(sorted))
-  ranking <- list(knots = list(value = value, rank = rank), raw = raw)
-  c(cpp_moments(as_ranks(x, ranking)), ranking)
 }

@@ -5,8 +5,33 @@
 # Tukey's "far out": this many interquartile ranges beyond a quartile.
 far_out <- 3
 
-# Ranks are interpolated between this many values at most.
+# Ranks are interpolated between values at this many steps.
 rank_knots <- 129
+
+# The moments of a number's ranks, with the `knots` that give them and the `raw`
+# values' own moments. A rank counts the units below by their `weight`, so that
+# a giant with much of the total stands apart.
+ranked_moments <- function(x, raw, weight = NULL) {
+  known <- order(x, na.last = NA)
+  sorted <- x[known]
+  weight <- proportions(weight[known] %||% rep(1, length(known)))
+  upto <- cumsum(weight)
+  # Knots are spaced evenly by count, and again by weight.
+  steps <- seq(0, 1, length.out = rank_knots)
+  at <- c(
+    round(1 + steps * (length(known) - 1)),
+    findInterval(steps, upto - weight)
+  )
+  value <- sort(unique(sorted[at]))
+  below <- c(0, upto)[findInterval(value, sorted, left.open = TRUE) + 1]
+  rank <- (below + upto[findInterval(value, sorted)]) / 2
+  ranking <- list(knots = list(value = value, rank = rank), raw = raw)
+  ranks <- as_ranks(sorted, ranking)
+  centre <- sum(weight * ranks)
+  variance <- sum(weight * (ranks - centre)^2) / (1 - 1 / length(ranks))
+  raw[c("centre", "spread")] <- list(centre, sqrt(variance))
+  c(raw, ranking)
+}
 
 has_far_values <- function(x) {
   quartiles <- stats::quantile(x, c(0.25, 0.75), na.rm = TRUE, names = FALSE)

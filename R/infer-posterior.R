@@ -7,6 +7,9 @@
 learn_posterior <- function(frame, model, measure) {
   check_learnable(frame, model, measure)
   frame <- with_scale(with_member_score(frame, measure), model, measure)
+  if (!is.null(frame$scaler)) {
+    model <- without_raw_term(model, "own_size")
+  }
   n <- length(frame$unit)
   encoder <- frame_encoder(frame, model)
   width <- length(encoder$features$key)

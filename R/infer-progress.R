@@ -42,7 +42,11 @@ look_progress <- function(stopping, looks, fraction, outcomes, n_arms, full) {
   before <- fraction_reached(stopping, looks)
   next_look <- stopping$fractions[looks_ahead(stopping, looks)[1]]
   slack <- progress_constants[[if (next_look == 1) "last_slack" else "slack"]]
-  earliest <- max(next_look - slack, progress_constants$least_growth * before)
+  growth <- progress_constants$least_growth
+  # The blind fraction at the last look may have been too high by chance, so
+  # more outcomes count as growth too.
+  grown <- outcomes >= growth * (last_look(looks)$outcomes %||% Inf)
+  earliest <- max(next_look - slack, if (!grown) growth * before)
   fewest <- progress_constants$fewest_per_arm * n_arms
   next_look <- max(next_look, earliest)
   list(

@@ -50,8 +50,8 @@ learn_scaler <- function(frame, model, y) {
   # The logs are centred, so dividing by a power has no Jacobian.
   logs <- lapply(columns, function(x) log(x[unit]) - mean(log(x[unit])))
   deviance <- function(power, logs) {
-    z <- y * exp(-power * logs)
-    (length(z) - n_arms) * log(max(sum(z * (precision %*% z)), tiny))
+    z <- cbind(y, exp(logs), logs) * exp(-power * logs)
+    (length(y) - n_arms) * log(left_over(crossprod(z, precision %*% z)))
   }
   fits <- lapply(logs, function(logs) stats::optimize(deviance, 0:1, logs))
   best <- which.min(vapply(fits, `[[`, 0, "objective"))
@@ -65,6 +65,14 @@ learn_scaler <- function(frame, model, y) {
     least = min(columns[[best]]),
     usual = exp(mean(log(columns[[best]][unit])))
   )
+}
+
+# The first variable's sum of squares, less what the others explain, from all
+# their `products`. A mean that follows the size is no sign that the noise does.
+left_over <- function(products) {
+  slopes <- qr.coef(qr(products[-1, -1]), products[-1, 1])
+  explained <- sum(slopes * products[-1, 1], na.rm = TRUE)
+  max(products[1, 1] - explained, tiny)
 }
 
 # The power of a size to which the mean is proportional, by Poisson

@@ -99,10 +99,9 @@ defaults <- list(
 )
 
 # A fit uses these, however old its trial. Real outcomes are mostly linear in
-# their covariates and alike in each arm, so its priors expect that. Raw values
-# act alike in every arm, so that a stray code cannot move an effect.
+# their covariates and alike in each arm, so its priors expect that.
 analysis_defaults <- defaults
 analysis_defaults$kernel$size <- c(3, 0.1, 0.5, 1, 3)
-analysis_defaults$kernel$own_size <- c(0.5, 0.1, 0.25, 0.5, 0)
+analysis_defaults$kernel$own_size <- c(0.5, 0.1, 0.25, 0.5, 0.5)
 analysis_defaults$priors["noise", "correlation"] <- 0.97
 analysis_defaults$large$landmarks <- 400

@@ -192,7 +192,7 @@ rebuild_model <- function(model) {
 
 # The model with what it leaves open filled in from `constants`.
 settle_model <- function(model, constants = analysis_defaults) {
-  model$kernel <- model$kernel %||% default_kernel(constants, model$scale)
+  model$kernel <- model$kernel %||% do.call(new_kernel, constants$kernel)
   settled <- c("curves", "wild", "priors", "large", "search_tolerance")
   model[settled] <- constants[settled]
   # An exact posterior is never approximated.
@@ -202,14 +202,14 @@ settle_model <- function(model, constants = analysis_defaults) {
   model
 }
 
-# A scale already says how the effect grows with size, so with one the arms need
-# no slopes of their own on the raw values.
-default_kernel <- function(constants, scale) {
-  kernel <- do.call(new_kernel, constants$kernel)
-  if (!is.null(scale)) {
-    kernel$own_size[names(kernel$terms) == "raw"] <- 0
+# A scale already says how the outcome grows with size, so the kernel's raw term
+# loses these `sizes`. A rule that kept them would avoid the giants, whom no
+# other unit can balance.
+without_raw_term <- function(model, sizes = c("size", "own_size")) {
+  for (name in sizes) {
+    model$kernel[[name]][names(model$kernel$terms) == "raw"] <- 0
   }
-  kernel
+  model
 }
 
 # Whether the interval rests on the residuals, and not on the model alone.
@@ -227,9 +227,9 @@ format.plgp_model <- function(x, ...) {
 #' @export
 print.plgp_model <- function(x, ...) print_text("Model: ", x, ...)
 
-# A model's scale is a covariate too, unless the formula has it in some form.
+# A model's scale is a covariate too.
 with_scale_term <- function(formula, model) {
-  for (name in setdiff(model$scale, all.vars(formula[[3]]))) {
+  for (name in model$scale) {
     formula[[3]] <- call("+", formula[[3]], as.name(name))
   }
   formula

@@ -76,6 +76,9 @@ new_protocol <- function(
     mends = mends
   )
   protocol$readings <- readings
+  if (!is.null(model$scale)) {
+    protocol$model <- without_raw_term(protocol$model)
+  }
   # A copy, as data.table can change in place a column that was given as an
   # argument.
   rlang::duplicate(protocol)

@@ -28,7 +28,7 @@ monitor_trial <- function(estimator, trial_of, stopping, size, delay) {
     if (!is.null(now)) {
       reached <- min(now$evidence$information) / now$aim$goal
       final <- n == most || is_complete(reached, n, n_arms)
-      now$evidence$blind_fraction <- fraction
+      now$evidence[c("blind_fraction", "outcomes")] <- list(fraction, n)
       look <- new_look(stopping, now$aim, looks, now$evidence, final)
       if (look_decision(look) != "continue") {
         break

@@ -29,8 +29,9 @@ audit_scaling <- function(design) {
   fixed <- design$protocol$moments
   rows <- role_rows(design, c("pool", "population"))
   columns <- take_columns(design$units, rule_covariates(design$protocol))
+  moments <- column_moments(take_rows(columns, rows), design$protocol$model)
   for (i in seq_along(fixed)) {
-    now <- one_column_moments(columns[[i]][rows], design$protocol$model)
+    now <- moments[[i]]
     # Levels that came later have a share of zero, and are left out. So is the
     # centre of a constant column, which the rule never sees.
     numbers <- lapply(list(now, fixed[[i]]), function(moments) {

@@ -67,7 +67,7 @@ constant_ranges <- local({
   count <- c(0, .Machine$integer.max)
   model <- list(
     kernel = list(
-      size = positive,
+      size = size,
       own_size = size,
       for_arrivals = size,
       for_conditional = size
