@@ -68,9 +68,9 @@ large_coverage <- function() {
   cases <- list(`Friedman, varying effect` = 1, `Steps, d = 5` = 1)
   by_row(Map(list, made_up[names(cases)], cases), function(case) {
     list(
-      Coverage = percent(replicate(scaled(200), {
+      Coverage = coverage_cell(replicate(scaled(200), {
         limits <- confint(plgp_fit(y ~ ., stacked(case[[1]], 4)))
-        limits[1] <= case[[2]] && case[[2]] <= limits[2]
+        miss(limits[1], limits[2], case[[2]])
       }))
     )
   })
