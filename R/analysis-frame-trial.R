@@ -142,7 +142,7 @@ unit_weights <- function(design, history, size, own, count) {
     selection_columns(protocol),
     protocol$weights,
     protocol$model$scale,
-    history$values$noise_slopes
+    history$tunings
   )
   chance <- if (length(uneven) > 0 && length(picked) > 0) {
     pick_chances(protocol, trial_state(design, history), picked)

@@ -39,23 +39,59 @@ target_weights <- function(protocol, state, rows) {
 # Each row's chance of being one of the `picked` rows, relative to the mean of
 # theirs, or NULL if all had the same. Other units count as average.
 pick_chances <- function(protocol, state, picked) {
-  # Such weights say whom the units should mirror, and favour no candidate.
-  if (isTRUE(protocol$weights_apart)) {
-    protocol["weights"] <- list(NULL)
-  }
-  merit <- if (
-    isTRUE(protocol$tilted) && protocol$rule$adaptive && length(picked) > 0
-  ) {
-    target_weights(protocol, state, picked)
+  tilted <- isTRUE(protocol$tilted) && protocol$rule$adaptive
+  merit <- if (tilted && length(picked) > 0) {
+    merit_of_picks(protocol, state, picked)
   }
   if (is.null(merit)) {
     return(NULL)
   }
   if (all(picked %in% state$population)) {
-    everyone <- target_weights(protocol, state, state$population)
-    merit <- pmin(merit, certain_from(everyone, length(picked)))
+    merit <- pmin(merit, certain_from(merit[state$population], length(picked)))
   }
+  merit <- merit[picked]
   replace(rep(1, nrow(state$columns)), picked, merit / mean(merit))
+}
+
+# What each row's chance of being among the `picked` is in proportion to, or
+# NULL if they are alike. The noise slopes change as a rule learns, so its picks
+# fall into stages. A stage cannot undo earlier picks: it adds units only where
+# those fall short of its own target.
+merit_of_picks <- function(protocol, state, picked) {
+  share <- 1
+  # Such weights say whom the units should mirror, and favour no candidate.
+  if (isTRUE(protocol$weights_apart)) {
+    share <- state$columns[[protocol$weights]][state$population]
+    share <- replace(share, is.na(share), 1)
+    protocol["weights"] <- list(NULL)
+  }
+  rows <- seq_len(nrow(state$columns))
+  target <- function(slopes) {
+    state$values$noise_slopes <- slopes
+    target_weights(protocol, state, rows)
+  }
+  slopes <- lapply(state$tunings, `[[`, "slopes")
+  if (all(unlist(slopes) == 0) || is.null(state$population)) {
+    return(target(NULL))
+  }
+  slopes <- c(list(NULL), slopes)
+  ends <- vapply(state$tunings, function(x) sum(picked %in% x$earlier), 0)
+  ends <- c(ends, length(picked))
+  expected <- function(merit) sum(share * merit[state$population])
+  merit <- numeric(length(rows))
+  for (stage in which(diff(c(0, ends)) > 0)) {
+    aim <- target(slopes[[stage]]) %||% rep(1, length(rows))
+    merit <- top_up(merit, aim, expected, ends[stage])
+  }
+  merit
+}
+
+# The larger of `merit` and a multiple of `aim`, such that `expected()` is `n`.
+top_up <- function(merit, aim, expected, n) {
+  aim <- aim * n / expected(aim)
+  excess <- function(factor) expected(pmax(merit, factor * aim)) - n
+  root <- stats::uniroot(excess, 0:1, extendInt = "upX", tol = 1e-10)$root
+  pmax(merit, root * aim)
 }
 
 # The merit from which a unit is sure to be among `n`, if the others' chances

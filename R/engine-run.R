@@ -71,6 +71,7 @@ with_learning <- function(protocol, state) {
   values <- learn_if_due(protocol, state)
   if (!is.null(values)) {
     state$values <- values
+    state$tunings <- c(state$tunings, list(new_tuning(values, state$unit)))
     state$learned_from <- count_outcomes(state)
   }
   state

@@ -61,3 +61,9 @@ learn_if_due <- function(protocol, state) {
   }
   values
 }
+
+# What a fit needs of one time that the rule learned: the noise `slopes` among
+# its `values`, and the rows that it had picked `earlier`.
+new_tuning <- function(values, earlier) {
+  list(slopes = values$noise_slopes, earlier = earlier)
+}

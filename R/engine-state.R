@@ -46,6 +46,7 @@ new_state <- function(
     probability = as.numeric(history$probability),
     gain = as.numeric(history$gain),
     values = history$values,
+    tunings = history$tunings,
     learned_from = history$learned_from %||% 0L,
     amended = isTRUE(history$amended)
   )

@@ -7,7 +7,8 @@
 # * `invitations` are all the units ever invited, and `invited` those still
 #   waiting for an arm.
 # * `values` are the hyperparameters that the rule last learned, and `amended`
-#   says if an outcome has changed since.
+#   says if an outcome has changed since. `tunings` has a `new_tuning()` for
+#   each time that it learned.
 # * `undone` has the baseline values that later corrections replaced.
 trial_at <- function(design, event = NULL) {
   log <- design$log
@@ -48,6 +49,9 @@ trial_at <- function(design, event = NULL) {
     added = log$unit[additions],
     added_to_population = log$unit[additions[log$to_population[additions]]],
     values = if (learning > 0) log$learned[[learning]],
+    tunings = lapply(which(type == "learn"), function(at) {
+      new_tuning(log$learned[[at]], log$unit[which(log$picked[seq_len(at)])])
+    }),
     learned_from = sum(log$learned_from[learning]),
     amended = learning > 0 && any(amendments > learning),
     undone = if (!is.null(event)) {

@@ -77,3 +77,36 @@ test_that("units that a random rule picked have equal weights", {
   same <- with_giants(plgp_fit(y ~ 1, units, model = model, population = shops))
   expect_equal(coef(fit), coef(same), tolerance = 1e-6)
 })
+
+test_that("weights undo a learned tilt, however few picks it had", {
+  pool <- transform(make_pool(400, 1), loud = id %% 2)[c("id", "x1", "loud")]
+  noise <- with_seed(2, rnorm(400)) * (1 + 7 * pool$loud)
+  outcome <- \(units) noise[units$id]
+  rule <- plgp_rule(learn = TRUE)
+  first <- plgp_design(y ~ ., pool, 60, rule = rule, seed = 1)
+  first <- record_pending(first, pool, outcome)
+  loud_share <- function(frame) {
+    weight <- frame$unit_weight[frame$unit] %||% rep(1, length(frame$unit))
+    weighted.mean(pool$loud[frame$unit], weight)
+  }
+  for (more in c(2, 30, 100)) {
+    frame <- as_frame(record_pending(plgp_next(first, more), pool, outcome))
+    expect_equal(loud_share(frame), 0.5, tolerance = 0.1)
+  }
+  # Control: unweighted, the noisy units prevail.
+  expect_gt(mean(pool$loud[frame$unit]), 0.65)
+
+  # A simulation fits the first units of a trial that went on to learn more.
+  world <- list(
+    columns = pool[-1],
+    parts = list(y = cbind(noise, noise)),
+    arms = c("control", "treatment"),
+    arrivals = FALSE
+  )
+  trial <- start_trial(world, list(rule = rule, model = plgp_model()), 1)
+  trial <- grow_trial(trial, 140)
+  expect_gt(mean(pool$loud[trial$state$unit]), 0.65)
+  for (n in c(20, 140)) {
+    expect_equal(loud_share(simulated_frame(trial, n)), 0.5, tolerance = 0.2)
+  }
+})
