@@ -117,6 +117,7 @@ fit_basis <- function(fit) {
     flow_sentence(fit$frame$source$flow),
     allowance_text(fit),
     paste0("Model: ", format(fit$model), "."),
+    learned_scale_sentence(fit$frame, fit$model),
     if (length(members$covariates) > 0) {
       paste0("Members' covariates: ", name_list(members$covariates), ".")
     },
@@ -136,6 +137,17 @@ fit_basis <- function(fit) {
       )
     }
   )
+}
+
+# NULL unless the `frame` has a scale that the `model` did not name.
+learned_scale_sentence <- function(frame, model) {
+  if (!is.null(frame$scaler) && is.null(model$scale)) {
+    sprintf(
+      "A scale was taken from the outcomes: %s, to the power %.2f.",
+      frame$scaler$column,
+      frame$scaler$power
+    )
+  }
 }
 
 hyperparameter_table <- function(fit) {
@@ -203,6 +215,7 @@ document.plgp_fit <- function(x) {
       fit_basis(x)[1],
       flow_sentence(x$frame$source$flow),
       allowance_text(x),
+      learned_scale_sentence(x$frame, x$model),
       concerns,
       if (!is.null(concerns)) "See ?summary.plgp_fit."
     ))

@@ -99,8 +99,31 @@ describe_rule <- function(design, history, say) {
     if (planned || !rule$adaptive || random < sum(history$drawn)) {
       say(explain(rule))
     },
+    if (planned || length(picked_rows(design)) > 0) {
+      describe_chances(design$protocol, say)
+    },
     describe_learning(design, planned, say)
   )
+}
+
+# The factors of `target_weights()`, in words.
+describe_chances <- function(protocol, say) {
+  size <- protocol$size$column
+  factors <- c(
+    if (protocol$average == "members") size,
+    if (!isTRUE(protocol$weights_apart)) protocol$weights,
+    protocol$model$scale,
+    sprintf("the noise SD of a mean of %s members", size),
+    if (protocol$rule$learn) "any noise SD learned from the outcomes",
+    sprintf("one over the square root of %s", protocol$rule$cost$unit)
+  )
+  if (isTRUE(protocol$tilted) && length(factors) > 0) {
+    say(
+      "The rule [aimed|will aim] to pick units in proportion to %s, and the
+       analysis [weights|will weight] each back by its chance.",
+      paste(factors, collapse = " times ")
+    )
+  }
 }
 
 describe_learning <- function(design, planned, say) {
@@ -149,10 +172,12 @@ describe_analysis <- function(design, history, say) {
       format(protocol$model)
     ),
     if (protocol$analysis$effect == "varying") {
-      say("It [is|will be] averaged over %s.", whom)
+      weighted <- sprintf(", weighted by %s", protocol$weights)
+      say("It [is|will be] averaged over %s.", paste0(whom, weighted))
     } else {
       say("It [is|will be] taken to be the same for every unit.")
     },
+    if (!all(is.na(history$y))) describe_learned_scale(design),
     describe_clusters(design, say),
     if (is_robust(protocol$analysis)) {
       "Its interval adds the variance of the outcomes, judged from
@@ -166,6 +191,18 @@ describe_analysis <- function(design, history, say) {
       )
     }
   )
+}
+
+# What the planned fit would say of a scale, if the outcomes so far allow a fit.
+describe_learned_scale <- function(design) {
+  protocol <- design$protocol
+  model <- analysis_model(protocol)
+  frame <- attempt({
+    frame <- as_frame(design)
+    measure <- frame_measure(frame, model, protocol$measure, protocol$horizon)
+    with_scale(frame, model, measure)
+  })
+  if (!failed(frame)) learned_scale_sentence(frame, model)
 }
 
 describe_clusters <- function(design, say) {

@@ -170,7 +170,7 @@ format.plgp_rule <- function(x, ...) {
     c(
       rule_title(x),
       target_text(x$target),
-      if (!is.null(x$cost)) ", per unit of cost",
+      if (!is.null(x$cost)) ", allowing for costs",
       if (!is.null(x$ratio)) {
         paste0(
           ", in the ratio ",

@@ -110,3 +110,18 @@ test_that("weights undo a learned tilt, however few picks it had", {
     expect_equal(loud_share(simulated_frame(trial, n)), 0.5, tolerance = 0.2)
   }
 })
+
+test_that("the methods say how units were picked and weighted back", {
+  methods <- \(...) flat_text(plgp_methods(plgp_design(y ~ x1, pool, 4, ...)))
+  text <- methods(model = plgp_model(scale = "size"), rule = by_price, seed = 1)
+  expect_match(text, "to size times one over the square root of price, and")
+  expect_match(text, "weights each back by its chance")
+  expect_no_match(text, "per unit of cost")
+  expect_match(methods(weights = "size", seed = 1), "pool, weighted by size")
+  constant <- plgp_model(effect = "constant")
+  expect_no_match(
+    methods(model = constant, rule = by_price, seed = 1),
+    "its chance"
+  )
+  expect_no_match(methods(seed = 1), "its chance")
+})

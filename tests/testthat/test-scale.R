@@ -174,3 +174,22 @@ test_that("a scale cannot go with a constant effect", {
     "argument"
   )
 })
+
+test_that("a fit and its methods say when the outcomes gave a scale", {
+  shops <- make_shops()
+  run <- function(outcome, ...) {
+    trial <- with_giants(plgp_design(y ~ size, shops, 50, ..., seed = 1))
+    record_pending(trial, shops, outcome)
+  }
+  texts <- function(trial) {
+    fit <- plgp_fit(trial)
+    c(flat_text(fit), flat_text(summary(fit)), flat_text(plgp_methods(trial)))
+  }
+  learned <- run(lifted_sales)
+  power <- plgp_fit(learned)$frame$scaler$power
+  said <- sprintf("taken from the outcomes: size, to the power %.2f", power)
+  expect_match(texts(learned), said)
+  declared <- run(lifted_sales, model = plgp_model(scale = "size"))
+  expect_no_match(texts(declared), "taken from the outcomes")
+  expect_no_match(texts(run(\(units) 9 + units$x1)), "taken from the outcomes")
+})
