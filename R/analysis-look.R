@@ -27,8 +27,8 @@
 #'   left of `alpha`. `NULL` is `TRUE` once the information is within 5% of its
 #'   goal, or `max_n` units are assigned and none is pending. Until it is
 #'   dropped, a unit is pending if it or a member of it has no outcome, if its
-#'   time is censored before any `horizon`, or if it has a count, which can grow.
-#'   Give `TRUE` if the trial has to end short of both.
+#'   time is censored before any `horizon`, or if it has a count, which can
+#'   grow. Give `TRUE` if the trial has to end short of both.
 #' @param members For clusters, as in [plgp_fit()]. Give them at every look, or
 #'   at none. `summary(design, members = )` says when a look is due.
 #' @param by `NULL`, or a string for the log: who took the look.

@@ -115,7 +115,7 @@ flag_sizes <- function(covariates, columns, known) {
   )
   if (length(skewed) > 0) {
     mention(
-      "scale",
+      "size",
       "Units differ widely in {.field {names(skewed)}}.",
       i = "If the outcome grows in proportion to such a size, name it in
            {.code plgp_model(scale = )}, and the rule will pick by size."

@@ -43,7 +43,7 @@
 #' Warnings have class `plgp_warning` and messages `plgp_message`, each with a
 #' second class for its kind. So
 #' `suppressWarnings(code, classes = "plgp_warning_outlier")` silences only wild
-#' values, and `suppressMessages(code, classes = "plgp_message_scale")` the
+#' values, and `suppressMessages(code, classes = "plgp_message_size")` the
 #' advice to name a scale.
 #'
 #' @name plgp_limits

@@ -193,3 +193,10 @@ test_that("a fit and its methods say when the outcomes gave a scale", {
   expect_no_match(texts(declared), "taken from the outcomes")
   expect_no_match(texts(run(\(units) 9 + units$x1)), "taken from the outcomes")
 })
+
+test_that("the advice to name a scale has a class of its own", {
+  expect_message(
+    with_giants(plgp_design(y ~ size, make_shops(), seed = 1)),
+    class = "plgp_message_size"
+  )
+})
