@@ -55,7 +55,9 @@ noise_concerns <- function(fit) {
   n <- length(fit$y)
   score <- abs(loo_scores(fit))
   worst <- which.max(score)
-  wild <- wild_rows(fit_outcome(fit), "outcome")
+  # Under a declared scale, a giant's outcome is expected to be giant.
+  judged <- if (is.null(fit$model$scale)) fit_outcome(fit) else fit$y
+  wild <- wild_rows(judged, "outcome")
   noun <- if (names(fit$frame$source$ids) == ".row") "row" else "unit"
   describe_rows <- row_describer(noun, fit$frame$source$ids[[1]])
   missed <- round(n * (1 - loo_coverage(fit)))

@@ -41,6 +41,7 @@ as_frame.formula <- function(x, data, asked, ...) {
     skipped = c("id", cluster, outcomes, asked$weights)
   )
   covariates <- with_shared_weights(covariates, data, asked)
+  covariates <- mark_scale(covariates, asked$model)
   ids <- if (!is.null(cluster)) cluster_ids(data, cluster)
   if (is.null(cluster)) {
     check_one_row_each(data, "data", covariates)
@@ -140,6 +141,13 @@ by_cluster <- function(frame, cluster, arm, name, average) {
   whole <- vapply(frame$columns, is_cluster_level, NA, row)
   covariates <- frame$covariates
   covariates$of_members <- names(which(!whole))
+  if (any(covariates$scale %in% covariates$of_members)) {
+    refuse(
+      "data",
+      "{.field {covariates$scale}} varies within {.field {name}}, and a
+       {.arg scale} must be that of whole clusters."
+    )
+  }
   varying <- intersect(covariates$labels, covariates$of_members)
   covariates$labels <- setdiff(covariates$labels, varying)
   covariates$variables <- intersect(covariates$variables, names(which(whole)))

@@ -18,7 +18,20 @@ read_screened <- function(covariates, table, arg, outcome = NULL) {
   flag_wild_covariates(read$covariates, read$columns, 0, describe_rows)
   if (!is.null(outcome)) {
     advice <- "Check for slips, and set missing-value codes to `NA`."
-    flag_wild(outcome$y, NULL, outcome$name, "outcome", describe_rows, advice)
+    sizes <- .subset(read$columns, covariates$scale)
+    known <- which(!is.na(outcome$y))
+    for (name in names(sizes)) {
+      describe_known <- function(row) describe_rows(known[row])
+      check_positive_column(sizes[[name]][known], name, describe_known)
+    }
+    flag_wild_outcomes(
+      outcome$y,
+      NULL,
+      outcome$name,
+      sizes,
+      describe_rows,
+      advice
+    )
   }
   read
 }

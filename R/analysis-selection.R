@@ -8,7 +8,7 @@
 # given population.
 with_rule_covariates <- function(design, model, weights = NULL) {
   protocol <- design$protocol
-  covariates <- protocol$covariates
+  covariates <- mark_scale(protocol$covariates, model)
   columns <- design$units %||% new_table(list(), 0)
   named <- c(
     covariates$labels,

@@ -36,6 +36,22 @@ flag_wild <- function(x, before, name, kind, describe_rows, advice) {
   }
 }
 
+# `flag_wild()` for outcomes, per unit of the column of `sizes` if it has one.
+flag_wild_outcomes <- function(y, before, name, sizes, ...) {
+  for (scale in names(sizes)) {
+    y <- y / sizes[[scale]]
+    before <- if (!is.null(before)) before / sizes[[scale]]
+    name <- paste(name, "/", scale)
+  }
+  flag_wild(y, before, name, "outcome", ...)
+}
+
+# The `covariates`, marked with the `model`'s scale. Its giants are expected.
+mark_scale <- function(covariates, model) {
+  covariates$scale <- model$scale
+  covariates
+}
+
 # The first `old` rows of the columns have been screened before.
 flag_wild_covariates <- function(covariates, columns, old, describe_rows) {
   flag_wild_columns(
@@ -56,7 +72,8 @@ flag_wild_columns <- function(
   describe_rows,
   advice
 ) {
-  for (name in without(covariates$labels, names(covariates$allowed))) {
+  exempt <- c(names(covariates$allowed), covariates$scale)
+  for (name in without(covariates$labels, exempt)) {
     flag_wild(
       .subset2(columns, name),
       earlier(name),

@@ -115,7 +115,7 @@ log_correction <- function(design, before, changes) {
   reread <- reread_names(before$units, design$units)
   note_new_levels(before$units, columns, reread)
   flag_wild_columns(
-    design$protocol$covariates,
+    mark_scale(design$protocol$covariates, design$protocol$model),
     design$units,
     function(name) before$units[[name]],
     row_describer("unit", design$ids),

@@ -180,11 +180,12 @@ record_outcome <- function(
       leading_columns(protocol, label) %in% names(protocol$covariates$allowed)
     )
   ) {
-    flag_wild(
+    scale <- if (label == protocol$outcome) protocol$model$scale
+    flag_wild_outcomes(
       replace(before$y, place[new], entry$y[new]),
       before$y,
       protocol$outcomes[[label]]$y,
-      "outcome",
+      lapply(.subset(design$units, scale), `[`, history$unit),
       row_describer("unit", design$ids[history$unit]),
       "It is recorded. To mend a slip or a missing-value code, call
        {.fn plgp_record} with {.code amend = TRUE}."

@@ -159,7 +159,8 @@ append_units <- function(design, table, ids, role, arg) {
   } else {
     row_describer("unit", design$ids)
   }
-  flag_wild_covariates(read$covariates, design$units, old, describe_all)
+  covariates <- mark_scale(read$covariates, protocol$model)
+  flag_wild_covariates(covariates, design$units, old, describe_all)
   if (length(read$reread) > 0) settle_reread(design, read$reread) else design
 }
 

@@ -200,3 +200,33 @@ test_that("the advice to name a scale has a class of its own", {
     class = "plgp_message_size"
   )
 })
+
+test_that("under a declared scale, outliers are judged per unit of it", {
+  shops <- make_shops(40, skew = 0.3)
+  shops[1:2, c("size", "sales")] <- 200 * shops[1:2, c("size", "sales")]
+  shops <- with_lift(shops)
+  model <- plgp_model(scale = "size")
+  fit <- \(data, ...) plgp_fit(y ~ x1, data, model = model, ...)
+  design <- \(data) {
+    plgp_design(y ~ x1, data = data, arms = c("a", "b"), model = model)
+  }
+  expect_no_warning(fit(shops, population = shops))
+  expect_no_warning(plgp_fit(design(shops)))
+  expect_no_match(flat_text(fit(shops)), "far from the others")
+  # These slips are small beside the giants' outcomes.
+  shops$y[5:6] <- 10 * shops$y[5:6]
+  expect_warning(slipped <- fit(shops), "5 and 6.*y / size")
+  expect_match(flat_text(slipped), "rows 5 and 6 are far from the others")
+  expect_warning(design(shops), "y / size")
+})
+
+test_that("a scale that cannot be used is named", {
+  shops <- transform(with_lift(make_shops(40)), site = id %% 10)
+  model <- plgp_model(scale = "size")
+  expect_refusal(
+    plgp_fit(y ~ (1 | site), shops, model = model),
+    "size varies within site"
+  )
+  shops$size[3] <- 0
+  expect_refusal(plgp_fit(y ~ 1, shops, model = model), "row 3 has")
+})
