@@ -169,6 +169,7 @@ plgp_fit <- function(
 
 fit_design <- function(design, asked) {
   analysis <- trial_analysis(design$protocol, asked)
+  check_weights_suit(analysis$weights, analysis$model)
   frame <- as_frame(design, analysis)
   check_clustered(asked$average, frame, design$protocol$size)
   check_members_given(design, frame, analysis$model)
@@ -181,6 +182,7 @@ fit_formula <- function(formula, data, asked) {
   for_designs <- asked[c("outcome", "members", "member_covariates")]
   refuse_given(names(Filter(Negate(is.null), for_designs)), "a formula")
   asked$model <- asked$model %||% plgp_model()
+  check_weights_suit(asked$weights, asked$model)
   frame <- as_frame(formula, data, asked)
   check_clustered(asked$average, frame)
   new_fit(analysis_posterior(frame, asked))

@@ -119,6 +119,7 @@ plgp_design <- function(
   check_class(rule, "plgp_rule")
   check_sized(size, pool)
   weights <- check_weights_name(weights)
+  check_weights_suit(weights, model)
   # Check the id now, or `.` would take a misspelt one for a covariate.
   if (!numbered && !is.null(pool)) {
     get_column(tables$pool, id, "pool")

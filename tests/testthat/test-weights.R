@@ -123,3 +123,12 @@ test_that("a weighted trial can be planned before any unit arrives", {
   }
   expect_equal(plan(weights = "pw"), plan())
 })
+
+test_that("the paper's model takes no weights", {
+  paper <- plgp_paper_model()
+  expect_useless <- \(code) expect_refusal(code, "would do nothing")
+  expect_useless(plgp_design(y ~ 1, survey, model = paper, weights = "pw"))
+  expect_useless(plgp_fit(y ~ 1, enrolled, model = paper, weights = "pw"))
+  trial <- plgp_design(y ~ 1, data = enrolled, weights = "pw")
+  expect_useless(plgp_fit(trial, model = paper))
+})
