@@ -37,7 +37,7 @@ plgp_compare <- function(...) {
       }
     }
     check_class(fits[[i]], "plgp_fit", labels[i])
-    if (!identical(fitted_data(fits[[i]]), fitted_data(fits[[1]]))) {
+    if (!has_same_data(fits[[i]], fits[[1]])) {
       refuse(
         "argument",
         "{.val {labels[i]}} and {.val {labels[1]}} are not fits of the same
@@ -67,10 +67,16 @@ plgp_compare <- function(...) {
   )
 }
 
+# An outcome that was divided by a scale comes back only to within rounding.
+has_same_data <- function(fit, other) {
+  tolerance <- 4 * .Machine$double.eps
+  isTRUE(all.equal(fitted_data(fit), fitted_data(other), tolerance = tolerance))
+}
+
 # In an order that the rows' own does not affect.
 fitted_data <- function(fit) {
   arm <- fit$frame$arms[fit$frame$arm]
-  rows <- order(fit_outcome(fit), arm, method = "radix")
+  rows <- order(arm, fit_outcome(fit), method = "radix")
   list(fit_outcome(fit)[rows], arm[rows])
 }
 

@@ -230,3 +230,12 @@ test_that("a scale that cannot be used is named", {
   shops$size[3] <- 0
   expect_refusal(plgp_fit(y ~ 1, shops, model = model), "row 3 has")
 })
+
+test_that("fits with and without a scale can be compared", {
+  shops <- with_lift(make_shops())
+  fit <- \(...) with_giants(plgp_fit(y ~ x1, ...))
+  scaled <- fit(shops, model = plgp_model(scale = "size"))
+  expect_equal(plgp_compare(plain = fit(shops), scaled)$model[1], "scaled")
+  shops$y[1] <- shops$y[1] + 1e-6
+  expect_refusal(plgp_compare(fit(shops), scaled), "same outcomes")
+})
