@@ -66,17 +66,6 @@ add_covariates <- function(covariates, added) {
   covariates
 }
 
-# Those of the columns `names` that have a value outside a given population.
-held_by_units <- function(design, names) {
-  Filter(
-    function(name) {
-      known <- which(!is.na(design$units[[name]]))
-      length(without(known, role_rows(design, "population"))) > 0
-    },
-    names
-  )
-}
-
 # A positive column that a fit names in its argument `arg`.
 trial_column <- function(design, name, arg) {
   column <- design$units[[name]]

@@ -44,14 +44,3 @@ flag_unused_weights <- function(population, name, covariates) {
     )
   }
 }
-
-check_weights_suit <- function(weights, model) {
-  if (!is.null(weights) && !is_robust(model)) {
-    refuse(
-      "argument",
-      "The paper's model has one effect for every unit, so {.arg weights} would
-       do nothing.",
-      i = "Use {.fn plgp_model}."
-    )
-  }
-}

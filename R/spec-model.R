@@ -234,3 +234,14 @@ with_scale_term <- function(formula, model) {
   }
   formula
 }
+
+check_weights_suit <- function(weights, model) {
+  if (!is.null(weights) && !is_robust(model)) {
+    refuse(
+      "argument",
+      "The paper's model has one effect for every unit, so {.arg weights} would
+       do nothing.",
+      i = "Use {.fn plgp_model}."
+    )
+  }
+}

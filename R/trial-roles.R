@@ -40,3 +40,14 @@ population_rows <- function(design, history) {
   }
   without(c(rows, added), history$ineligible)
 }
+
+# Those of the columns `names` that have a value outside a given population.
+held_by_units <- function(design, names) {
+  Filter(
+    function(name) {
+      known <- which(!is.na(design$units[[name]]))
+      length(without(known, role_rows(design, "population"))) > 0
+    },
+    names
+  )
+}
