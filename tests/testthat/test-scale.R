@@ -195,6 +195,7 @@ test_that("a fit and its methods say when the outcomes gave a scale", {
 })
 
 test_that("the advice to name a scale has a class of its own", {
+  withr::local_options(rlib_message_verbosity = "default")
   expect_message(
     with_giants(plgp_design(y ~ size, make_shops(), seed = 1)),
     class = "plgp_message_size"
@@ -215,8 +216,8 @@ test_that("under a declared scale, outliers are judged per unit of it", {
   expect_no_match(flat_text(fit(shops)), "far from the others")
   # These slips are small beside the giants' outcomes.
   shops$y[5:6] <- 10 * shops$y[5:6]
-  expect_warning(slipped <- fit(shops), "5 and 6.*y / size")
-  expect_match(flat_text(slipped), "rows 5 and 6 are far from the others")
+  expect_warning(slipped <- fit(shops), "5, 6.*y / size")
+  expect_match(flat_text(slipped), "rows 5, 6 are far from the others")
   expect_warning(design(shops), "y / size")
 })
 
@@ -228,7 +229,10 @@ test_that("a scale that cannot be used is named", {
     "size varies within site"
   )
   shops$size[3] <- 0
-  expect_refusal(plgp_fit(y ~ 1, shops, model = model), "row 3 has")
+  expect_refusal(
+    plgp_fit(y ~ 1, shops[c("size", "arm", "y")], model = model),
+    "row 3 has"
+  )
 })
 
 test_that("fits with and without a scale can be compared", {
