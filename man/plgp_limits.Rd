@@ -55,7 +55,7 @@ it as it was.
 Warnings have class \code{plgp_warning} and messages \code{plgp_message}, each with a
 second class for its kind. So
 \code{suppressWarnings(code, classes = "plgp_warning_outlier")} silences only wild
-values, and \code{suppressMessages(code, classes = "plgp_message_scale")} the
+values, and \code{suppressMessages(code, classes = "plgp_message_size")} the
 advice to name a scale.
 }
 

@@ -19,8 +19,8 @@ plgp_looks(design)
 left of \code{alpha}. \code{NULL} is \code{TRUE} once the information is within 5\% of its
 goal, or \code{max_n} units are assigned and none is pending. Until it is
 dropped, a unit is pending if it or a member of it has no outcome, if its
-time is censored before any \code{horizon}, or if it has a count, which can grow.
-Give \code{TRUE} if the trial has to end short of both.}
+time is censored before any \code{horizon}, or if it has a count, which can
+grow. Give \code{TRUE} if the trial has to end short of both.}
 
 \item{members}{For clusters, as in \code{\link[=plgp_fit]{plgp_fit()}}. Give them at every look, or
 at none. \code{summary(design, members = )} says when a look is due.}
