@@ -99,15 +99,15 @@ describe_rule <- function(design, history, say) {
     if (planned || !rule$adaptive || random < sum(history$drawn)) {
       say(explain(rule))
     },
-    if (planned || length(picked_rows(design)) > 0) {
-      describe_chances(design$protocol, say)
-    },
+    describe_chances(design, planned, say),
     describe_learning(design, planned, say)
   )
 }
 
 # The factors of `target_weights()`, in words.
-describe_chances <- function(protocol, say) {
+describe_chances <- function(design, planned, say) {
+  protocol <- design$protocol
+  picks <- planned || length(picked_rows(design)) > 0
   size <- protocol$size$column
   factors <- c(
     if (protocol$average == "members") size,
@@ -117,7 +117,7 @@ describe_chances <- function(protocol, say) {
     if (protocol$rule$learn) "any noise SD learned from the outcomes",
     sprintf("one over the square root of %s", protocol$rule$cost$unit)
   )
-  if (isTRUE(protocol$tilted) && length(factors) > 0) {
+  if (picks && isTRUE(protocol$tilted) && length(factors) > 0) {
     say(
       "The rule [aimed|will aim] to pick units in proportion to %s, and the
        analysis [weights|will weight] each back by its chance.",
