@@ -1,6 +1,7 @@
 # Summarises bench/savings-run.R into vignettes/savings.csv, which the benchmark
 # vignette tabulates, and prints the headline figures:
 #   Rscript bench/savings-report.R <folder of RCT Bench's trials>
+# The rows of a group that is not in bench/cache, such as a peer's, are kept.
 library(plgpdesign)
 source(file.path("bench", "scenarios.R"))
 source(file.path("bench", "walk-ins.R"))
@@ -28,10 +29,18 @@ results$error <- results$estimate - results$effect
 
 # Power is for the effect at which random sampling with ANCOVA has about half.
 # Adding an effect would move each interval by that much.
+file <- file.path("vignettes", "savings.csv")
+kept <- utils::read.csv(file)
 case <- paste(results$scenario, results$n)
 reference <- results$method == "random ancova"
-effect <- 1.96 *
-  sqrt(tapply(results$error[reference]^2, case[reference], mean, na.rm = TRUE))
+errors <- c(
+  sqrt(tapply(results$error[reference]^2, case[reference], mean, na.rm = TRUE)),
+  with(
+    kept[kept$method == "random ancova", ],
+    stats::setNames(rmse, paste(scenario, n))
+  )
+)
+effect <- 1.96 * errors
 results$found <- results$conf.low - results$effect + effect[case] > 0
 
 summarise <- function(rows) {
@@ -59,12 +68,10 @@ savings <- do.call(
   rbind,
   lapply(split(results, paste(case, results$method)), summarise)
 )
+savings <- rbind(savings, kept)
+savings <- savings[!duplicated(savings[c("scenario", "n", "method")]), ]
 savings <- savings[order(match(savings$scenario, names(kinds))), ]
-utils::write.csv(
-  savings,
-  file.path("vignettes", "savings.csv"),
-  row.names = FALSE
-)
+utils::write.csv(savings, file, row.names = FALSE)
 
 options(width = 140)
 for (kind in unique(kinds)) {
