@@ -28,7 +28,7 @@ ranked_moments <- function(x, raw, weight = NULL) {
   ranking <- list(knots = list(value = value, rank = rank), raw = raw)
   ranks <- as_ranks(sorted, ranking)
   centre <- sum(weight * ranks)
-  variance <- sum(weight * (ranks - centre)^2) / (1 - 1 / length(ranks))
+  variance <- sum(weight * (ranks - centre)^2)
   raw[c("centre", "spread")] <- list(centre, sqrt(variance))
   c(raw, ranking)
 }

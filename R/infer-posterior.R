@@ -7,7 +7,10 @@
 learn_posterior <- function(frame, model, measure) {
   check_learnable(frame, model, measure)
   frame <- with_scale(with_member_score(frame, measure), model, measure)
-  if (!is.null(frame$scaler)) {
+  # Units that were picked unevenly may lack the population's far-out values, so
+  # only there does each arm need a slope of its own on them. Elsewhere a stray
+  # code would do harm through it.
+  if (is.null(frame$unit_weight) || !is.null(frame$scaler)) {
     model <- without_raw_term(model, "own_size")
   }
   n <- length(frame$unit)
