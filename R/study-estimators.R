@@ -82,10 +82,11 @@ simulated_frame <- function(trial, n, assigned = n, robust = TRUE) {
   first <- seq_len(n)
   sampled <- trial$world$arrivals
   chance <- pick_chances(trial$protocol, state, state$unit[first])
+  named <- names(if (robust) state$columns else state$covariates)
   new_frame(
     trial$protocol$arms,
     state$columns,
-    list(labels = names(if (robust) state$columns else state$covariates)),
+    list(variables = named, labels = setdiff(named, trial$world$unadjusted)),
     state$unit[first],
     state$arm[first],
     new_outcome("y", lapply(trial$parts, `[`, first), trial$world$levels),

@@ -1,7 +1,8 @@
 # A simulated trial: a rule run on one world's units and outcomes.
 
 # A trial on a world's pool, with no unit yet. Each outcome comes in once
-# `delay` more units have been enrolled.
+# `delay` more units have been enrolled. The world's columns are covariates, but
+# for any that it names as `unadjusted`.
 start_trial <- function(world, strategy, seed, delay = 0) {
   world$columns <- columns_for_rule(
     world$columns,
@@ -42,7 +43,7 @@ grow_trial <- function(trial, n) {
 world_protocol <- function(world, strategy, seed) {
   rule <- strategy$rule
   variables <- names(world$columns)
-  labels <- setdiff(variables, rule$cost$unit)
+  labels <- setdiff(variables, c(rule$cost$unit, world$unadjusted))
   added <- if (!world$arrivals) {
     selection_covariates(rule, strategy$model, NULL, labels)
   }
