@@ -76,9 +76,27 @@ stated_assumptions <- function(design, asked, given) {
       pilot = pilot,
       truth = truth,
       clusters = clusters,
-      text = c(outcome$text, clusters$text, covariates_text)
+      text = c(
+        outcome$text,
+        scale_text(design$protocol$analysis$scale, pilot),
+        clusters$text,
+        covariates_text,
+        if (!is.null(pilot) && lacks_costs(pilot, design$protocol$rule)) {
+          "The pilot lacks costs, so its units are picked as if all cost the
+           same. Picking by cost usually takes more units."
+        }
+      )
     )
   )
+}
+
+scale_text <- function(scale, pilot) {
+  form <- if (is.null(pilot)) {
+    "That is for a unit of average %s, and outcomes are in proportion to it."
+  } else {
+    "The fit takes outcomes to be in proportion to %s."
+  }
+  sprintf(form, scale)
 }
 
 # An effect worked out from two equal risks may miss zero by this much. Its sign

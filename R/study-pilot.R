@@ -2,7 +2,8 @@
 
 # The `columns` of the covariates, and the `outcome`, for the rows that have it.
 # `score` is the outcome as a number, and the `arm` column, if there is one, has
-# been taken out of that and of a numeric outcome.
+# been taken out of that and of a numeric outcome. `frame` has the same units as
+# they were given, with every column that was read.
 read_pilot <- function(
   table,
   parts,
@@ -24,30 +25,77 @@ read_pilot <- function(
     given <- plain_values(get_column(table, arm_column, "pilot"))
     arm <- group_numbers(list(clean_column(given, arm_column)[known]))
   }
+  units <- seq_along(known)
+  frame <- new_frame(
+    seq_len(max(arm)),
+    take_rows(read$columns, known),
+    read$covariates,
+    units,
+    arm,
+    outcome,
+    new_population(units)
+  )
   score <- blind_score(outcome)
   score <- score - stats::ave(score, arm)
   if (outcome$type == "number") {
     outcome$y <- score + mean(outcome$y)
   }
-  columns <- take_rows(
-    take_columns(read$columns, read$covariates$labels),
-    known
-  )
+  columns <- covariate_table(frame)
   flag_giveaways(columns, outcome$y, arm, label, covariates$swept)
-  list(columns = columns, outcome = outcome, score = score / stats::sd(score))
+  list(
+    columns = columns,
+    outcome = outcome,
+    score = score / stats::sd(score),
+    frame = frame
+  )
 }
 
+# As `read_pilot()`, with all that the design's rule and fit would read. Some
+# of the `columns` are then `unadjusted`: the fit may only scale by them.
 design_pilot <- function(design, table) {
   protocol <- design$protocol
-  read_pilot(
-    as_table(table, "pilot"),
+  table <- as_table(table, "pilot")
+  model <- pilot_model(protocol)
+  covariates <- mark_scale(protocol$covariates, model)
+  covariates$variables <- union(covariates$variables, model$scale)
+  cost <- intersect(protocol$rule$cost$unit, names(table))
+  cost <- Filter(function(name) !anyNA(table[[name]]), cost)
+  pilot <- read_pilot(
+    table,
     outcome_expressions(protocol, protocol$outcome),
     protocol$outcome,
-    protocol$covariates,
+    add_covariates(covariates, setdiff(cost, covariates$labels)),
     protocol$arm_column,
     protocol$event,
     outcome_environment(protocol, protocol$outcome)
   )
+  frame <- pilot$frame
+  pilot$columns <- frame$columns
+  pilot$unadjusted <- setdiff(names(frame$columns), frame$covariates$labels)
+  measure <- new_measure(protocol$measure, protocol$horizon, frame$outcome)
+  if (is_mean_amount(measure, frame$outcome)) {
+    amounts <- level_arms(with_scale(frame, model, measure))
+    pilot$score <- amounts / stats::sd(pilot$outcome$y)
+  }
+  pilot
+}
+
+# The design's analysis, less what is in the outcome's own units: the plan adds
+# a prior later. A scale has no such units.
+pilot_model <- function(protocol) {
+  model <- unitless(protocol$analysis)
+  model$scale <- protocol$analysis$scale
+  settle_model(model)
+}
+
+# A frame's outcomes with no difference between the arms. They are not centred,
+# as an outcome in proportion to a scale has a true zero. Each arm is raised to
+# the highest, in proportion to any scale, so no amount turns negative.
+level_arms <- function(frame) {
+  y <- frame$outcome$y
+  scale <- rep_len(unit_scales(frame), length(y))
+  level <- stats::ave(y, frame$arm) / stats::ave(scale, frame$arm)
+  y + scale * (max(level) - level)
 }
 
 # The path of `path_at()`, from running the trial on samples of the pilot's own
@@ -71,6 +119,7 @@ pilot_path <- function(design, pilot, dropout, reps, rule) {
     model = protocol$analysis,
     rule = rule_for_pilot(rule, pilot)
   )
+  model <- pilot_model(protocol)
   report <- progress_reporter("Running the trial on the pilot", repeats[1])
   results <- lapply(seq_len(repeats[1]), function(i) {
     report(i)
@@ -82,13 +131,12 @@ pilot_path <- function(design, pilot, dropout, reps, rule) {
     )
     world <- list(
       columns = take_rows(pilot$columns, rows),
+      unadjusted = pilot$unadjusted,
       parts = list(y = matrix(pilot$score[rows], length(rows), n_arms)),
       arms = protocol$arms,
       arrivals = pool == 0
     )
     trial <- grow_trial(start_trial(world, strategy, seed), max(own))
-    # A prior is in the outcome's own units, and the plan adds it later.
-    model <- settle_model(unitless(protocol$analysis))
     lapply(own, function(n) {
       fit <- unless_unfit(simulated_answer(model, trial, n))
       if (!is.null(fit)) {
@@ -113,8 +161,14 @@ pilot_path <- function(design, pilot, dropout, reps, rule) {
 # The pilot need not have the rule's costs or strata.
 rule_for_pilot <- function(rule, pilot) {
   rule$strata <- if (all(rule$strata %in% names(pilot$columns))) rule$strata
-  rule$cost$unit <- NULL
+  if (lacks_costs(pilot, rule)) {
+    rule$cost$unit <- NULL
+  }
   rule
+}
+
+lacks_costs <- function(pilot, rule) {
+  !all(rule$cost$unit %in% names(pilot$columns))
 }
 
 # `results` has a row per fit: its `size`, `variance`, squared `error` and `df`.

@@ -46,7 +46,9 @@
 #' @param sizes A vector of whole numbers: totals of assigned units, counting
 #'   those so far. `NULL` spans a range.
 #' @param sd A positive number: the outcome's standard deviation within an arm.
-#'   With a `scale` in [plgp_model()], it is that of a unit of average scale.
+#'   With a `scale` in [plgp_model()], it is that of a unit of average scale:
+#'   from earlier outcomes `y` and scales `s`, take
+#'   `sqrt(mean(s) * mean((y - s * sum(y) / sum(s))^2 / s))`.
 #'   The paper's model takes no assumption at all.
 #' @param r2 A number from 0 to 0.999: the share of the variance that the
 #'   covariates explain in a linear regression. Zero if left out. With `icc`, it
@@ -59,8 +61,9 @@
 #'   interval's full width.
 #' @param margin,better For non-inferiority, as in [plgp_stopping()].
 #' @param pilot `NULL`, or a data frame of at least 20 earlier units, with the
-#'   design's covariates and outcome. Differences between the arms of its arm
-#'   column, if it has one, are taken out.
+#'   design's covariates, outcome and any scale. Give the rule's costs too, or
+#'   the plan picks as if they were equal. Differences between the arms of its
+#'   arm column, if it has one, are taken out.
 #' @param risks,rates Numbers, one per arm with control first; or control's
 #'   alone, with `effect`. A rate is events per unit of time. For a time to an
 #'   event, a risk is by the horizon, or else by the end of follow-up.

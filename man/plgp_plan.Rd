@@ -33,7 +33,9 @@ plgp_plan(
 those so far. \code{NULL} spans a range.}
 
 \item{sd}{A positive number: the outcome's standard deviation within an arm.
-With a \code{scale} in \code{\link[=plgp_model]{plgp_model()}}, it is that of a unit of average scale.
+With a \code{scale} in \code{\link[=plgp_model]{plgp_model()}}, it is that of a unit of average scale:
+from earlier outcomes \code{y} and scales \code{s}, take
+\code{sqrt(mean(s) * mean((y - s * sum(y) / sum(s))^2 / s))}.
 The paper's model takes no assumption at all.}
 
 \item{r2}{A number from 0 to 0.999: the share of the variance that the
@@ -53,8 +55,9 @@ interval's full width.}
 \item{margin, better}{For non-inferiority, as in \code{\link[=plgp_stopping]{plgp_stopping()}}.}
 
 \item{pilot}{\code{NULL}, or a data frame of at least 20 earlier units, with the
-design's covariates and outcome. Differences between the arms of its arm
-column, if it has one, are taken out.}
+design's covariates, outcome and any scale. Give the rule's costs too, or
+the plan picks as if they were equal. Differences between the arms of its
+arm column, if it has one, are taken out.}
 
 \item{risks, rates}{Numbers, one per arm with control first; or control's
 alone, with \code{effect}. A rate is events per unit of time. For a time to an
