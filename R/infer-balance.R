@@ -3,6 +3,7 @@
 
 # `rows` are the units' rows in `columns`, and `arm` is their arms, as a factor.
 # `population` is the population's rows, or NULL if the units stand for it.
+# `weight`, if given, is each of those rows' in the population's mean.
 #
 # The result has an entry, or a matrix row, for each `covariate`; a category has
 # one for each level. Missing values are left out.
@@ -13,7 +14,13 @@
 #
 # Both use one SD: that of the units and the population together, with each row
 # counted once. Either alone may be constant where the two differ most.
-covariate_balance <- function(columns, rows, arm, population = NULL) {
+covariate_balance <- function(
+  columns,
+  rows,
+  arm,
+  population = NULL,
+  weight = NULL
+) {
   population <- population %||% rows
   values <- numeric_covariates(columns)
   over <- function(rows, statistic) {
@@ -22,7 +29,10 @@ covariate_balance <- function(columns, rows, arm, population = NULL) {
   }
   by_arm <- lapply(unname(split(rows, arm)), over, mean)
   means <- do.call(cbind, by_arm)
-  population_mean <- over(population, mean)
+  weight <- weight %||% rep(1, length(population))
+  population_mean <- over(population, function(x, ...) {
+    stats::weighted.mean(x, weight, ...)
+  })
   sd <- over(c(rows, without(population, rows)), stats::sd)
   population_mean[abs(population_mean) < negligible_mean * sd] <- 0
   # A constant covariate has differences of zero, on any scale.

@@ -1,14 +1,50 @@
 # A trial's covariate balance, as a table and as a plot.
 
-balance_table <- function(design, history, blind) {
+# The population that the units should mirror: its `rows`, and if those do not
+# count alike, each one's `weight` and what that goes `by`, in words.
+mirrored_population <- function(design, history) {
+  protocol <- design$protocol
+  rows <- population_rows(design, history)
+  picked <- intersect(history$unit, picked_rows(design))
+  weight <- by <- NULL
+  if (isTRUE(protocol$tilted) && protocol$rule$adaptive && length(picked) > 0) {
+    state <- trial_state(design, history)
+    weight <- target_weights(protocol, state, rows)
+    if (!is.null(weight) && all(picked %in% rows)) {
+      # No unit can be picked twice, however great its weight.
+      weight <- pmin(weight, certain_from(weight, length(picked)))
+    }
+    by <- c(
+      protocol$weights,
+      protocol$size$column,
+      protocol$model$scale,
+      protocol$rule$cost$unit,
+      if (any(state$values$noise_slopes != 0)) "the learned noise"
+    )
+  } else if (isTRUE(protocol$weights_apart)) {
+    by <- protocol$weights
+    weight <- own_weights(design, by)[rows]
+  }
+  if (length(unique(weight)) < 2) {
+    return(list(rows = rows))
+  }
+  list(rows = rows, weight = weight, by = name_list(unique(by)))
+}
+
+balance_table <- function(design, history, blind, population) {
   columns <- covariate_columns(design)
-  population <- population_rows(design, history)
   arm <- if (blind) {
     arm_factor(rep(1, length(history$unit)), "assigned")
   } else {
     arm_factor(history$arm, design$protocol$arms)
   }
-  balance <- covariate_balance(columns, history$unit, arm, population)
+  balance <- covariate_balance(
+    columns,
+    history$unit,
+    arm,
+    population$rows,
+    population$weight
+  )
   means <- lapply(seq_len(nlevels(arm)), function(i) balance$means[, i])
   names(means) <- avoid_names(
     levels(arm),
@@ -17,7 +53,7 @@ balance_table <- function(design, history, blind) {
   table <- user_table(c(
     balance["covariate"],
     means,
-    if (!is.null(population)) balance["population"],
+    if (!is.null(population$rows)) balance["population"],
     if (!blind) list(std.diff = balance$between_arms)
   ))
   dated <- names(Filter(is_dated, columns))
@@ -45,16 +81,20 @@ print.plgp_balance <- function(x, ...) {
 
 plot_balance <- function(design, history) {
   arms <- design$protocol$arms
+  population <- mirrored_population(design, history)
   balance <- covariate_balance(
     covariate_columns(design),
     history$unit,
     arm_factor(history$arm, arms),
-    population_rows(design, history)
+    population$rows,
+    population$weight
   )
   data <- data.frame(
     label = rep(balance$covariate, each = length(arms)),
     group = arms,
     x = c(t(balance$from_population))
   )
-  row_plot(data, "Mean less the population's, in SDs")
+  weighted <- sprintf("(population weighted for %s)", population$by)
+  title <- c("Mean less the population's, in SDs", weighted)
+  row_plot(data, paste(title, collapse = "\n"))
 }

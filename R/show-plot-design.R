@@ -5,8 +5,8 @@
 #'   * `"precision"`: the standard error as the units came in, counting those
 #'     still pending. It is in the outcome's units once the outcomes allow a
 #'     fit, and before that in noise SDs under the prior.
-#'   * `"balance"`: each arm's covariate means less the population's, in the
-#'     SDs of [summary.plgp_design()].
+#'   * `"balance"`: each arm's covariate means less the population's, with the
+#'     weights and SDs of [summary.plgp_design()].
 #'   * `"picks"`: who was picked from the pool, on its first two principal
 #'     components or on `covariates`.
 #'   * `"consort"`: the flow of units from screening to analysis, with the

@@ -16,6 +16,9 @@
 #'     the population, and `std.diff`, the widest gap between two arms in
 #'     SDs. The SD is over the assigned units and the population together. A
 #'     date's mean is in days since 1970, and prints as a date.
+#'   * `weighted_for`: a string, where the population's means are weighted. They
+#'     are what the units should mirror, so they follow a rule that picks by
+#'     `weights`, size, scale or cost. The arms' means are never weighted.
 #'   * `missing`: covariates with missing values among the assigned units.
 #'   * `pending`: the units awaiting an outcome.
 #'   * `precision`: the standard error and 95% interval width so far, without
@@ -52,6 +55,7 @@ summary.plgp_design <- function(object, blind = FALSE, members = NULL, ...) {
   )
   missing <- missing[missing > 0]
   flow <- trial_flow(design, history, blind)
+  population <- mirrored_population(design, history)
   waiting <- units$status %in% c("invited", "pending")
   structure(
     list(
@@ -60,7 +64,8 @@ summary.plgp_design <- function(object, blind = FALSE, members = NULL, ...) {
       flow = flow$stages,
       reasons = flow$reasons,
       strata = strata_table(design, history, blind),
-      balance = balance_table(design, history, blind),
+      balance = balance_table(design, history, blind, population),
+      weighted_for = population$by,
       missing = new_table(list(
         covariate = as.character(names(missing)),
         units = unname(missing)
@@ -165,6 +170,7 @@ design_header <- function(
     ),
     paste0("Units: ", toString(paste(counts, names(counts))), "."),
     paste0("Covariates: ", name_list(covariates), "."),
+    sprintf("Population weights: %s.", design$protocol[["weights"]]),
     paste0("Model: ", format(design$protocol$model), "."),
     if (!blind) paste0("Rule: ", format(design$protocol$rule), "."),
     members_text(design, frame),
@@ -188,7 +194,13 @@ document.plgp_design_summary <- function(x) {
     if (length(ids) > 0) paste0("Awaiting an outcome: ", name_list(ids), "."),
     if (nrow(x$balance) > 0) {
       list(
-        "Covariate means:",
+        paste0(
+          "Covariate means",
+          if (!is.null(x$weighted_for)) {
+            paste(", with the population weighted for", x$weighted_for)
+          },
+          ":"
+        ),
         if (inherits(x$balance, "plgp_balance")) {
           format(x$balance)
         } else {

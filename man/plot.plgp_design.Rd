@@ -20,8 +20,8 @@
 \item \code{"precision"}: the standard error as the units came in, counting those
 still pending. It is in the outcome's units once the outcomes allow a
 fit, and before that in noise SDs under the prior.
-\item \code{"balance"}: each arm's covariate means less the population's, in the
-SDs of \code{\link[=summary.plgp_design]{summary.plgp_design()}}.
+\item \code{"balance"}: each arm's covariate means less the population's, with the
+weights and SDs of \code{\link[=summary.plgp_design]{summary.plgp_design()}}.
 \item \code{"picks"}: who was picked from the pool, on its first two principal
 components or on \code{covariates}.
 \item \code{"consort"}: the flow of units from screening to analysis, with the

@@ -29,6 +29,9 @@ or, in R Markdown, as tables.
 the population, and \code{std.diff}, the widest gap between two arms in
 SDs. The SD is over the assigned units and the population together. A
 date's mean is in days since 1970, and prints as a date.
+\item \code{weighted_for}: a string, where the population's means are weighted. They
+are what the units should mirror, so they follow a rule that picks by
+\code{weights}, size, scale or cost. The arms' means are never weighted.
 \item \code{missing}: covariates with missing values among the assigned units.
 \item \code{pending}: the units awaiting an outcome.
 \item \code{precision}: the standard error and 95\% interval width so far, without

@@ -25,3 +25,38 @@ test_that("a trial's table and its plot show the same balance", {
   points <- plot(trial, "balance")$data
   expect_equal(as.vector(abs(tapply(points$x, points$label, diff))), rev(gaps))
 })
+
+test_that("the population is weighted as the units should mirror it", {
+  pool <- data.frame(x = seq(0, 1, length.out = 200))
+  pool$w <- 1 + 4 * pool$x
+  start <- function(..., n = 30) plgp_design(y ~ x, pool, n = n, seed = 1, ...)
+  expect_mirrors <- function(trial, weight) {
+    shown <- summary(trial)
+    mean <- sum(weight * pool$x) / sum(weight)
+    expect_equal(shown$balance$population[1], mean)
+    expect_output(print(shown), "population weighted for w:")
+    plot <- plot(trial, "balance")
+    gaps <- (unlist(shown$balance[1, 2:3]) - mean) / sd(pool$x)
+    expect_equal(plot$data$x[plot$data$label == "x"], unname(gaps))
+    expect_match(plot$labels$x, "weighted for w")
+  }
+  expect_mirrors(start(weights = "w"), pool$w)
+  expect_mirrors(start(model = plgp_model(scale = "w")), pool$w)
+  expect_mirrors(start(rule = plgp_rule(cost = "w")), 1 / sqrt(pool$w))
+  walk_ins <- plgp_design(y ~ x, population = pool, weights = "w", seed = 1)
+  walk_ins <- plgp_assign(walk_ins, data.frame(id = 1001:1020, x = 1:20 / 20))
+  expect_equal(
+    summary(walk_ins)$balance$population[1],
+    weighted.mean(pool$x, pool$w)
+  )
+  expect_output(print(start(weights = "w")), "Population weights: w.")
+
+  # Random picks, and picks of everyone, mirror the pool as it is.
+  random <- summary(start(weights = "w", rule = plgp_random_rule()))
+  expect_equal(random$balance$population[1], 0.5)
+  expect_null(random$weighted_for)
+  expect_equal(
+    summary(start(weights = "w", n = 200))$balance$population[1],
+    0.5
+  )
+})
