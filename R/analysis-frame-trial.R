@@ -108,6 +108,10 @@ as_frame.plgp_design <- function(
     observed$members,
     times(sizes$size, if (given) read$weights else own),
     unit_weights(x, history, sizes$size, own, nrow(read$columns)),
+    scale_chance = if (!is.null(protocol$model$scale)) {
+      picked <- intersect(history$unit, picked_rows(x))
+      scale_chances(protocol, trial_state(x, history), picked)
+    },
     source = list(
       weights = analysis$weights,
       average = if (clustered) analysis$average,

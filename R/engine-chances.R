@@ -53,6 +53,15 @@ pick_chances <- function(protocol, state, picked) {
   replace(rep(1, nrow(state$columns)), picked, merit / mean(merit))
 }
 
+# The factor of each row's chance that is owed to the scale, or NULL.
+scale_chances <- function(protocol, state, picked) {
+  chance <- if (!is.null(protocol$model$scale)) {
+    pick_chances(protocol, state, picked)
+  }
+  protocol$model["scale"] <- list(NULL)
+  if (!is.null(chance)) chance / (pick_chances(protocol, state, picked) %||% 1)
+}
+
 # What each row's chance of being among the `picked` is in proportion to, or
 # NULL if they are alike. The noise slopes change as a rule learns, so its picks
 # fall into stages. A stage cannot undo earlier picks: it adds units only where

@@ -11,6 +11,7 @@ as_frame <- function(x, ...) UseMethod("as_frame")
 # their `members`. `weight`, if given, is each row's in the population's mean,
 # and `unit_weight` each row's when the units stand for the population.
 # With a `scaler`, the model is of each row's outcome over its `scale`.
+# `scale_chance` is the factor by which a rule favoured each row for its size.
 # `source` is for printing, and no estimate reads it.
 new_frame <- function(
   arms,
@@ -24,6 +25,7 @@ new_frame <- function(
   weight = NULL,
   unit_weight = weight,
   scaler = NULL,
+  scale_chance = NULL,
   source = list()
 ) {
   # For each row of the outcome, its unit's place in `unit`.
@@ -36,26 +38,16 @@ new_frame <- function(
 }
 
 # The outcome's mean is in proportion to a `power` of a `column`, and its noise
-# SD to the `noise_power`. The defaults are the ratio estimator's (Cochran,
-# 1977), which is right on average whatever the truth. A learned scaler takes a
-# missing size for a `usual` one, and none for less than the `least`.
-new_scaler <- function(
-  column,
-  power = 1,
-  noise_power = 1 / 2,
-  least = NULL,
-  usual = NULL
-) {
+# SD to the `noise_power`. A missing size counts as the `usual` one, and none as
+# less than the `least`.
+new_scaler <- function(column, power, noise_power, least, usual) {
   mget(names(formals()))
 }
 
 scale_of <- function(scaler, columns, power = scaler$power) {
   size <- columns[[scaler$column]]
-  if (!is.null(scaler$usual)) {
-    size <- pmax(replace(size, is.na(size), scaler$usual), scaler$least)
-    size <- size / scaler$usual
-  }
-  size^power
+  size <- pmax(replace(size, is.na(size), scaler$usual), scaler$least)
+  (size / scaler$usual)^power
 }
 
 # Whose average effect is wanted: some `rows` of a frame, or if they are
@@ -91,11 +83,14 @@ covariate_table <- function(frame) {
 # Noise in inverse proportion to a unit's weight makes its weight in the
 # estimate right even with no covariate.
 relative_noise <- function(frame) {
+  weight <- frame$unit_weight[frame$unit]
   scaler <- frame$scaler
-  by_size <- if (!is.null(scaler)) {
-    scale_of(scaler, frame$columns, 2 * (scaler$power - scaler$noise_power))
+  if (!is.null(scaler)) {
+    # The model itself allows for size, so the units need no weight for it.
+    power <- 2 * (scaler$power - scaler$noise_power)
+    by_size <- scale_of(scaler, frame$columns, power)[frame$unit]
+    weight <- times(times(weight, frame$scale_chance[frame$unit]), by_size)
   }
-  weight <- times(frame$unit_weight, by_size)[frame$unit]
   if (!is.null(weight)) {
     replace(rep(1, nrow(frame$columns)), frame$unit, mean(weight) / weight)
   }

@@ -54,7 +54,7 @@ frame_overlap <- function(frame, model, encoder) {
   varying <- model$effect == "varying"
   population <- if (varying) frame$population else new_population(frame$unit)
   # No rule knew of a scale that the outcomes showed.
-  scale <- if (!is.null(model$scale)) frame$scale
+  scale <- if (!is.null(model$scale)) frame$columns[[model$scale]]
   unit_weight <- times(frame$unit_weight, scale)
   weight <- if (varying) times(frame$weight, scale) else unit_weight
   find_overlap(encoder, frame$unit, frame$arm, population, weight, unit_weight)

@@ -3,19 +3,18 @@
 # The frame with a `scaler`, if the model names a scale or the outcome shows
 # one.
 with_scale <- function(frame, model, measure) {
-  if (is.null(model$scale)) {
-    learned <- if (may_learn_scale(model, measure, frame$outcome)) {
-      learn_scaler(frame, model, working_values(measure, frame))
-    }
-    return(if (is.null(learned)) frame else reframe(frame, scaler = learned))
+  named <- model$scale
+  if (!is.null(named)) {
+    sizes <- frame$columns[[named]][c(frame$unit, frame$population$rows)]
+    check_positive_column(sizes %||% NA, named, function(row) "a unit")
+  } else if (may_learn_scale(model, measure, frame$outcome)) {
+    named <- intersect(frame$covariates$variables, names(frame$columns))
+    named <- names(Filter(can_be_scale, frame$columns[named]))
   }
-  rows <- c(frame$unit, frame$population$rows)
-  check_positive_column(
-    frame$columns[[model$scale]][rows] %||% NA,
-    model$scale,
-    function(row) "a unit"
-  )
-  reframe(frame, scaler = new_scaler(model$scale))
+  scaler <- if (length(named) > 0) {
+    learn_scaler(frame, model, working_values(measure, frame), named)
+  }
+  if (is.null(scaler)) frame else reframe(frame, scaler = scaler)
 }
 
 may_learn_scale <- function(model, measure, outcome) {
@@ -30,16 +29,17 @@ is_mean_amount <- function(measure, outcome) {
   outcome$type == "number" && !measure$pairwise
 }
 
-# The column whose power best evens out the noise, by Box and Cox's (1964)
-# profile likelihood, if it passes Schwarz's (1978) criterion. Otherwise NULL.
-learn_scaler <- function(frame, model, y) {
-  named <- intersect(frame$covariates$variables, names(frame$columns))
-  columns <- Filter(can_be_scale, frame$columns[named])
-  if (length(columns) == 0 || min(y) < 0 || within_arms(y, frame$arm) == 0) {
+# Of the `named` columns, that whose power best evens out the noise, by Box and
+# Cox's (1964) profile likelihood. One that the model does not declare must pass
+# Schwarz's (1978) criterion, or the result is NULL.
+learn_scaler <- function(frame, model, y, named) {
+  if (within_arms(y, frame$arm) == 0) {
     return(NULL)
   }
+  columns <- frame$columns[named]
   n_arms <- length(frame$arms)
-  encoder <- frame_encoder(frame, model)
+  unscaled <- new_scaler(named[1], 0, 0, 1, 1)
+  encoder <- frame_encoder(reframe(frame, scaler = unscaled), model)
   rows <- learning_rows(model, encoder, frame$unit, frame$arm, y)
   unit <- frame$unit[rows]
   arm <- frame$arm[rows]
@@ -55,14 +55,17 @@ learn_scaler <- function(frame, model, y) {
   }
   fits <- lapply(logs, function(logs) stats::optimize(deviance, 0:1, logs))
   best <- which.min(vapply(fits, `[[`, 0, "objective"))
-  if (deviance(0, logs[[best]]) - fits[[best]]$objective <= log(length(y))) {
+  gain <- deviance(0, logs[[best]]) - fits[[best]]$objective
+  if (is.null(model$scale) && gain <= log(length(y))) {
     return(NULL)
   }
+  noise_power <- fits[[best]]$minimum
   new_scaler(
-    names(columns)[best],
-    power = mean_power(y, arm, logs[[best]]),
-    noise_power = fits[[best]]$minimum,
-    least = min(columns[[best]]),
+    named[best],
+    # An outcome of either sign has no mean to follow a power.
+    power = if (min(y) < 0) noise_power else mean_power(y, arm, logs[[best]]),
+    noise_power = noise_power,
+    least = if (is.null(model$scale)) min(columns[[best]]) else 0,
     usual = exp(mean(log(columns[[best]][unit])))
   )
 }

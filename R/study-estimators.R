@@ -95,7 +95,8 @@ simulated_frame <- function(trial, n, assigned = n, robust = TRUE) {
       sampled,
       spread_out = is_conditional(trial$protocol$rule$target) && !sampled
     ),
-    unit_weight = if (!is.null(chance)) 1 / chance
+    unit_weight = if (!is.null(chance)) 1 / chance,
+    scale_chance = scale_chances(trial$protocol, state, state$unit[first])
   )
 }
 
