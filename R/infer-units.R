@@ -24,11 +24,12 @@ unit_moments <- function(fit, columns, reread = NULL) {
     scale +
     source$scaling$centre * size +
     rep(prior_shifts(fit), each = count)
+  noise <- noise_at(source, encoder, rows) * noise_by_size(fit, columns, rows)
   list(
     mean = if (is_rate) pmax(mean, 0) else mean,
     variance = result$variance * scale^2,
     control_covariance = result$control_covariance * scale^2,
-    noise = outer(noise_at(source, encoder, rows), gp$values$noise) * scale^2
+    noise = outer(noise, gp$values$noise) * scale^2
   )
 }
 
@@ -42,6 +43,17 @@ new_scales <- function(fit, columns, rows) {
     check_positive_column(columns[[name]][rows], name, describe)
   }
   scale_of(fit$frame$scaler, columns)[rows]
+}
+
+# What the scale says of new `rows`' noise variance, as `relative_noise()` does of
+# the fitted units'.
+noise_by_size <- function(fit, columns, rows) {
+  scaler <- fit$frame$scaler
+  if (is.null(scaler)) {
+    return(1)
+  }
+  weight <- scale_of(scaler, columns, 2 * (scaler$power - scaler$noise_power))
+  mean(weight[seq_along(fit$y)]) / weight[rows]
 }
 
 # New levels and gaps add columns, which leave the fitted units as they were.
@@ -91,44 +103,30 @@ unit_rate_fit <- function(fit) {
   ))
 }
 
-# The mean is that under the hyperparameters' mode, as the fitted values are.
-# The variance is that under the kernel's expected variances, as the imbalance
-# is.
+# The posterior at the hyperparameters' mode. Learning them adds about twice the
+# square of what their error moves the mean by (Kackar and Harville, 1984). The
+# step from their mode to their posterior mean stands for that error.
 surface_posterior <- function(fit, gp, encoder, rows) {
-  unit <- seq_along(fit$y)
-  arm <- fit$frame$arm
   y <- standardised(fit$y, fit$scaling)
-  if (is.null(fit$overlap)) {
-    return(unit_posterior(gp, encoder, unit, arm, y, rows))
+  under <- function(gp) {
+    unit_posterior(gp, encoder, seq_along(y), fit$frame$arm, y, rows)
   }
-  alpha <- fit$scaling$scale *
-    unit_scales(fit$frame) *
-    loo_scores(fit) /
-    fit$means$model$loo_sd
+  result <- under(gp)
+  if (is.null(fit$overlap)) {
+    return(result)
+  }
+  moved <- gp
+  moved$values[c("shared", "own")] <- fit$expected[c("shared", "own")]
+  shift <- under(moved)$mean - result$mean
+  result$variance <- result$variance + 2 * shift^2
+  result$control_covariance <- result$control_covariance +
+    2 * shift * shift[, 1]
   # Units that were spread out on purpose leave no part unseen, and floors would
   # only add noise to the surface.
   if (fit$frame$population$spread_out && !is.null(gp$floors)) {
-    gp["floors"] <- list(NULL)
-    solved <- target_posterior(
-      gp,
-      encoder,
-      unit,
-      arm,
-      y,
-      NULL,
-      influence = TRUE
-    )
-    alpha <- drop(solved$alpha)
+    result$mean <- under(replace(gp, "floors", list(NULL)))$mean
   }
-  surface <- surface_means(gp, encoder, unit, arm, alpha, c(unit, rows))
-  # What is left of the fitted values is each arm's coefficient.
-  noise <- model_noise(fit, fit$frame$unit, arm)
-  left <- y - noise * alpha - surface[cbind(unit, arm)]
-  coefficient <- c(rowsum(left, arm)) / tabulate(arm)
-  mean <- surface[-unit, , drop = FALSE] + rep(coefficient, each = length(rows))
-  gp["floors"] <- list(fit$gp$floors)
-  gp$values[c("shared", "own")] <- fit$expected[c("shared", "own")]
-  replace(unit_posterior(gp, encoder, unit, arm, y, rows), "mean", list(mean))
+  result
 }
 
 # One test for the effects of many units, which run within units.

@@ -47,8 +47,8 @@ it. For the paper's own model, see \code{\link[=plgp_paper_model]{plgp_paper_mod
 
 Where units are shops, schools or counties, the outcome and the effect often
 grow in proportion to a size. Name that column as the \code{scale}. The rule then
-picks units in proportion to it, and the fit models the outcome per unit of
-it, as a ratio estimator does. The effect is still a mean over units, in the
+picks units in proportion to it, and the fit learns how fast the outcome's
+mean and noise grow with it, up to in proportion. The effect is still a mean over units, in the
 outcome's own units. A scale cannot go with \code{effect = "constant"}: an effect
 that grows with size is not the same for every unit.
 

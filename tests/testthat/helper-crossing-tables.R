@@ -128,15 +128,14 @@ expected_subgroups <- function(case, run) {
   do.call(rbind, tables)
 }
 
-# The noise variance that the model takes a `group` to have: its scale, over its
-# units' weight. A rule picks from a pool in proportion to scale and survey
-# weight, which leaves a weight of one over the scale.
-assumed_noise <- function(case, group) {
-  scale <- group_scales(case, group)
-  if (!case$walk_ins) {
-    return(scale^2)
-  }
-  scale / if (case$weighted) crossing_world$stands_for[group] else 1
+# The noise variance that the `fit` takes a `group` to have: a power of its
+# scale, over its units' weight. A rule picks from a pool in proportion to the
+# survey weight, which leaves none.
+assumed_noise <- function(case, fit, group) {
+  power <- if (is.null(case$scale)) 0 else fit$frame$scaler$noise_power
+  weighted <- case$walk_ins && case$weighted
+  group_scales(case, group)^(2 * power) /
+    if (weighted) crossing_world$stands_for[group] else 1
 }
 
 # The groups' effects' errors if each arm has one noise, per row or per year,
@@ -148,7 +147,12 @@ pooled_errors <- function(case, run) {
     if (is.null(rows$years)) rep(1, nrow(rows)) else rows$years,
     sum
   )
-  amount <- sweep(amount, 2, assumed_noise(case, colnames(amount)), "/")
+  amount <- sweep(
+    amount,
+    2,
+    assumed_noise(case, run$fit, colnames(amount)),
+    "/"
+  )
   units <- by_cell(rows$id, \(id) length(unique(id)))
   own <- sapply(split(rows, rows$group), function(level) {
     diag(stratified(level, NULL, mean_statistic(case))$vcov)

@@ -133,7 +133,9 @@ for (arms in 2:3) {
     at <- cells[, 40 + n * (seq_len(arms) - 1)]
     expect_equal(outcomes$estimate, krige(at)$mean, tolerance = exact)
     expected_variance <- function(target) {
-      diag(dense_kriging(expected, noise, seen, y, target)$variance)
+      moved <- dense_kriging(expected, noise, seen, y, target)
+      mode <- krige(target)
+      diag(as.matrix(mode$variance)) + 2 * (moved$mean - mode$mean)^2
     }
     expect_equal(outcomes$std.error^2, expected_variance(at), tolerance = exact)
     wider <- predict(fit, data[40, 1:3], "outcome", interval = "prediction")

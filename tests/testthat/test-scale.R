@@ -14,32 +14,35 @@ test_that("a declared scale matches dense kriging of the outcome per size", {
   model <- plgp_model(fixed_kernel(), scale = "size")
   fit <- plgp_fit(y ~ size + x1, units, model = model, population = units)
   x <- as.matrix(rbind(units, units)[c("size", "x1")])
-  size <- units$size
+  scaler <- fit$frame$scaler
+  size <- units$size / exp(mean(log(units$size)))
+  scale <- size^scaler$power
+  weight <- size^(2 * (scaler$power - scaler$noise_power))
   krige <- function(relative) {
-    dense_effect(fit, x, units$arm, units$y / size, size / 40, relative)
+    dense_effect(fit, x, units$arm, units$y / scale, scale / 40, relative)
   }
-  dense <- krige(mean(size) / size)
+  dense <- krige(mean(weight) / weight)
   expect_equal(unname(coef(fit)), dense$mean, tolerance = exact)
   expect_equal(model_vcov(fit), dense$variance, tolerance = exact)
-  expect_equal(
-    c(logLik(fit)),
-    dense$log_marginal - (40 - 2) * mean(log(size)),
-    tolerance = exact
-  )
-  noise <- mean(learned_values(fit, "^noise")) * mean(size) * size
-  expect_equal(glance(fit)$sigma, sqrt(mean(noise)))
-  # Control: the same noise in every unit is told apart.
-  expect_gt(abs(krige(1)$mean - dense$mean), 0.1)
+  expect_equal(c(logLik(fit)), dense$log_marginal, tolerance = exact)
+  noise <- mean(learned_values(fit, "^noise")) * mean(weight) / weight
+  expect_equal(glance(fit)$sigma, sqrt(mean(noise * scale^2)))
+  # Control: the ratio estimator's noise is told apart.
+  expect_gt(abs(krige(mean(size) / size)$mean - dense$mean), 0.1)
 })
 
-test_that("with no signal, a declared scale gives the ratio estimator", {
-  ratios <- tapply(data$y, data$arm, sum) / tapply(data$size, data$arm, sum)
-  expected <- c(ratios) * mean(data$size)
+test_that("with no signal, a scale gives weighted least squares on its power", {
   model <- plgp_model(blind_kernel(), scale = "size")
   fit <- plgp_fit(y ~ 1, data, model = model)
-  expect_equal(plgp_means(fit)$estimate, unname(expected), tolerance = exact)
-  # Control: the mean of the units' own ratios is told apart.
-  own <- tapply(data$y / data$size, data$arm, mean) * mean(data$size)
+  scaler <- fit$frame$scaler
+  scale <- data$size^scaler$power
+  weight <- data$size^(-2 * scaler$noise_power)
+  line <- lm(y ~ 0 + factor(arm):scale, data, weights = weight)
+  expected <- unname(coef(line)) * mean(scale)
+  expect_equal(plgp_means(fit)$estimate, expected, tolerance = exact)
+  # Control: the ratio of the totals is told apart.
+  own <- mean(data$size) *
+    c(rowsum(data$y, data$arm) / rowsum(data$size, data$arm))
   expect_gt(max(abs(own - expected)), 1)
 })
 
