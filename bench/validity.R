@@ -134,7 +134,7 @@ conditional_coverage <- function() {
       units_cell(replicate(50, simplify = FALSE, {
         world <- scenario$draw()
         trial <- observe(
-          plgp_design(y ~ ., world$pool, n = n),
+          quietly(plgp_design(y ~ ., world$pool, n = n)),
           function(units) {
             world$outcomes[cbind(units$id, as.integer(units$arm))]
           }
