@@ -4,7 +4,7 @@
 # Each group's results for a case are kept in bench/cache, and are run again
 # only once deleted. bench/savings-report.R turns them into the tables.
 library(plgpdesign)
-for (file in c("scenarios", "peers", "strong-peers", "walk-ins")) {
+for (file in c("scenarios", "peers", "strong-peers", "walk-ins", "markdown")) {
   source(file.path("bench", paste0(file, ".R")))
 }
 
@@ -110,7 +110,7 @@ run_case <- function(name, label) {
       case$scenario,
       stats::setNames(list(strategy), sub(".*-", "", name)),
       sizes,
-      run$reps,
+      scaled(run$reps),
       seed = 2027 + case$i
     ))
   )[[3]]
