@@ -85,5 +85,7 @@ mean_power <- function(y, arm, logs) {
   deviance <- function(power) {
     sum(totals * log(c(rowsum(exp(power * logs), arm)))) - power * sum(y * logs)
   }
-  stats::optimize(deviance, 0:1, tol = 1e-8)$minimum
+  # The search never tries its own ends.
+  powers <- c(0, 1, stats::optimize(deviance, 0:1, tol = 1e-8)$minimum)
+  powers[which.min(vapply(powers, deviance, 0))]
 }

@@ -120,7 +120,7 @@ stopping_savings <- function() {
         function(effect) with_effect(scenario, effect),
         200,
         400,
-        scaled(100)
+        scaled(50)
       )
     }),
     `Real trials, walk-ins` = lapply(trials, function(trial) {
@@ -129,7 +129,7 @@ stopping_savings <- function() {
         function(effect) walk_in_scenario(trial, effect, TRUE),
         100,
         trial$n,
-        scaled(50)
+        scaled(25)
       )
     })
   )

@@ -35,13 +35,13 @@ covariate_matrix <- function(table) as.matrix(table[grep("^x", names(table))])
 
 # A formula's fit made again with a `weight` for each unit, as a trial's fit has
 # where the units' chances of being picked differed.
-with_unit_weights <- function(fit, weight) {
+with_unit_weights <- function(fit, weight, model = fit$model) {
   if (is.null(weight)) {
     return(fit)
   }
   every_row <- replace(rep(1, nrow(fit$frame$columns)), fit$frame$unit, weight)
   frame <- reframe(fit$frame, unit_weight = every_row)
-  new_fit(learn_posterior(frame, fit$model, fit$measure))
+  new_fit(learn_posterior(frame, model, fit$measure))
 }
 
 expect_refusal <- function(code, pattern, kind = NULL) {

@@ -107,7 +107,7 @@ test_that("costs and strata are adjusted for, named or not", {
   weight <- 1 / chances(factor)[as.data.frame(trial)$id]
   expect_equal(
     confint(fit),
-    confint(with_unit_weights(named, weight)),
+    confint(with_unit_weights(named, weight, settle_model(plgp_model()))),
     tolerance = exact
   )
   expect_equal(summary(fit)$coverage$covariate, c("price", "price"))
