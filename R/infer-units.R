@@ -45,8 +45,8 @@ new_scales <- function(fit, columns, rows) {
   scale_of(fit$frame$scaler, columns)[rows]
 }
 
-# What the scale says of new `rows`' noise variance, as `relative_noise()` does of
-# the fitted units'.
+# What the scale says of new `rows`' noise variance, as `relative_noise()` does
+# of the fitted units'.
 noise_by_size <- function(fit, columns, rows) {
   scaler <- fit$frame$scaler
   if (is.null(scaler)) {

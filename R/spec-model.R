@@ -10,9 +10,10 @@
 #' Where units are shops, schools or counties, the outcome and the effect often
 #' grow in proportion to a size. Name that column as the `scale`. The rule then
 #' picks units in proportion to it, and the fit learns how fast the outcome's
-#' mean and noise grow with it, up to in proportion. The effect is still a mean over units, in the
-#' outcome's own units. A scale cannot go with `effect = "constant"`: an effect
-#' that grows with size is not the same for every unit.
+#' mean and noise grow with it. The effect is taken to grow as the mean does,
+#' and is still a mean over units, in the outcome's own units. A scale cannot go
+#' with `effect = "constant"`: an effect that grows with size is not the same
+#' for every unit.
 #'
 #' With no `scale`, a fit looks for one among the covariates that are positive,
 #' complete and have far-out values, if the outcome is an amount that is never

@@ -81,6 +81,9 @@ earners <- function() {
 }
 
 sized_pools <- function() {
+  diamonds <- dataset("diamonds", "ggplot2")
+  grades <- c("color", "clarity")
+  diamonds[grades] <- lapply(diamonds[grades], as.integer)
   list(
     `Midwestern counties, poor residents` = field_pool(
       poppovertyknown * percbelowpoverty / 100 ~ poptotal +
@@ -116,11 +119,7 @@ sized_pools <- function() {
     ),
     `Diamonds, price` = field_pool(
       price ~ carat + color + clarity,
-      transform(
-        dataset("diamonds", "ggplot2"),
-        color = as.integer(color),
-        clarity = as.integer(clarity)
-      ),
+      diamonds,
       80,
       "carat"
     ),
@@ -151,7 +150,8 @@ sized_pools <- function() {
 budget_pools <- function() {
   districts <- dataset("CASchools", "AER")
   counties <- dataset("midwest", "ggplot2")
-  precincts <- subset(dataset("election", "survey"), TotPrecincts > 0)
+  precincts <- dataset("election", "survey")
+  precincts <- precincts[which(precincts$TotPrecincts > 0), ]
   list(
     `School districts, scores, on a budget` = field_pool(
       math ~ lunch + income + english,

@@ -116,12 +116,7 @@ stopping_savings <- function() {
   )
   groups <- list(
     `Nonlinear scenarios, picked` = lapply(nonlinear, function(scenario) {
-      list(
-        function(effect) with_effect(scenario, effect),
-        200,
-        400,
-        scaled(50)
-      )
+      list(function(effect) with_effect(scenario, effect), 200, 400, scaled(50))
     }),
     `Real trials, walk-ins` = lapply(trials, function(trial) {
       trial$n <- min(length(trial$y), 200)

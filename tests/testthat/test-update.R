@@ -139,7 +139,8 @@ set_access <- function(file, user, group, mode) {
 }
 
 access_of <- function(file) {
-  with(file.info(file), paste(uid, gid, format(mode)))
+  info <- file.info(file)
+  paste(info$uid, info$gid, format(info$mode))
 }
 
 team_trial <- function(env = parent.frame()) {
