@@ -103,30 +103,39 @@ unit_rate_fit <- function(fit) {
   ))
 }
 
-# The posterior at the hyperparameters' mode. Learning them adds about twice the
-# square of what their error moves the mean by (Kackar and Harville, 1984). The
-# step from their mode to their posterior mean stands for that error.
+# The mean is that at the hyperparameters' mode, as the fitted values are. The
+# variance is averaged over what is not known of the kernel's variances, by
+# Gauss-Hermite quadrature at two points: all their logs an SD up, and all down.
 surface_posterior <- function(fit, gp, encoder, rows) {
   y <- standardised(fit$y, fit$scaling)
   under <- function(gp) {
     unit_posterior(gp, encoder, seq_along(y), fit$frame$arm, y, rows)
   }
-  result <- under(gp)
   if (is.null(fit$overlap)) {
-    return(result)
+    return(under(gp))
   }
-  moved <- gp
-  moved$values[c("shared", "own")] <- fit$expected[c("shared", "own")]
-  shift <- under(moved)$mean - result$mean
-  result$variance <- result$variance + 2 * shift^2
-  result$control_covariance <- result$control_covariance +
-    2 * shift * shift[, 1]
+  moved <- function(sds) {
+    for (name in c("shared", "own")) {
+      mode <- gp$values[[name]]
+      # A log-normal's mean is its median times exp(SD^2 / 2).
+      growth <- pmax(fit$expected[[name]] / mode, 1, na.rm = TRUE)
+      gp$values[[name]] <- mode * exp(sds * sqrt(2 * log(growth)))
+    }
+    under(gp)
+  }
+  up <- moved(1)
+  down <- moved(-1)
+  shift <- (up$mean - down$mean) / 2
+  between <- list(variance = shift^2, control_covariance = shift * shift[, 1])
+  result <- lapply(stats::setNames(nm = names(between)), function(name) {
+    (up[[name]] + down[[name]]) / 2 + between[[name]]
+  })
   # Units that were spread out on purpose leave no part unseen, and floors would
   # only add noise to the surface.
-  if (fit$frame$population$spread_out && !is.null(gp$floors)) {
-    result$mean <- under(replace(gp, "floors", list(NULL)))$mean
+  if (fit$frame$population$spread_out) {
+    gp["floors"] <- list(NULL)
   }
-  result
+  c(list(mean = under(gp)$mean), result)
 }
 
 # One test for the effects of many units, which run within units.

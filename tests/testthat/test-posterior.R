@@ -133,9 +133,14 @@ for (arms in 2:3) {
     at <- cells[, 40 + n * (seq_len(arms) - 1)]
     expect_equal(outcomes$estimate, krige(at)$mean, tolerance = exact)
     expected_variance <- function(target) {
-      moved <- dense_kriging(expected, noise, seen, y, target)
-      mode <- krige(target)
-      diag(as.matrix(mode$variance)) + 2 * (moved$mean - mode$mean)^2
+      sd <- sqrt(2 * log(growth[-seq_len(arms)]))
+      points <- lapply(c(-1, 1), function(side) {
+        covariance <- covariance_at(variances * exp(side * sd))
+        dense_kriging(covariance, noise, seen, y, target)
+      })
+      diag(points[[1]]$variance + points[[2]]$variance) /
+        2 +
+        (points[[1]]$mean - points[[2]]$mean)^2 / 4
     }
     expect_equal(outcomes$std.error^2, expected_variance(at), tolerance = exact)
     wider <- predict(fit, data[40, 1:3], "outcome", interval = "prediction")
