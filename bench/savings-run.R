@@ -36,16 +36,16 @@ at_random <- function(n) plgp_random_rule()
 arriving <- function(allocate) function(n) arrivals_rule(n, allocate)
 small <- c(30, 100)
 groups <- list(
-  `savings-default` = group(pools, 500, ours, sizes = small),
+  `savings-default` = group(pools, 200, ours, sizes = small),
   `walk-default` = group(
     trials,
-    150,
+    75,
     arriving(our_arms),
     fit = our_estimate,
     ancova = ancova
   ),
-  `savings-unplanned` = group(pools, 150, at_random, sizes = small),
-  `walk-unplanned` = group(trials, 40, at_random, fit = our_estimate),
+  `savings-unplanned` = group(pools, 60, at_random, sizes = small),
+  `walk-unplanned` = group(trials, 20, at_random, fit = our_estimate),
   `savings-random` = group(
     pools,
     300,
