@@ -120,8 +120,13 @@ describe_chances <- function(design, planned, say) {
   if (picks && isTRUE(protocol$tilted) && length(factors) > 0) {
     say(
       "The rule [aimed|will aim] to pick units in proportion to %s, and the
-       analysis [weights|will weight] each back by its chance.",
-      paste(factors, collapse = " times ")
+       analysis [weights|will weight] each back by its chance%s.",
+      paste(factors, collapse = " times "),
+      if (is.null(protocol$model$scale)) {
+        ""
+      } else {
+        ", but for the scale, which the model itself allows for"
+      }
     )
   }
 }

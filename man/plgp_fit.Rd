@@ -96,7 +96,8 @@ which it has.
 
 The default model needs two outcomes in each arm. It adjusts for a rule's
 costs, sizes and strata as well as for the formula's covariates. Where the
-rule gave units unequal chances, it weights each one back by its chance.
+rule gave units unequal chances, it weights each one back by its chance,
+but for the part that is owed to a \code{scale}, which the model allows for.
 Where an arm still does not mirror the population, the interval widens and
 the fit names the part that is missing. An outcome that grows with a skewed
 covariate is modelled in proportion to it; see \code{\link[=plgp_model]{plgp_model()}}. A 0/1 outcome

@@ -116,6 +116,7 @@ test_that("the methods say how units were picked and weighted back", {
   text <- methods(model = plgp_model(scale = "size"), rule = by_price, seed = 1)
   expect_match(text, "to size times one over the square root of price, and")
   expect_match(text, "weights each back by its chance")
+  expect_match(text, "but for the scale, which the model itself allows for")
   expect_no_match(text, "per unit of cost")
   expect_match(methods(weights = "size", seed = 1), "pool, weighted by size")
   constant <- plgp_model(effect = "constant")
